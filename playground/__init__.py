@@ -1,0 +1,23 @@
+"""See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
+
+from playground.generation import Run
+from playground.model import Model, load_model
+from playground.problems import Problem
+from playground.sampling.distribution import Distribution
+from playground.sampling.sampler import Sampler
+from playground.tokens.loading import load_tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Token, Tokens
+
+__all__ = [
+    "Distribution",
+    "Model",
+    "Problem",
+    "Run",
+    "Sampler",
+    "Token",
+    "Tokenizer",
+    "Tokens",
+    "load_model",
+    "load_tokenizer",
+]

@@ -1,0 +1,65 @@
+"""Keeping what has been computed, in ways that threads can share."""
+
+import math
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from cachetools import TTLCache
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+MB = 2**20
+
+
+class lazy(Generic[V]):
+    """A property that is computed once.
+
+    Python 3.11's `cached_property` holds one lock for all instances, so forty visitors asking
+    for `run.logits` would queue up one by one instead of forming a batch.
+    """
+
+    def __init__(self, compute: Callable[[Any], V]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> V:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value: V = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        return value
+
+
+class Cache(Generic[K, V]):
+    """Drops what was used longest ago, and whatever has gone unused for `seconds`."""
+
+    def __init__(self, budget: int, size: Callable[[V], int] = lambda _: 1, seconds: float = math.inf) -> None:
+        self._items: TTLCache[K, V] = TTLCache(budget, seconds, getsizeof=size)
+        self._lock = threading.Lock()
+
+    def get(self, key: K) -> V | None:
+        with self._lock:
+            value = self._items.get(key)
+            if value is not None and self._items.ttl < math.inf:
+                self._items[key] = value  # Use puts its expiry off.
+            return value
+
+    def put(self, key: K, value: V) -> V:
+        """Keep `value`, unless it alone is over the budget."""
+        with self._lock:
+            if self._items.getsizeof(value) <= self._items.maxsize:
+                self._items[key] = value
+        return value
+
+    def get_or_make(self, key: K, make: Callable[[], V]) -> V:
+        value = self.get(key)
+        return self.put(key, make()) if value is None else value
+
+    def pop(self, key: K) -> V | None:
+        with self._lock:
+            return self._items.pop(key, None)
+
+    def items(self) -> list[tuple[K, V]]:
+        with self._lock:
+            self._items.expire()
+            return list(self._items.items())

@@ -1,0 +1,47 @@
+"""A model as users hold it: something to start runs on and score texts with."""
+
+import os
+from dataclasses import dataclass
+
+from playground.generation import Run
+from playground.hub import Progress
+from playground.models.predictor import Predictor
+from playground.tokens.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    predictor: Predictor
+
+    @property
+    def name(self) -> str:
+        return self.predictor.name
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.predictor.tokenizer
+
+    def start(self, prompt: str = "", *, seed: int | None = None) -> Run:
+        """Begin a run. The model itself is not called until logits are needed."""
+        return Run.start(self.predictor, prompt, seed)
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+
+def load_model(
+    name: str | os.PathLike[str],
+    *,
+    window: int = 1024,
+    cache_mb: int = 256,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Load a causal language model by hub name or folder.
+
+    `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
+    Without `device`, CUDA or MPS is used if present.
+    """
+    from playground.models.transformer import Transformer  # It imports torch, which takes seconds.
+
+    return Model(Transformer(os.fspath(name), window=window, cache_mb=cache_mb, device=device, progress=progress))

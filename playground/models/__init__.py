@@ -1,0 +1,1 @@
+"""From ids to logits, behind one small protocol: see `predictor.Predictor`."""

@@ -1,0 +1,1 @@
+"""From logits to a distribution to a draw, in NumPy alone."""

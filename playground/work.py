@@ -1,0 +1,64 @@
+"""How urgent the present thread's work is, and whether anyone still wants it.
+
+A caller sets these once, around everything that it does; the model layer reads them.
+So no function in between has to pass a priority or a stop flag along.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+
+class Urgency(IntEnum):
+    NOW = 0
+    """Someone is waiting for this one answer."""
+    BULK = 1
+    """Long work that was asked for, such as scoring a novel. It gets a share of the time."""
+    SPARE = 2
+    """Work that nobody has asked for yet. It yields to all else and is dropped under load."""
+
+
+class Stopped(Exception):
+    """The work is no longer wanted, or was spare work and the machine is busy."""
+
+
+@dataclass(frozen=True)
+class Work:
+    urgency: Urgency = Urgency.NOW
+    stop: threading.Event = field(default_factory=threading.Event)
+    owner: str | None = None
+    """Whose work this is. The model layer shares its time out between owners."""
+
+
+_UNSTOPPED = Work()
+_current = ContextVar("work", default=_UNSTOPPED)
+
+
+def current() -> Work:
+    return _current.get()
+
+
+@contextmanager
+def doing(work: Work) -> Iterator[None]:
+    before = current()
+    _current.set(work)
+    try:
+        yield
+    finally:
+        _current.set(before)
+
+
+@contextmanager
+def urgency(level: Urgency) -> Iterator[None]:
+    """Make the work inside no more urgent than `level`."""
+    with doing(replace(current(), urgency=max(level, current().urgency))):
+        yield
+
+
+def checkpoint(pause: float = 0) -> None:
+    """Raise `Stopped` if the work is no longer wanted, now or within `pause` seconds."""
+    if current().stop.wait(pause):
+        raise Stopped
