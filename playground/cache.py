@@ -33,7 +33,9 @@ class lazy(Generic[V]):
 class Cache(Generic[K, V]):
     """Drops what was used longest ago, and whatever has gone unused for `seconds`."""
 
-    def __init__(self, budget: int, size: Callable[[V], int] = lambda _: 1, seconds: float = math.inf) -> None:
+    def __init__(
+        self, budget: int, size: Callable[[V], int] = lambda _: 1, seconds: float = math.inf
+    ) -> None:
         self._items: TTLCache[K, V] = TTLCache(budget, seconds, getsizeof=size)
         self._lock = threading.Lock()
 

@@ -92,12 +92,16 @@ class Run:
 
     def next_characters(self) -> NextCharacters:
         """The model's own probability of each next character, whatever tokens would spell it."""
-        return next_characters(self.predictor, self.ids, self.pending, at_start=not (self.prompt.ids or self.chosen))
+        return next_characters(
+            self.predictor, self.ids, self.pending, at_start=not (self.prompt.ids or self.chosen)
+        )
 
 
 def read_ahead(runs: Sequence[Run]) -> None:
     """Compute the logits of several runs of one model as a batch."""
     if runs:
         predictor = runs[0].predictor
-        for run, logits in zip(runs, predictor.predict([predictor.context(run.ids) for run in runs]), strict=True):
+        for run, logits in zip(
+            runs, predictor.predict([predictor.context(run.ids) for run in runs]), strict=True
+        ):
             vars(run)["logits"] = logits  # Where `lazy` keeps it.

@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,12 @@ def fetch(name: str, filename: str, progress: Progress | None = None) -> Path:
         raise missing from None
     except Exception as error:  # The hub client lets its HTTP library's own errors through.
         raise _explain(name, error) from error
+
+
+def fetch_tokenizer(name: str) -> Path:
+    """`name` may also be the path of the file itself."""
+    file = os.path.expanduser(name)  # noqa: PTH111 - unlike Path's, these two never raise on an odd name
+    return Path(file) if os.path.isfile(file) else fetch(name, "tokenizer.json")  # noqa: PTH113
 
 
 def fetch_model(name: str, progress: Progress | None = None) -> Path:

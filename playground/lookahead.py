@@ -68,10 +68,14 @@ class _Search:
                 found.unexplored += float(p[token_id])
             else:
                 data = self.vocabulary.join([token_id], at_start=skip)
-                self.frontier.append(_Branch(float(p[token_id]), (*branch.path, token_id), branch.pending + data))
+                self.frontier.append(
+                    _Branch(float(p[token_id]), (*branch.path, token_id), branch.pending + data)
+                )
 
         best, likeliest = _likeliest(outcomes.by_id, p, len(mass))
-        rows = zip(outcomes.characters, mass[3:].tolist(), best[3:].tolist(), likeliest[3:].tolist(), strict=True)
+        rows = zip(
+            outcomes.characters, mass[3:].tolist(), best[3:].tolist(), likeliest[3:].tolist(), strict=True
+        )
         for character, total, top, token_id in rows:
             if total:
                 found.probs[character] += total
@@ -94,7 +98,9 @@ def next_characters(
     return search.result()
 
 
-def leads(predictor: Predictor, ids: Context, pending: bytes, candidates: Sequence[int]) -> dict[int, NextCharacters]:
+def leads(
+    predictor: Predictor, ids: Context, pending: bytes, candidates: Sequence[int]
+) -> dict[int, NextCharacters]:
     """For each candidate that stops inside a character: which character, given that it is chosen."""
     vocabulary = predictor.tokenizer.vocabulary
     searches = {
@@ -136,7 +142,9 @@ class _Outcomes(NamedTuple):
 def _continuing(vocabulary: Vocabulary) -> tuple[list[int], list[int]]:
     """The ids that start inside a character, and those that spell nothing."""
     starts = [data[:1] for data in vocabulary.data]
-    return [i for i, s in enumerate(starts) if b"\x80" <= s < b"\xc0"], [i for i, s in enumerate(starts) if not s]
+    return [i for i, s in enumerate(starts) if b"\x80" <= s < b"\xc0"], [
+        i for i, s in enumerate(starts) if not s
+    ]
 
 
 @lru_cache(maxsize=64)

@@ -33,7 +33,7 @@ def load_model(
     name: str | os.PathLike[str],
     *,
     window: int = 1024,
-    cache_mb: int = 256,
+    cache_mb: int = 160,
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Model:
@@ -44,4 +44,6 @@ def load_model(
     """
     from playground.models.transformer import Transformer  # It imports torch, which takes seconds.
 
-    return Model(Transformer(os.fspath(name), window=window, cache_mb=cache_mb, device=device, progress=progress))
+    return Model(
+        Transformer(os.fspath(name), window=window, cache_mb=cache_mb, device=device, progress=progress)
+    )

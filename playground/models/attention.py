@@ -46,7 +46,9 @@ class Layout:
     interrupted: Callable[[], bool]
 
     @classmethod
-    def of(cls, stretches: Sequence[Stretch], pool: Sequence[torch.Tensor], interrupted: Callable[[], bool]) -> "Layout":
+    def of(
+        cls, stretches: Sequence[Stretch], pool: Sequence[torch.Tensor], interrupted: Callable[[], bool]
+    ) -> "Layout":
         device = pool[0].device
         written = [slot for path, rows in stretches for slot in path[-rows:]]
         blocks, row = [], 0
@@ -105,7 +107,9 @@ def _attend(
     for rows, slots, mask in layout.blocks:
         keys, values = pool.index_select(0, slots).permute(1, 2, 0, 3).split(1)
         parts.append(
-            scaled_dot_product_attention(query[:, :, rows], keys, values, mask, scale=scaling, enable_gqa=True)
+            scaled_dot_product_attention(
+                query[:, :, rows], keys, values, mask, scale=scaling, enable_gqa=True
+            )
         )
     return (parts[0] if len(parts) == 1 else torch.cat(parts, 2)).transpose(1, 2), None
 

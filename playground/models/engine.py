@@ -108,7 +108,9 @@ class Engine:
             ready = [job for job in self._jobs if job.work.urgency < Urgency.SPARE] or self._jobs
             runner = ready[0].runner
             batch = [job for job in ready if job.runner is runner]
-            self._jobs = sorted(self._jobs, key=lambda job: job.runner is runner)  # Others go first next time.
+            self._jobs = sorted(
+                self._jobs, key=lambda job: job.runner is runner
+            )  # Others go first next time.
             return batch
 
     def _advance(self, batch: list[Job]) -> None:

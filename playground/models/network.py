@@ -39,9 +39,14 @@ def load_network(name: str, folder: Path, device: str) -> Any:
     transformers.utils.logging.disable_progress_bar()
     try:
         # Left to itself transformers keeps bfloat16, which ties most of the top hundred logits.
-        network, report = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
+        network, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
         return network.to(device).eval().requires_grad_(False)
@@ -51,7 +56,10 @@ def load_network(name: str, folder: Path, device: str) -> Any:
 
 def pack_weights(network: Any) -> None:
     """On x86, lay each weight matrix out for oneDNN once. Still float32, and about twice as fast."""
-    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512") or not torch.backends.mkldnn.is_available():
+    if (
+        torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512")
+        or not torch.backends.mkldnn.is_available()
+    ):
         return
     for name, module in list(network.named_modules()):
         if type(module) in (torch.nn.Linear, Conv1D) and module is not network.get_output_embeddings():

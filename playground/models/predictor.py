@@ -48,6 +48,10 @@ class Predictor(ABC):
         `first` is at least 1, and `ids[:-1]` fits the window.
         """
 
+    def knows(self, context: Context) -> bool:
+        """Whether `predict` would answer without a wait."""
+        return True
+
     def embeddings(self) -> NDArray[np.float32] | None:
         """The input embedding table, by id, if the model has one."""
         return None

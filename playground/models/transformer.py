@@ -23,7 +23,9 @@ _READ_AT_ONCE = 256
 
 
 class Transformer(Predictor):
-    def __init__(self, name: str, *, window: int, cache_mb: int, device: str | None, progress: Progress | None) -> None:
+    def __init__(
+        self, name: str, *, window: int, cache_mb: int, device: str | None, progress: Progress | None
+    ) -> None:
         window, budget = check_whole("window", window, 4), check_whole("cache_mb", cache_mb, 1) * MB
         folder = fetch_network(name, progress)
         self.name = name
@@ -40,7 +42,9 @@ class Transformer(Predictor):
 
         vocabulary, self._rows = self.tokenizer.vocabulary, config.vocab_size
         if any(vocabulary.data[self._rows :]):
-            raise Problem("tokenizer_mismatch", f"{name}'s tokenizer has tokens that the model lacks", name=name)
+            raise Problem(
+                "tokenizer_mismatch", f"{name}'s tokenizer has tokens that the model lacks", name=name
+            )
         tokenless = [i for i in range(self._rows) if i >= len(vocabulary) or not vocabulary.pieces[i]]
         self._tokenless = torch.tensor(tokenless, dtype=torch.long, device=self.device)
 
@@ -62,16 +66,23 @@ class Transformer(Predictor):
             actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=self.device)
             logits.index_fill_(1, self._tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
             surprisal, entropy = [], []
-            for block, tokens in zip(logits.split(16), actual.split(16), strict=True):  # Stays in the CPU's cache.
+            for block, tokens in zip(
+                logits.split(16), actual.split(16), strict=True
+            ):  # Stays in the CPU's cache.
                 log_p = block.log_softmax(1)
                 surprisal.append(log_p.gather(1, tokens[:, None])[:, 0])
                 entropy.append(log_p.exp().mul_(log_p).sum(1))
-            return Reading(*(torch.cat(nats).cpu().double().numpy() / -math.log(2) for nats in (surprisal, entropy)))
+            return Reading(
+                *(torch.cat(nats).cpu().double().numpy() / -math.log(2) for nats in (surprisal, entropy))
+            )
 
         self._check(ids)
         for start in range(first, len(ids), _READ_AT_ONCE):
             end = min(start + _READ_AT_ONCE, len(ids))
             yield from ENGINE.run([self._question(ids[: end - 1], start - 1, digest)])[0]
+
+    def knows(self, context: Context) -> bool:
+        return self._memory.get(context) is not None
 
     def embeddings(self) -> NDArray[np.float32]:
         table: NDArray[np.float32] = self._network.get_input_embeddings().weight.cpu().numpy()
@@ -138,7 +149,9 @@ def _fastest_exact(network: Any, window: int, budget: int) -> Runner:
         token_bytes = sum(2 * heads * size * 4 for heads, size in shapes)
         pooled = PooledPasses(network, shapes, max(budget // token_bytes, window + window // 2))
         for length in (len(probe) // 2, len(probe)):
-            question = Question(runner=pooled, ids=probe[:length], position=length - 1, digest=lambda z, _: z[0])
+            question = Question(
+                runner=pooled, ids=probe[:length], position=length - 1, digest=lambda z, _: z[0]
+            )
             pooled.advance([question], shared=False, interrupted=lambda: False)
             torch.testing.assert_close(question.answers[0], plain.logits[0, length - 1], atol=2e-3, rtol=1e-5)
     except Exception:  # Any architecture may fail here in its own way, and still run plainly.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
 from playground.cache import lazy
 
 Floats = NDArray[np.float64]

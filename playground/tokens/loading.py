@@ -1,7 +1,6 @@
 """From a name to a tokenizer."""
 
 import os
-from pathlib import Path
 
 from playground import hub
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
@@ -13,6 +12,4 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     The file is run as it stands: transformers' AutoTokenizer may rebuild it and so change the ids.
     """
     name = os.fspath(name)
-    file = os.path.expanduser(name)  # noqa: PTH111 - unlike Path's, these two never raise on an odd name
-    path = Path(file) if os.path.isfile(file) else hub.fetch(name, "tokenizer.json")  # noqa: PTH113
-    return FileTokenizer(name, path.read_bytes())
+    return FileTokenizer(name, hub.fetch_tokenizer(name).read_bytes())

@@ -137,7 +137,9 @@ def _stages(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
                 yield from _stages(inner)
 
 
-def _describe(spec: dict[str, Any], pieces: list[str], backend: tokenizers.Tokenizer) -> tuple[str, Vocabulary]:
+def _describe(
+    spec: dict[str, Any], pieces: list[str], backend: tokenizers.Tokenizer
+) -> tuple[str, Vocabulary]:
     model = spec["model"]
     stages = [stage for key in ("normalizer", "pre_tokenizer", "decoder") for stage in _stages(spec.get(key))]
     kinds = {stage["type"] for stage in stages}

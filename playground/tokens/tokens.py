@@ -98,7 +98,9 @@ class Tokens(Sequence[Token]):
         return sum(not self.text[index].isspace() for index in uncovered.tolist())
 
 
-def offsets_from_bytes(text: str, ids: Sequence[int], vocabulary: Vocabulary, lacking: bytes = b"") -> Offsets:
+def offsets_from_bytes(
+    text: str, ids: Sequence[int], vocabulary: Vocabulary, lacking: bytes = b""
+) -> Offsets:
     """Exact offsets for ids that spell `text`, less any bytes in `lacking`, after an added space or none."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     widths = 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")

@@ -1,0 +1,6 @@
+"""Run `python app.py`. Hugging Face Spaces does the same."""
+
+from playground.ui.command import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""The models and tokenizers that are offered by name."""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import PurePath
+
+BUILT_IN = "built-in/"
+"""Starts the names of those that need no download."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    algorithm: str
+    licence: str
+    title: str = ""
+    languages: tuple[str, ...] = ()
+    megabytes: int = 0
+    start: bool = False
+
+
+def _entries(kind: str) -> dict[str, Entry]:
+    rows = tomllib.loads(files("playground").joinpath("data/catalogue.toml").read_text("utf-8"))[kind]
+    return {row["name"]: Entry(**row | {"languages": tuple(row.get("languages", ()))}) for row in rows}
+
+
+MODELS = _entries("model")
+TOKENIZERS = _entries("tokenizer")
+
+
+def title(name: str) -> str:
+    """A short name for a picker."""
+    entry = MODELS.get(name) or TOKENIZERS.get(name)
+    return entry.title if entry and entry.title else PurePath(name).name or name

@@ -1,0 +1,121 @@
+"""What this server offers, and all that it keeps between requests."""
+
+import sys
+import threading
+from collections.abc import Hashable
+from typing import Any
+
+from playground import catalogue, hub
+from playground.cache import MB, Cache
+from playground.model import Model, load_model
+from playground.problems import Problem
+from playground.tokens.loading import load_tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.ui import limits
+from playground.ui.belongings import Belongings
+from playground.ui.loading import Loader, Loading
+from playground.ui.settings import Settings
+
+_BYTES_PER_PIECE = 1500
+"""What a loaded tokenizer takes, as measured on XLM-R, the hungriest."""
+_TOKENIZER_BYTES = 1536 * MB
+
+
+class Host:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.belongings = Belongings()
+        self.remembered: Cache[Hashable, tuple[Any, int]] = Cache(
+            limits.REMEMBERED_BYTES, lambda item: item[1], limits.BELONGING_SECONDS
+        )
+        self.passed_over: dict[str, Problem] = {}
+        """The models that could not be the default, and why."""
+        self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
+        self._models = Loader(
+            lambda name, progress: load_model(
+                name, window=settings.window, cache_mb=settings.cache_mb, progress=progress
+            ),
+            lambda model: model.predictor.nbytes + settings.cache_mb * MB,
+            settings.memory_mb * MB,
+        )
+        self._tokenizers = Loader(
+            lambda name, _: load_tokenizer(name),
+            lambda tokenizer: min(tokenizer.vocab_size, 300_000) * _BYTES_PER_PIECE,
+            _TOKENIZER_BYTES,
+        )
+
+    def warm_up(self) -> None:
+        """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""
+
+        def load_default() -> None:
+            while True:
+                loading = self.model("", trusted=True)
+                if (error := loading.result.exception()) is None:
+                    loading.result.result().start(" ".join("0123456789")).distribution()  # Compiles kernels.
+                    print(f"Model ready: {loading.name}", file=sys.stderr)
+                    break
+                print(f"Model not available: {error}", file=sys.stderr)
+                if loading.name == self._candidates[-1]:
+                    break
+            for problem in self.download().values() if self.settings.public else ():
+                print(f"Not offered: {problem}", file=sys.stderr)
+
+        threading.Thread(target=load_default, daemon=True).start()
+
+    def download(self) -> dict[str, Problem]:
+        """Fetch the models that the host named and the tokenizers that a class uses. Returns the failures."""
+        failures = {}
+        starters = [entry.name for entry in catalogue.TOKENIZERS.values() if entry.start]
+        for name in (*self.settings.models, *starters, *self.settings.tokenizers):
+            try:
+                if name.startswith(catalogue.BUILT_IN):
+                    continue
+                hub.fetch_model(name) if name in self.settings.models else hub.fetch_tokenizer(name)
+            except Problem as problem:
+                failures[name] = problem
+        return failures
+
+    @property
+    def default_model(self) -> str:
+        """The first candidate that has not failed."""
+        return next((name for name in self._candidates if name not in self.passed_over), self._candidates[-1])
+
+    def models(self, *, trusted: bool) -> list[str]:
+        """`trusted` is the host at their own machine. Others are offered nothing that needs a download."""
+        if self.settings.models:
+            return [*self.settings.models, *(n for n in catalogue.MODELS if n.startswith(catalogue.BUILT_IN))]
+        return [
+            n
+            for n in catalogue.MODELS
+            if trusted or n == self.default_model or _at_hand(n, hub.has_weights(n))
+        ]
+
+    def tokenizers(self, *, trusted: bool) -> list[str]:
+        listed = [n for n in catalogue.TOKENIZERS if trusted or _at_hand(n, hub.stored(n, "tokenizer.json"))]
+        models = [n for n in self.models(trusted=trusted) if not n.startswith(catalogue.BUILT_IN)]
+        return list(dict.fromkeys([*models, *self.settings.tokenizers, *listed]))
+
+    def model(self, name: str, *, trusted: bool) -> Loading[Model]:
+        """An empty name is the default, which moves on to the next candidate when one fails."""
+        while not name:
+            loading = self._models.get(self.default_model)
+            error = loading.result.exception() if loading.result.done() else None
+            if not isinstance(error, Problem) or loading.name == self._candidates[-1]:
+                return loading
+            self.passed_over[loading.name] = error
+        if name != self.default_model and name not in self.models(trusted=trusted):
+            raise _not_offered(name)
+        return self._models.get(name)
+
+    def tokenizer(self, name: str, *, trusted: bool) -> Loading[Tokenizer]:
+        if not trusted and name not in self.tokenizers(trusted=False):
+            raise _not_offered(name)
+        return self._tokenizers.get(name)
+
+
+def _at_hand(name: str, stored: object) -> bool:
+    return bool(stored) or name.startswith(catalogue.BUILT_IN)
+
+
+def _not_offered(name: str) -> Problem:
+    return Problem("not_offered", f"this host does not offer {name!r}", name=name)

@@ -1,0 +1,22 @@
+"""What one visitor may ask of the server. `docs/hosting.md` lists these for hosts."""
+
+from playground.cache import MB
+
+PROMPT_CHARACTERS = 50_000
+TEXT_CHARACTERS = 1_000_000
+"""Of a text that is compared, scored or trained on. A long novel has a third of this."""
+NAME_CHARACTERS = 300
+RUN_TOKENS = 2_048
+BARS = 50
+FILE_BYTES = 32 * MB
+"""A large tokenizer.json has nearly 30 MB."""
+REQUEST_BYTES = 8 * MB
+REQUESTS_PER_VISITOR = 12
+REQUESTS_IN_ALL = 400
+BELONGINGS_PER_VISITOR = 16
+BELONGING_BYTES_PER_VISITOR = 256 * MB
+BELONGING_BYTES_IN_ALL = 1024 * MB
+BELONGING_SECONDS = 2 * 60 * 60
+"""How long an unused upload or trained model is kept."""
+REMEMBERED_BYTES = 96 * MB
+"""For results that can be computed again, such as a long text's tokens."""

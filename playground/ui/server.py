@@ -1,0 +1,56 @@
+"""The Gradio app."""
+
+import gradio as gr
+
+from playground.ui import assets, limits
+from playground.ui.host import Host
+from playground.ui.routes import Routes
+from playground.ui.tabs import TABS
+from playground.ui.theme import PALETTES
+from playground.ui.traffic import Traffic
+from playground.ui.words import LANGUAGES, words
+
+_FRAME = """
+.gradio-container, .gradio-container .main, .gradio-container .html-container { padding: 0 !important; }
+.gradio-container .main { max-width: none !important; }
+.gradio-container footer { display: none !important; }
+"""
+
+
+def launch(host: Host) -> gr.Blocks:
+    """Serve the page. It is up before any model is."""
+    settings, traffic = host.settings, Traffic()
+    app = gr.Blocks(title="Token Playground", analytics_enabled=False, fill_width=True)
+    with app:
+        gr.HTML(
+            html_template='<div id="playground"></div>',
+            apply_default_css=False,
+            js_on_load=f"import(new URL('{assets.folder()}/main.js', document.baseURI))"
+            ".then((main) => main.start(element.querySelector('#playground'), props.layouts))",
+            layouts={
+                language: str(words(language).render("page.layout", tabs=TABS, limits=limits))
+                for language in LANGUAGES
+            },
+        )
+    backgrounds = {
+        "body_background_fill": PALETTES["light"].page,
+        "body_background_fill_dark": PALETTES["dark"].page,
+    }
+    app.launch(
+        server_name=settings.host,
+        server_port=settings.port,
+        share=settings.share,
+        prevent_thread_lock=True,
+        app_kwargs={"routes": Routes(host, traffic).all()},
+        theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),
+        css=_FRAME,
+        head=f'<link rel="stylesheet" href="{assets.folder()}/{assets.STYLES}">'
+        + "".join(f'<link rel="modulepreload" href="{assets.folder()}/{name}">' for name in assets.SCRIPTS),
+        footer_links=[],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        mcp_server=False,
+        max_file_size=1,
+    )
+    return app

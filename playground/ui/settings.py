@@ -1,0 +1,32 @@
+"""What the host decides."""
+
+import ipaddress
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    models: tuple[str, ...] = ()
+    """If any are named, only these are offered, and the first is the default."""
+    tokenizers: tuple[str, ...] = ()
+    """Offered besides the catalogue's."""
+    host: str = "127.0.0.1"
+    port: int | None = None
+    share: bool = False
+    window: int = 1024
+    cache_mb: int = 160
+    """For each loaded model's past contexts."""
+    memory_mb: int = 4096
+    """For all loaded models with their caches."""
+
+    @property
+    def public(self) -> bool:
+        """Others can reach the server."""
+        return self.share or not is_loopback(self.host)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

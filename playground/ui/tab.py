@@ -1,0 +1,48 @@
+"""What a tab is, and how one request to it is answered."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from playground.problems import Problem
+from playground.ui.charts import Action
+from playground.ui.page import Page
+from playground.ui.scene import Scene
+
+S = TypeVar("S", bound=Scene)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tab(Generic[S]):
+    """Its controls are the macro `layout` in `templates/<name>.html`."""
+
+    name: str
+    scene: type[S]
+    draw: Callable[[Page, S], None]
+    opening: Callable[[Page], Mapping[str, Any]] = lambda page: {}
+    """The fields of a first visit that depend on the language."""
+    actions: Mapping[str, Callable[[Page, S, Any], S]] = field(default_factory=dict)
+    """Each gets the unchecked value that came with the click, and returns the next scene."""
+
+    def answer(
+        self, page: Page, held: Mapping[str, Any] | None, edits: Mapping[str, Any], action: Action | None
+    ) -> None:
+        """Apply the edits and the action to the scene that the browser holds, and draw the result.
+
+        If either is refused, the browser keeps the scene that it has.
+        """
+        try:
+            if held is None:
+                scene = self.scene.checked({**self.opening(page), **edits})
+            else:
+                scene = self.scene.checked(held)
+                scene = scene.edited(edits) if edits else scene
+            page.scene(scene)
+            if action:
+                if action.name not in self.actions:
+                    raise Problem("bad_value", "no such action", name="action", value=action.name)
+                scene = self.actions[action.name](page, scene, action.value)
+                page.scene(scene)
+            self.draw(page, scene)
+        except Problem as problem:
+            page.problem(problem)

@@ -1,0 +1,64 @@
+"""The Generate tab's scene, and the run that it stands for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from playground.generation import Run
+from playground.ui.page import Page
+from playground.ui.presets import PRESETS
+from playground.ui.scene import Chosen, Name, Prompt, SamplerScene, text_of
+
+_BRANCHES = 12
+
+
+class GenerateScene(SamplerScene):
+    model: Name = ""
+    prompt: Prompt = ""
+    chosen: Chosen = ()
+    branches: tuple[Chosen, ...] = Field((), max_length=_BRANCHES)
+    """Other paths tried from this prompt, oldest first."""
+    seed_fixed: bool = False
+    preset: Name = ""
+    view: Literal["token", "character"] = "token"
+    word: Annotated[str, text_of(100)] = ""
+    """To look up."""
+    tree_open: bool = False
+    trace_open: bool = False
+
+    def edited(self, edits: Mapping[str, Any]) -> Self:
+        changed = {name for name, value in edits.items() if value != getattr(self, name, None)}
+        follows: dict[str, Any] = {}
+        if changed & {"prompt", "model"}:  # Ids mean nothing after another prompt or to another model.
+            follows |= {"chosen": (), "branches": ()}
+        if "seed" in changed:
+            follows["seed_fixed"] = True
+        if changed & {"temperature", "top_k", "top_p"}:
+            follows["preset"] = ""
+        if preset := PRESETS.get(str(edits.get("preset"))):
+            follows |= preset.values
+        return super().edited({**follows, **edits})
+
+    def at(self, chosen: tuple[int, ...]) -> Self:
+        """Move to `chosen`, keeping the path that is left as a branch."""
+        paths = dict.fromkeys([*self.branches, self.chosen, chosen])
+        ends = [p for p in paths if not any(len(other) > len(p) and other[: len(p)] == p for other in paths)]
+        return self.but(chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:])
+
+
+def run_of(page: Page, scene: GenerateScene) -> Run:
+    model = page.model(scene.model)
+    # The prompt's tokens alone are remembered: a run would keep its model loaded.
+    prompt = page.remember(
+        ("prompt", model.predictor.identity, scene.prompt),
+        lambda: model.tokenizer.tokenize(scene.prompt),
+        lambda tokens: 64 * len(tokens) + 8 * len(tokens.text),
+    )
+    return Run(model.predictor, prompt, scene.seed).choose(*scene.chosen)
+
+
+def cut_to(run: Run, length: int) -> Run:
+    """The run as it was after `length` generated tokens."""
+    return replace(run, chosen=run.chosen[:length])

@@ -1,0 +1,80 @@
+"""How each step of the run looks under the present settings."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from playground import work
+from playground.generation import Run, read_ahead
+from playground.tokens.labels import plain
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Table
+from playground.ui.page import Page
+from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+
+STEPS = 64
+"""The trace covers the last so many: their logits are still cached, so a slider needs no model."""
+
+
+class Step(NamedTuple):
+    position: int
+    token: str
+    entropy: float
+    nucleus: int
+    rank: int
+
+
+def steps(scene: GenerateScene, run: Run) -> list[Step]:
+    runs = [cut_to(run, length) for length in range(max(0, len(run.chosen) - STEPS), len(run.chosen) + 1)]
+    with work.urgency(work.Urgency.BULK):
+        read_ahead(runs[:-1])
+    found = []
+    for before, after in pairwise(runs):
+        work.checkpoint()
+        d, token_id = before.distribution(scene.sampler), after.chosen[-1]
+        label = plain(run.prompt.vocabulary.label(token_id, after=before.pending))
+        found.append(Step(len(after.chosen), label, d.entropy_bits, d.nucleus_size, d.rank(token_id)))
+    return found
+
+
+def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
+    if not run.chosen:
+        page.chart("trace", None)
+        return
+    t, look, palette, found = page.t, page.look, page.look.palette, steps(scene, run)
+    x = [step.position for step in found]
+    actions = [Action("rewind", step.position - 1) for step in found]
+    names = [t("trace.entropy"), t("trace.nucleus"), t("trace.rank")]
+
+    def line(name: str, y: list[float], colour: str, symbol: str, **more: object) -> charts.Json:
+        hover = [charts.escape(f"{s.token} · {name}: {round(v, 2):,}") for s, v in zip(found, y, strict=True)]
+        style = {"line": {"color": colour}, "marker": {"symbol": symbol, "size": 7}, "mode": "lines+markers"}
+        return (
+            {"name": name, "x": x, "y": y, "hovertext": hover, "hoverinfo": "text", "customdata": actions}
+            | style
+            | more
+        )
+
+    data = [
+        line(names[0], [step.entropy for step in found], palette.ink, "circle", yaxis="y2"),
+        line(names[1], [step.nucleus for step in found], palette.nucleus, "square"),
+        line(names[2], [step.rank for step in found], palette.accent, "diamond", mode="markers"),
+    ]
+    if scene.top_k:
+        level = {"color": palette.top_k, "dash": "dash"}
+        ends = [x[0] - 0.5, x[-1] + 0.5]
+        data.append(
+            {"name": f"k = {scene.top_k}", "x": ends, "y": [scene.top_k] * 2, "mode": "lines", "line": level}
+        )
+    layout = charts.layout(
+        look,
+        320,
+        margin=(44, 12, 40, 56),
+        showlegend=True,
+        xaxis=charts.axis(look, t("trace.step"), tickformat="d", dtick=-(-len(x) // 8)),
+        yaxis=charts.axis(look, t("trace.tokens"), type="log", dtick=1, domain=[0, 0.56], showgrid=True),
+        yaxis2=charts.axis(look, t("trace.bits"), rangemode="tozero", domain=[0.64, 1], showgrid=True),
+    )
+    cells = [[s.token, str(s.position), f"{s.entropy:.2f}", f"{s.nucleus:,}", f"{s.rank:,}"] for s in found]
+    page.chart(
+        "trace", Chart(data, layout, Table([t("chart.token"), t("trace.step"), *names], cells, actions))
+    )

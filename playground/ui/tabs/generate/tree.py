@@ -1,0 +1,47 @@
+"""The paths tried from one prompt, as a tree."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from os.path import commonprefix
+
+from markupsafe import Markup
+
+from playground.generation import Run
+from playground.tokens.labels import Span, label_bytes
+from playground.ui.page import Page
+from playground.ui.tabs.generate.odds import odds
+from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+from playground.ui.widgets.strip import label_html
+from playground.ui.words import probability_of_bits
+
+Path = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A stretch of tokens with no fork in it."""
+
+    label: Markup
+    path: Path
+    probability: str
+    is_current: bool
+    children: list["Node"]
+
+
+def draw_tree(page: Page, scene: GenerateScene, run: Run) -> None:
+    page.render("tree", "generate.tree", nodes=list(_nodes(run, [*scene.branches, scene.chosen], 0)))
+
+
+def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:
+    vocabulary = run.prompt.vocabulary
+    for first in sorted({path[depth] for path in paths if len(path) > depth}):
+        alike = [path for path in paths if path[depth : depth + 1] == (first,)]
+        shared: Path = tuple(commonprefix(alike))
+        there = replace(run, chosen=()).choose(*shared)
+        label = label_bytes(cut_to(there, depth).pending + vocabulary.join(shared[depth:], at_start=False))
+        if shared[-1] in vocabulary.special:
+            label = (*label, Span("special", vocabulary.pieces[shared[-1]]))
+        bits = sum(-math.log2(p) if p else math.inf for p in odds(there))
+        children = list(_nodes(run, alike, len(shared)))
+        yield Node(label_html(label), shared, probability_of_bits(bits), shared == run.chosen, children)

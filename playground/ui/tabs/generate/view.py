@@ -1,0 +1,100 @@
+"""Draw a Generate scene, quickest and most wanted first."""
+
+from contextlib import suppress
+
+from playground import work
+from playground.generation import Run
+from playground.problems import Problem
+from playground.ui import limits
+from playground.ui.belongings import OWN
+from playground.ui.page import Page
+from playground.ui.presets import PRESETS
+from playground.ui.tabs.generate import moves, text
+from playground.ui.tabs.generate.lookup import draw_lookup
+from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction, find_leads
+from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.trace import draw_trace
+from playground.ui.tabs.generate.tree import draw_tree
+from playground.ui.widgets.pickers import model_picker
+
+_QUIET = 0.12
+"""Seconds without a new request before spare work starts, so that it never competes with a drag."""
+
+
+def draw(page: Page, scene: GenerateScene) -> None:
+    model_picker(page, "models", scene.model or page.host.default_model)
+    _draw_while_loading(page, scene)
+    run = run_of(page, scene)
+    if not scene.model:  # Ids belong to one model, so a scene names its model as soon as there is one.
+        page.scene(scene := scene.but(model=run.predictor.name))
+        model_picker(page, "models", scene.model)
+    _draw_main(page, scene, run)
+    page.flush()
+
+    where = (run.predictor.identity, run.ids)
+    if scene.view == "character":
+        page.part("next", (where, scene.bars), lambda: draw_characters(page, scene, run))
+    page.part("lookup", (scene.word and where, scene.word), lambda: draw_lookup(page, run, scene.word))
+    if scene.tree_open:
+        page.part("tree", (where, scene.branches), lambda: draw_tree(page, scene, run))
+    page.flush()
+    if scene.trace_open:
+        page.part("trace", (where, scene.sampler), lambda: draw_trace(page, scene, run))
+        page.flush()
+
+    work.checkpoint(_QUIET)
+    with work.urgency(work.Urgency.SPARE):
+        if scene.view == "token" and find_leads(page, scene, run):
+            draw_prediction(page, scene, run)
+            page.flush()
+        if len(scene.chosen) < limits.RUN_TOKENS:  # The draw is known before the click.
+            following = moves.step(page, scene)
+            page.ahead("step", lambda sketch: _sketch(sketch, following))
+
+
+def _sketch(page: Page, scene: GenerateScene) -> None:
+    page.scene(scene)
+    _draw_main(page, scene, run_of(page, scene))
+
+
+def _draw_main(page: Page, scene: GenerateScene, run: Run) -> None:
+    identity, start = run.predictor.identity, run.predictor.window_start(len(run.ids))
+
+    def draw_prompt() -> None:
+        text.draw_prompt(page, run.predictor.tokenizer, run.prompt, start)
+
+    def draw_rest() -> None:
+        text.draw_remarks(page, run, scene.model)
+        text.draw_generated(page, run)
+
+    page.part("prompt", (identity, scene.prompt, start), draw_prompt)
+    page.part("run", (identity, scene.prompt, scene.chosen), draw_rest)
+    page.part(
+        "preset",
+        scene.preset,
+        lambda: page.render("preset", "generate.preset", preset=PRESETS.get(scene.preset)),
+    )
+    if scene.view == "token":
+        page.forget("next")
+    if not run.predictor.knows(run.predictor.context(run.ids)):
+        page.flush()  # The strip does not wait for the model.
+    draw_prediction(page, scene, run)
+
+
+def _draw_while_loading(page: Page, scene: GenerateScene) -> None:
+    """A tokenizer is there long before its model."""
+    if (
+        scene.model.startswith(OWN)
+        or (loading := page.host.model(scene.model, trusted=page.trusted)).result.done()
+    ):
+        return
+    with suppress(Problem):
+        tokenizer = page.tokenizer(loading.name)
+        prompt = tokenizer.tokenize(scene.prompt)
+        start = max(0, len(prompt) - page.host.settings.window)
+        page.part(
+            "prompt", (loading.name, scene.prompt), lambda: text.draw_prompt(page, tokenizer, prompt, start)
+        )
+        page.html("generated", [])
+        page.chart("next", None)
+        page.forget("run", "next")

@@ -1,0 +1,228 @@
+"""A distribution on the page: its bars, its ruler and its cumulative curve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from markupsafe import Markup
+
+from playground.sampling.distribution import Distribution
+from playground.sampling.sampler import Sampler, softmax
+from playground.tokens.labels import Label, Span, hexadecimal, plain
+from playground.tokens.vocabulary import Vocabulary
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Look, Table
+from playground.ui.widgets.bars import Bar, Cut, bar_chart, label_columns
+from playground.ui.widgets.strip import label_html
+from playground.ui.words import Words, percent, precise
+
+_RULER_SEGMENTS = 40
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What is known of a token besides its probability."""
+
+    label: Label
+    details: tuple[tuple[str, str], ...] = ()
+    """Named values for the hover and the table."""
+    suffix: str = ""
+    """Small print after the label."""
+    action: Action | None = None
+
+
+Describe = Callable[[int], Candidate]
+
+
+def describe_tokens(t: Words, vocabulary: Vocabulary, logits: np.ndarray, pending: bytes = b"") -> Describe:
+    """Candidates as a model gives them, before any sampler."""
+    own = softmax(logits.astype(np.float64))
+
+    def describe(token_id: int) -> Candidate:
+        details = (
+            (t("chart.id"), str(token_id)),
+            (t("chart.bytes"), hexadecimal(vocabulary.data[token_id]) or "–"),
+            (t("chart.logit"), f"{logits[token_id]:.3f}"),
+            (t("chart.own"), precise(own[token_id])),
+        )
+        return Candidate(vocabulary.label(token_id, after=pending), details)
+
+    return describe
+
+
+@dataclass(frozen=True)
+class Drawing:
+    t: Words
+    look: Look
+    distribution: Distribution
+    sampler: Sampler
+    describe: Describe
+
+    @property
+    def sets(self) -> dict[str, int]:
+        """The size of each set that is switched on."""
+        sizes = {"top_k": self.distribution.top_k_size, "nucleus": self.distribution.nucleus_size}
+        is_on = {"top_k": self.sampler.top_k > 0, "nucleus": self.sampler.top_p < 1}
+        return {name: size for name, size in sizes.items() if is_on[name]}
+
+    def bars(self, count: int, *, landing: int | None = None) -> Chart:
+        """The `count` most probable tokens, then rest rows up to each cut and to the end: 100% in all.
+
+        `landing` is the rank, from 0, to highlight.
+        """
+        d, t, sets = self.distribution, self.t, self.sets
+        shown = min(count, d.possible)
+        edges = sorted({*range(shown + 1), *sets.values(), d.possible})
+        rows: list[Bar | Cut] = []
+        lines: list[tuple[list[str], Candidate]] = []
+        for start, end in pairwise(edges):
+            if start < shown:
+                candidate = self.describe(int(d.order[start]))
+                label = charts.rich(
+                    candidate.label, self.look, label_columns(self.look) - len(candidate.suffix)
+                )
+            else:
+                candidate = Candidate(
+                    (Span("text", t("chart.others" if end == d.possible else "chart.more", n=end - start)),)
+                )
+                label = ""
+            probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
+            membership = self._membership(end)
+            small = candidate.suffix if label else plain(candidate.label)
+            if small:
+                label += " " + charts.small(small, self.look)
+            figures = (
+                (t("chart.probability"), precise(probability)),
+                (t("chart.chance"), precise(chance)),
+                (t("chart.set"), t(f"chart.in.{membership}")),
+            )
+            hover = [f"{name}: {value}" for name, value in (*candidate.details, *figures)]
+            rows.append(
+                Bar(
+                    label,
+                    probability,
+                    self._colour(membership),
+                    hover="<br>".join(
+                        [charts.rich(candidate.label, self.look, 60), *map(charts.escape, hover)]
+                    ),
+                    chance=chance,
+                    action=candidate.action,
+                    highlighted=landing is not None and start <= landing < end,
+                )
+            )
+            rows += [self._cut(name, size) for name, size in sets.items() if size == end]
+            lines.append(([plain(candidate.label), *(value for _, value in figures)], candidate))
+
+        names = list(dict.fromkeys(name for _, candidate in lines for name, _ in candidate.details))
+        table = Table(
+            [t("chart.token"), t("chart.probability"), t("chart.chance"), t("chart.set"), *names],
+            [
+                [*cells, *(dict(candidate.details).get(name, "") for name in names)]
+                for cells, candidate in lines
+            ],
+            [candidate.action for _, candidate in lines],
+        )
+        return bar_chart(self.look, rows, table, room_for=(min(shown + 2, d.possible), 2))
+
+    def ruler(self, number: float) -> Markup:
+        """The chances laid end to end from 0 to 1, and where `number` lands."""
+        d = self.distribution
+        landing = int(d.landing(number))
+        head = min(d.final_size, _RULER_SEGMENTS)
+        segments = []
+        for start, end in pairwise(sorted({*range(head + 1), landing, landing + 1, d.final_size})):
+            share = float(d.chances[start:end].sum())
+            label: str = ""
+            if share > 0.04:
+                one = end - start == 1
+                label = (
+                    label_html(self.describe(int(d.order[start])).label)
+                    if one
+                    else self.t("chart.more", n=end - start)
+                )
+            segments.append(
+                {"share": share, "label": label, "hit": start == landing, "rest": end - start > 1}
+            )
+        winner = label_html(self.describe(int(d.order[landing])).label)
+        # Cut, not rounded: 0.9996 must not read as 1.000.
+        return self.t.render(
+            "controls.ruler", segments=segments, number=int(number * 1000) / 1000, winner=winner
+        )
+
+    def cumulative(self, height: int) -> Chart:
+        d, t, look = self.distribution, self.t, self.look
+        spread = np.geomspace(1, d.possible, 48).round().astype(int).tolist()
+        ranks = sorted({*spread, *self.sets.values()})
+        masses = [d.mass(rank) for rank in ranks]
+        cells = [[f"{rank:,}", percent(mass)] for rank, mass in zip(ranks, masses, strict=True)]
+        data = [
+            {
+                "type": "scatter",
+                "mode": "lines" if d.possible > 1 else "markers",
+                "x": ranks,
+                "y": [round(mass, 5) for mass in masses],
+                "line": {"color": look.palette.ink, "width": 2},
+                "hovertext": [
+                    charts.escape(t("chart.top_hold", n=rank, mass=mass))
+                    for rank, (_, mass) in zip(ranks, cells, strict=True)
+                ],
+                "hoverinfo": "text",
+            }
+        ]
+        for name, size in self.sets.items():
+            cut, mass = self._cut(name, size), d.mass(size)
+            line = {"color": cut.colour, "width": 2, "dash": cut.dash}
+            data.append(
+                {
+                    "type": "scatter",
+                    "mode": "lines",
+                    "x": [1, size, size],
+                    "y": [mass, mass, 0],
+                    "line": line,
+                    "hoverinfo": "skip",
+                }
+            )
+        ticks: charts.Json = {
+            "tickvals": [1, 10, 100, 1e3, 1e4, 1e5],
+            "ticktext": ["1", "10", "100", "1k", "10k", "100k"],
+        }
+        layout = charts.layout(
+            look,
+            height,
+            margin=(8, 8, 22, 38),
+            hovermode="x",
+            xaxis=charts.axis(look, type="log", range=[0, np.log10(max(2, d.possible))], **ticks),
+            yaxis=charts.axis(look, range=[0, 1.03], tickvals=[0.5, 1], ticktext=["50%", "100%"]),
+        )
+        return Chart(data, layout, Table([t("chart.rank"), t("chart.cumulative")], cells))
+
+    def tighter(self) -> str:
+        """Which set cuts first here, in a sentence."""
+        sets = self.sets
+        if len(sets) < 2:
+            return self.t(f"chart.only.{next(iter(sets), 'none')}")
+        same = sets["top_k"] == sets["nucleus"]
+        return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
+
+    def _membership(self, rank: int) -> str:
+        sets = self.sets
+        inside = [name for name, size in sets.items() if rank <= size]
+        return "uncut" if not sets else "both" if len(inside) == 2 else next(iter(inside), "neither")
+
+    def _colour(self, membership: str) -> str:
+        palette = self.look.palette
+        colours = {
+            "both": palette.accent,
+            "top_k": palette.top_k,
+            "nucleus": palette.nucleus,
+            "uncut": palette.soft,
+        }
+        return colours.get(membership, palette.neither)
+
+    def _cut(self, name: str, size: int) -> Cut:
+        palette = self.look.palette
+        text = self.t(f"chart.ends.{name}", n=size, mass=percent(self.distribution.mass(size)))
+        if name == "top_k":
+            return Cut(text, palette.top_k, palette.top_k_text, "7px,4px")
+        return Cut(text, palette.nucleus, palette.nucleus_text, "2px,3px")

@@ -1,0 +1,27 @@
+"""The options of the model and tokenizer pickers."""
+
+from playground import catalogue, hub
+from playground.ui.page import Page
+
+
+def model_picker(page: Page, slot: str, chosen: str) -> None:
+    """Fill a `<select data-slot=slot>` with the models that this visitor may choose."""
+    own = sorted(item.name for item in page.owned("model"))
+
+    def draw() -> None:
+        names = dict.fromkeys([*page.host.models(trusted=page.trusted), *own, chosen])
+        options = [(name, _describe(page, name) if name else page.t("picker.choosing")) for name in names]
+        page.render(slot, "controls.options", options=options, chosen=chosen)
+
+    page.part(slot, (chosen, own), draw)
+
+
+def _describe(page: Page, name: str) -> str:
+    t, parts = page.t, [page.title(name)]
+    if entry := catalogue.MODELS.get(name):
+        parts.append(t("picker.and").join(t(f"language.{language}") for language in entry.languages))
+        if entry.megabytes:
+            parts.append(
+                t("picker.stored" if hub.has_weights(name) else "picker.download", n=entry.megabytes)
+            )
+    return " · ".join(parts)

@@ -1,0 +1,113 @@
+"""The token strip: each visible character once, above the tokens that spell it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from html import escape
+
+from markupsafe import Markup
+
+from playground.tokens.groups import Group
+from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
+from playground.tokens.tokens import Token
+from playground.tokens.vocabulary import Vocabulary
+from playground.ui.charts import Action
+from playground.ui.words import Words
+
+_COLOURS = 6
+_LONGEST_SPAN = 400
+"""Characters. One unknown token can swallow a whole page."""
+
+
+@dataclass(frozen=True)
+class Extra:
+    """What a tab adds to one token's cell."""
+
+    note: str = ""
+    """A short figure under the id."""
+    hint: str = ""
+    action: Action | None = None
+    """Makes the cell a button. Its value must be a whole number."""
+    classes: str = ""
+    style: str = ""
+
+
+_NOTHING = Extra()
+
+
+def label_html(label: Label) -> Markup:
+    return Markup("".join(_span(kind, text) for kind, text in label))
+
+
+def cards(
+    t: Words,
+    groups: Iterable[Group],
+    extra: Callable[[int], Extra] = lambda index: _NOTHING,
+    *,
+    shift: int = 0,
+) -> list[Markup]:
+    """A card for each group. `extra` gets a token's index; `shift` carries on another strip's colours.
+
+    Strings are joined by hand because a template takes several times as long, at every keystroke.
+    """
+    return [_card(t, group, extra, shift) for group in groups]
+
+
+def special_card(t: Words, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:
+    """A token that the visitor did not type, such as BOS."""
+    token = Token(token_id, b"", 0, 0, vocabulary.label(token_id), special=True, unknown=False)
+    return _card(t, Group("", 0, (token,), 0, "kept"), lambda _: extra, 0)
+
+
+def _card(t: Words, group: Group, extra: Callable[[int], Extra], shift: int) -> Markup:
+    tokens, fate = group.tokens, group.fate
+    alone = len(tokens) == 1
+    if alone and fate == "kept" and (not group.text or tokens[0].bytes == group.text.encode()):
+        glyph, is_own_label = tokens[0].spans, True  # With the ## or the added space that it has.
+    else:
+        glyph, is_own_label = group.label, alone and fate in ("pending", "invalid")
+        if fate == "invalid":
+            glyph = label_bytes(group.text.encode(errors="surrogateescape"), "invalid")
+
+    place = f'data-start="{group.start}" data-end="{group.start + len(group.text)}"'
+    remark = ""
+    if fate == "changed":
+        remark = f'<span class="remark">→ {label_html(group.seen)}</span>'
+    elif fate == "dropped" and group.text.isspace():
+        return Markup(f'<span class="card gap" {place}><span class="glyph">{label_html(glyph)}</span></span>')
+    elif fate != "kept":
+        remark = f'<span class="remark">{escape(t(f"strip.{fate}"))}</span>'
+
+    cells = "".join(
+        _cell(token, extra(index), (index + shift) % _COLOURS, show_piece=not is_own_label)
+        for index, token in enumerate(tokens, group.first)
+    )
+    tint = f" alone c{(group.first + shift) % _COLOURS}" if alone else ""
+    return Markup(
+        f'<span class="card {fate}{tint}" {place}>'
+        f'<span class="glyph">{label_html(glyph)}{remark}</span><span class="cells">{cells}</span></span>'
+    )
+
+
+def _cell(token: Token, extra: Extra, colour: int, *, show_piece: bool) -> str:
+    hint = "\n".join(filter(None, (plain(token.spans), hexadecimal(token.bytes[:48]), extra.hint)))
+    attributes = f'class="cell c{colour} {extra.classes}" data-token-id="{token.id}" title="{escape(hint)}"'
+    if extra.style:
+        attributes += f' style="{extra.style}"'
+    piece = ""
+    if show_piece:
+        is_fragment = any(span.kind == "bytes" for span in token.spans)
+        piece = hexadecimal(token.bytes) if is_fragment else label_html(token.spans)
+        piece = f'<span class="piece">{piece}</span>'
+    note = f'<span class="note">{escape(extra.note)}</span>' if extra.note else ""
+    inner = f'{piece}<span class="id">{token.id}</span>{note}'
+    if action := extra.action:
+        return (
+            f'<button {attributes} data-action="{action.name}" data-value="{action.value:d}">{inner}</button>'
+        )
+    return f"<span {attributes}>{inner}</span>"
+
+
+def _span(kind: str, text: str) -> str:
+    if len(text) > _LONGEST_SPAN:
+        text = f"{text[:_LONGEST_SPAN]}… (+{len(text) - _LONGEST_SPAN:,})"
+    return escape(text) if kind == "text" else f'<span class="{kind}">{escape(text)}</span>'

@@ -1,0 +1,98 @@
+"""Everything that the page says, in each language: `texts/<language>/*.toml` and the templates."""
+
+import math
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from playground.problems import Problem
+
+_TEXTS = files("playground.ui") / "texts"
+LANGUAGES = sorted(folder.name for folder in _TEXTS.iterdir() if folder.is_dir())
+_LONGEST_VALUE = 120
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def percent(p: float) -> str:
+    """Never 0% for something possible, nor 100% for something unsure."""
+    if p == 0 or p > 1 - 1e-12:
+        return f"{p:.0%}"
+    if p >= 0.9995:
+        return ">99.9%"
+    if p >= 0.00095:
+        return f"{p:.1%}"
+    return f"{100 * p:.1g}%" if p >= 1e-5 else "<0.001%"
+
+
+def precise(p: float) -> str:
+    """Four significant digits."""
+    return f"{100 * p:.4g}%"
+
+
+def probability_of_bits(bits: float) -> str:
+    """2^-bits, also where a float would have reached 0: a long text's probability is such a number."""
+    if bits < 13 or math.isinf(bits):
+        return precise(2**-bits)
+    exponent, fraction = divmod(-bits * math.log10(2), 1)
+    return f"{10**fraction:.2f}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
+
+
+class Words:
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.texts: dict[str, str] = {}
+        for file in (_TEXTS / language).iterdir():
+            self.texts.update(_flattened(tomllib.loads(file.read_text("utf-8"))))
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("playground.ui"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.globals.update(t=self, language=language)
+        self._templates.filters.update(percent=percent, precise=precise, count="{:,}".format)
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The text `key`, filled in by `str.format`. With `n=1` it is `key_one`, if there is one."""
+        one = self.texts.get(f"{key}_one") if values.get("n") == 1 else None
+        return (one or self.texts[key]).format(**values)
+
+    def problem(self, problem: Problem) -> str:
+        values = {key: _quotable(value) for key, value in problem.values.items()}
+        if name := self.texts.get(f"field.{values.get('name')}"):
+            values["name"] = name
+        return self(f"problem.{problem.code}", **values)
+
+    def render(self, macro: str, /, **values: object) -> Markup:
+        """Call a macro: "generate.side" is `side` in `templates/generate.html`. Values are escaped."""
+        template, _, name = macro.rpartition(".")
+        return Markup(
+            getattr(self._templates.get_template(f"{template}.html").module, name)(**values).strip()
+        )
+
+
+@cache
+def words(language: str) -> Words:
+    return Words(language)
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _quotable(value: object) -> object:
+    if isinstance(value, int | float):
+        return value
+    text = str(value).encode(errors="backslashreplace").decode()
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"

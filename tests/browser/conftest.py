@@ -1,0 +1,61 @@
+"""A real server and a real Chromium. A console error, or a request to another host, fails the test."""
+
+import os
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Error, sync_playwright
+
+from tests.browser.driving import launch_chromium, serving, settle
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            # classroom.test is this machine, but to the browser it is plain http on a LAN.
+            chromium = launch_chromium(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1")
+        except Error:
+            if os.environ.get("CI") == "true":
+                raise
+            pytest.skip("No Chromium. Install your system's, or run: python -m playwright install chromium")
+        yield chromium
+
+
+@pytest.fixture(scope="session")
+def server(browser, tiny_folder):
+    """The default model is SmolLM2; the tiny one is offered too."""
+    with serving("--model", "HuggingFaceTB/SmolLM2-135M", "--model", tiny_folder) as process:
+        yield process
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """`open_page(locale="ja", width=390)` is a new visitor. Other options go to Playwright's context."""
+    contexts, complaints = [], []
+
+    def open_page(url=None, *, locale="en", width=1280, height=720, wait=True, tolerate=(), **options):
+        def complain(text):
+            if not any(expected in text for expected in tolerate):
+                complaints.append(text)
+
+        def check_host(request):
+            name = urlsplit(request.url).hostname
+            if name and name != "127.0.0.1" and not name.endswith(".test"):
+                complain(f"contacted {request.url}")
+
+        contexts.append(
+            browser.new_context(locale=locale, viewport={"width": width, "height": height}, **options)
+        )
+        page = contexts[-1].new_page()
+        page.set_default_timeout(90_000)
+        page.on("console", lambda message: message.type == "error" and complain(message.text))
+        page.on("pageerror", lambda error: complain(str(error)))
+        page.on("request", check_host)
+        page.goto(url or server.url)
+        return settle(page) if wait else page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert complaints == []

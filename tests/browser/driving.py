@@ -1,0 +1,68 @@
+"""Start the app and Chromium, for browser tests, benchmarks and the docs' pictures."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def serving(
+    *arguments, port=None, command=(sys.executable, "app.py"), cwd=ROOT, env=None, output=subprocess.DEVNULL
+):
+    """Yields the process as soon as it listens. Its `url` is the page."""
+    port = port or free_port()
+    process = subprocess.Popen(
+        [*command, "--port", str(port), *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        stdout=output,
+        stderr=output,
+    )
+    process.url = f"http://127.0.0.1:{port}/"
+    try:
+        deadline = time.monotonic() + 120
+        while not _listens(port):
+            assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
+            time.sleep(0.01)
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def launch_chromium(playwright, *arguments):
+    """The one on PATH, or else Playwright's own."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    return playwright.chromium.launch(executable_path=path, args=[*_QUIET, *arguments])
+
+
+def settle(page):
+    """Wait until the open tab has had its whole answer and has painted it."""
+    for _ in range(2):
+        page.wait_for_selector('[data-tab][aria-busy="false"]:not([hidden])')
+        page.wait_for_function("window.Plotly")
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 20)))")
+    return page
+
+
+def go(page, tab):
+    page.click(f'[data-go="{tab}"]')
+    return settle(page)

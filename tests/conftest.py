@@ -1,0 +1,76 @@
+"""Fixtures for all tests: tiny local models, the real ones by name, and a visitor without a browser."""
+
+import os
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import playground as pg
+from playground.ui.host import Host
+from playground.ui.settings import Settings
+from tests.standins import save_tiny_llama
+from tests.visitor import Visitor
+
+os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """A stand-in for a Japanese model: see `standins.save_tiny_llama`."""
+    return save_tiny_llama(tmp_path_factory.mktemp("models") / "tiny-llama")
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    return pg.load_model(tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """`reference(name)` is transformers' own float32 network, untouched by this project."""
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    return cache(
+        lambda name: (
+            AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).eval().requires_grad_(False)
+        )
+    )
+
+
+@pytest.fixture(scope="session")
+def host(tiny_folder):
+    """Its default model is the tiny one. It also offers GPT-2 and SmolLM2, each loaded once for all tests."""
+    return Host(Settings(models=(str(tiny_folder), "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M")))
+
+
+@pytest.fixture(scope="session")
+def gpt2(host):
+    return host.model("openai-community/gpt2", trusted=True).result.result()
+
+
+@pytest.fixture(scope="session")
+def smol(host):
+    return host.model("HuggingFaceTB/SmolLM2-135M", trusted=True).result.result()
+
+
+@pytest.fixture(scope="session")
+def tokenizer(host):
+    """`tokenizer(name)`, loaded once for all tests."""
+    return lambda name: host.tokenizer(str(name), trusted=True).result.result()
+
+
+@pytest.fixture
+def visit(host):
+    """`visit("generate", prompt="a")` opens a tab as a new visitor."""
+    return lambda tab, language="en", **fields: Visitor(host, tab, language).edit(**fields)
