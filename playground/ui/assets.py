@@ -23,7 +23,8 @@ def styles() -> str:
     sheets = sorted((f for f in _STATIC.iterdir() if f.name.endswith(".css")), key=_base_first)
     rules = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
     light, dark = theme.variables("light"), theme.variables("dark")
-    return f":is(#playground,.token-playground){{--sans:{SANS};--mono:{MONO};{light};&[data-theme=dark]{{{dark}}}{rules}}}"
+    tokens = f"--sans:{SANS};--mono:{MONO};{light};&[data-theme=dark]{{{dark}}}"
+    return f":is(#playground,.token-playground){{{tokens}{rules}}}"
 
 
 @cache

@@ -42,7 +42,7 @@ class Page:
     patch: Json = field(default_factory=dict)
 
     def html(self, slot: str, content: Markup | Sequence[Markup]) -> None:
-        """Fill `[data-slot=slot]`. Of a list of single elements, the browser replaces only those that changed."""
+        """Fill `[data-slot=slot]`. Of a list of single elements, only the changed end is replaced."""
         self._add("html", {slot: content})
 
     def render(self, slot: str, macro: str, /, **values: object) -> None:
@@ -132,7 +132,7 @@ class Page:
         return self.host.belongings.of(self.visitor, kind)
 
     def remember(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
-        """`make()`, or what it gave for `key` before. Visitors share these: `key` must hold all it depends on."""
+        """`make()`, or what it gave for `key` before. All visitors share these, so the key must be whole."""
 
         def measured() -> tuple[T, int]:
             value = make()

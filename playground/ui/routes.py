@@ -98,7 +98,7 @@ class _Stream(Response):
         with self.routes.traffic.admit(self.sender.visitor, self.channel) as doing:
             raw = [(name.encode(), value.encode()) for name, value in headers.items()]
             await send({"type": "http.response.start", "status": 200, "headers": raw})
-            left = asyncio.ensure_future(receive())  # The body has been read, so only a disconnect can come.
+            left = asyncio.ensure_future(receive())  # After the body, only a disconnect can come.
             left.add_done_callback(lambda _: doing.stop.set())
             try:
                 await loop.run_in_executor(self.routes.threads, run, doing)
@@ -164,7 +164,7 @@ class _Worded:
 
 
 def is_host(host: Host, request: Any) -> bool:
-    """Whether a request is the host's own: to localhost, on a server that others cannot reach, through no proxy."""
+    """Whether a request is the host's own: to localhost, unproxied, on a server that others cannot reach."""
     proxied = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host"))
     return not host.settings.public and not proxied and is_loopback(request.url.hostname or "")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
 
 from markupsafe import Markup
 
@@ -37,7 +37,7 @@ def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:
     vocabulary = run.prompt.vocabulary
     for first in sorted({path[depth] for path in paths if len(path) > depth}):
         alike = [path for path in paths if path[depth : depth + 1] == (first,)]
-        shared: Path = tuple(commonprefix(alike))
+        shared = tuple(ids[0] for ids in takewhile(lambda ids: len(set(ids)) == 1, zip(*alike, strict=False)))
         there = replace(run, chosen=()).choose(*shared)
         label = label_bytes(cut_to(there, depth).pending + vocabulary.join(shared[depth:], at_start=False))
         if shared[-1] in vocabulary.special:
