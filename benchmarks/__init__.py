@@ -1,0 +1,1 @@
+"""Timings beside a baseline. Run `python -m benchmarks`; docs/performance.md has the method."""
