@@ -5,6 +5,7 @@ from playground.model import Model, load_model
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
+from playground.scoring import Score
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
@@ -15,6 +16,7 @@ __all__ = [
     "Problem",
     "Run",
     "Sampler",
+    "Score",
     "Token",
     "Tokenizer",
     "Tokens",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from playground.generation import Run
 from playground.hub import Progress
 from playground.models.predictor import Predictor
+from playground.scoring import Score
 from playground.tokens.tokenizer import Tokenizer
 
 
@@ -24,6 +25,10 @@ class Model:
     def start(self, prompt: str = "", *, seed: int | None = None) -> Run:
         """Begin a run. The model itself is not called until logits are needed."""
         return Run.start(self.predictor, prompt, seed)
+
+    def score(self, text: str, *, window: int | None = None) -> Score:
+        """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""
+        return Score.unread(self.predictor, text, window).finish()
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
