@@ -1,0 +1,37 @@
+from importlib.resources import files
+
+import pytest
+
+from playground.tokens.training import ALGORITHMS, train_tokenizer
+
+TEXT = files("playground").joinpath("data/corpus.ja.txt").read_text("utf-8")[:4000] + "the cat sat\n" * 3
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_training_twice_gives_the_same_file_of_the_asked_kind_and_size(algorithm):
+    size = {"wordpiece": 1300, "unigram_bytes": 900 + 256}.get(algorithm, 900)
+    first, second = (train_tokenizer(TEXT, algorithm, size) for _ in range(2))
+    assert first.source == second.source
+    assert first.algorithm == algorithm
+    assert size - 100 < first.vocab_size <= size
+    assert first.tokenize(TEXT).unknowns == 0
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_only_byte_methods_can_spell_a_character_that_they_never_saw(algorithm):
+    tokens = train_tokenizer(TEXT, algorithm, 900).tokenize("今日は鬱")
+    assert tokens.lossless == ("byte" in algorithm)
+    assert tokens.unknowns == ("byte" not in algorithm)
+
+
+def test_a_long_run_without_spaces_is_not_one_unknown_word():
+    assert train_tokenizer(TEXT, "wordpiece", 1500).tokenize("今日の天気" * 100).unknowns == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [((" \n",), "empty"), (("abc", "magic"), "magic"), (("abc", "unigram", 0), "vocab_size")],
+)
+def test_bad_arguments_name_their_cause(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        train_tokenizer(*arguments)
