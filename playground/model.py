@@ -28,7 +28,7 @@ class Model:
 
     def score(self, text: str, *, window: int | None = None) -> Score:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""
-        return Score.unread(self.predictor, text, window).finish()
+        return Score.unread(self.predictor, self.tokenizer.tokenize(text), window).finish()
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"

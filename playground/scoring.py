@@ -37,11 +37,10 @@ class Score:
     """In bits, of the distribution that each token was predicted from."""
 
     @classmethod
-    def unread(cls, predictor: Predictor, text: str, window: int | None = None) -> "Score":
-        """The text in tokens, with none of them scored yet."""
+    def unread(cls, predictor: Predictor, tokens: Tokens, window: int | None = None) -> "Score":
+        """With no token scored yet. A `window` larger than the model's own is the model's own."""
         window = predictor.window if window is None else check_whole("window", window, 1)
-        tokens = predictor.tokenizer.tokenize(text)
-        if not text:
+        if not tokens.text:
             raise Problem("empty_text", "the text is empty, so there is nothing to score")
         if not tokens:
             message = f"the tokenizer of {predictor.name} drops all of the text, so there is nothing to score"

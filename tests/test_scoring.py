@@ -1,6 +1,24 @@
+import math
+import threading
+import tracemalloc
+from itertools import islice
+
+import numpy as np
 import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import playground as pg
+from playground import work
+from tests.standins import PADDED_ROWS, save_tiny_llama
 
 LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 7
+
+
+def bits_by_hand(network, context, token_id):
+    logits = network(torch.tensor([context])).logits[0, -1, :-PADDED_ROWS].double()
+    return -logits.log_softmax(0)[token_id].item() / math.log(2)
 
 
 @pytest.mark.parametrize(
@@ -11,20 +29,111 @@ def test_gpt2_gives_the_known_scores(gpt2, text, bits, per_byte):
     score = gpt2.score(text)
     assert score.total_bits == pytest.approx(bits, abs=1e-3)
     assert score.bits_per_byte == pytest.approx(per_byte, abs=1e-4)
+    assert score.bits_per_character == pytest.approx(bits / len(text), abs=1e-3)
+    assert score.perplexity == pytest.approx(2 ** (bits / len(score.tokens)), rel=1e-3)
 
 
-@pytest.mark.parametrize("text", ["", "\x04"])
-def test_a_text_without_tokens_is_refused_with_the_cause(smol, text):
-    with pytest.raises(ValueError, match="drops all" if text else "empty"):
-        smol.score(text)
+def test_the_tokens_after_the_first_give_transformers_own_loss(gpt2, reference):
+    score = gpt2.score("Counting came first. 猫 が好きです。Then the networks came.")
+    ids = torch.tensor([score.tokens.ids])
+    loss = reference("openai-community/gpt2")(ids, labels=ids).loss.item()
+    assert score.surprisal[1:].mean() * math.log(2) == pytest.approx(loss, abs=1e-4)
 
 
-def test_every_token_has_the_probability_that_a_run_gives_it_across_the_sliding_window(tiny):
-    score = tiny.score(LONG)
-    assert score.count > 2 * tiny.predictor.window
-    run = tiny.start("")
+def test_after_a_bos_token_the_perplexity_is_e_to_transformers_own_loss(tmp_path, reference):
+    rows = pg.load_tokenizer(save_tiny_llama(tmp_path / "padded")).vocab_size
+    folder = save_tiny_llama(tmp_path / "exact", vocab_size=rows)  # Their loss would count padded rows.
+    score = pg.load_model(folder).score("a red hat 日本の首都は鬱")
+    ids = torch.tensor([[1, *score.tokens.ids]])
+    assert score.perplexity == pytest.approx(math.exp(reference(folder)(ids, labels=ids).loss), rel=1e-4)
+
+
+@pytest.mark.parametrize(("name", "text"), [("tiny", LONG), ("gpt2", "猫 が a cat")], ids=["tiny", "gpt2"])
+def test_every_token_has_the_probability_and_entropy_that_a_run_shows(request, name, text):
+    model = request.getfixturevalue(name)
+    score, run = model.score(text), model.start("")
     for index, token_id in enumerate(score.tokens.ids):
         shown = run.distribution()
         assert score.probs[index] == pytest.approx(shown.probs[token_id], rel=1e-3)
         assert score.entropy[index] == pytest.approx(shown.entropy_bits, abs=1e-3)
         run = run.choose(token_id)
+
+
+def test_a_text_longer_than_the_window_is_scored_in_full_as_the_oldest_quarter_leaves(
+    tiny, tiny_folder, reference
+):
+    score = tiny.score(LONG)
+    ids = [1, *score.tokens.ids]
+    assert score.count == len(ids) - 1 > 128
+    for position, start in [(64, 0), (65, 16), (80, 16), (81, 32), (129, 80)]:
+        expected = bits_by_hand(reference(tiny_folder), ids[start:position], ids[position])
+        assert score.surprisal[position - 1] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("window", [1, 2, 3, 7])
+def test_a_window_below_eight_shows_exactly_so_many_tokens(tiny, tiny_folder, reference, window):
+    score = tiny.score(LONG[:40], window=window)
+    ids = [1, *score.tokens.ids]
+    expected = [
+        bits_by_hand(reference(tiny_folder), ids[max(0, n - window) : n], ids[n]) for n in range(1, len(ids))
+    ]
+    assert score.surprisal == pytest.approx(expected, abs=1e-3)
+
+
+@settings(max_examples=20)
+@given(st.text("a red猫が鬱🍣\n", min_size=1, max_size=60), st.integers(1, 80), st.integers(0, 5))
+def test_a_score_read_on_after_a_stop_agrees_with_what_the_model_expected(tiny, text, window, blocks):
+    unread = pg.Score.unread(tiny.predictor, tiny.tokenizer.tokenize(text), window)
+    score = [unread, *islice(unread.read_on(), blocks)][-1].finish()
+    assert score.complete and score.text == text
+    for index in range(0, score.count, 7):
+        assert len(score.context(index)) <= window
+        assert score.probs[index] == pytest.approx(
+            score.expected(index).probs[score.tokens.ids[index]], rel=1e-3
+        )
+
+
+def test_a_partial_score_divides_by_the_part_that_was_read(tiny):
+    part = next(pg.Score.unread(tiny.predictor, tiny.tokenizer.tokenize("猫" * 100)).read_on())
+    assert not part.complete
+    assert part.text == "猫" * (part.count - 1)  # The first token is the added space.
+    assert part.bits_per_byte == pytest.approx(part.surprisal.sum() / (3 * (part.count - 1)))
+
+
+def test_one_token_is_scored_from_the_empty_context(gpt2):
+    score = gpt2.score("The")
+    assert score.context(0) == (50256,)
+    assert score.perplexity == pytest.approx(1 / gpt2.start("").distribution().probs[464], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "window", "cause"),
+    [
+        ("", None, "empty"),
+        ("\x04", None, "drops all"),
+        ("\ud800", None, "surrogate"),
+        (None, None, "must be a str"),
+        ("a", 0, "window must be at least 1"),
+        ("a", 2.5, "window must be a whole number"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused_with_the_cause(smol, text, window, cause):
+    with pytest.raises(ValueError, match=cause):
+        smol.score(text, window=window)
+
+
+def test_scoring_ends_when_it_is_no_longer_wanted(tiny):
+    stop = threading.Event()
+    with work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
+        for _ in pg.Score.unread(tiny.predictor, tiny.tokenizer.tokenize(LONG)).read_on():
+            stop.set()
+
+
+def test_no_distribution_is_kept_for_the_tokens_that_have_been_read(tiny):
+    unread = pg.Score.unread(tiny.predictor, tiny.tokenizer.tokenize(LONG * 25))
+    tracemalloc.start()
+    score = unread.finish()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.isfinite(score.total_bits)
+    assert peak < score.count * tiny.tokenizer.vocab_size * 4 / 3

@@ -2,7 +2,7 @@
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,11 +76,19 @@ class Predictor(ABC):
 
     def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[Reading]:
         """Like `read`, for any length and from 0 on: each token gets the context that a run would give it."""
+        return self.read_each(self._windows(ids, first, window or self.window))
+
+    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[Reading]:
+        """`read(ids, first)` for each in turn. A model may take several at once."""
+        for ids, first in windows:
+            yield from self.read(ids, first)
+
+    def _windows(self, ids: Context, first: int, window: int) -> Iterator[tuple[Context, int]]:
         if first == 0 and ids:
-            yield from self.read((self.empty_id, ids[0]), 1)
+            yield (self.empty_id, ids[0]), 1
             first = 1
         while first < len(ids):
             start = self.window_start(first, window)
-            end = min(len(ids), start + (window or self.window) + 1)
-            yield from self.read(ids[start:end], first - start)
+            end = min(len(ids), start + window + 1)
+            yield ids[start:end], first - start
             first = end

@@ -1,7 +1,9 @@
 """A Hugging Face causal language model as a predictor."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -62,24 +64,21 @@ class Transformer(Predictor):
         return self._memory.keep(contexts, [logits for c in contexts if (logits := found[c]) is not None])
 
     def read(self, ids: Context, first: int) -> Iterator[Reading]:
-        def digest(logits: torch.Tensor, position: int) -> Reading:
-            actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=self.device)
-            logits.index_fill_(1, self._tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
-            surprisal, entropy = [], []
-            for block, tokens in zip(
-                logits.split(16), actual.split(16), strict=True
-            ):  # Stays in the CPU's cache.
-                log_p = block.log_softmax(1)
-                surprisal.append(log_p.gather(1, tokens[:, None])[:, 0])
-                entropy.append(log_p.exp().mul_(log_p).sum(1))
-            return Reading(
-                *(torch.cat(nats).cpu().double().numpy() / -math.log(2) for nats in (surprisal, entropy))
-            )
+        return self.read_each([(ids, first)])
 
-        self._check(ids)
-        for start in range(first, len(ids), _READ_AT_ONCE):
-            end = min(start + _READ_AT_ONCE, len(ids))
-            yield from ENGINE.run([self._question(ids[: end - 1], start - 1, digest)])[0]
+    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[Reading]:
+        """Short windows share a pass, since a pass of a few tokens costs nearly as much as one of dozens."""
+        batch: list[Question] = []
+        for ids, first in windows:
+            self._check(ids)
+            for start in range(first, len(ids), _READ_AT_ONCE):
+                end = min(start + _READ_AT_ONCE, len(ids))
+                batch.append(self._question(ids[: end - 1], start - 1, partial(self._reading, ids)))
+                if sum(len(question.ids) for question in batch) >= _READ_AT_ONCE:
+                    yield from chain.from_iterable(ENGINE.run(batch))
+                    batch = []
+        if batch:
+            yield from chain.from_iterable(ENGINE.run(batch))
 
     def knows(self, context: Context) -> bool:
         return self._memory.get(context) is not None
@@ -97,6 +96,18 @@ class Transformer(Predictor):
         """One bad id would fail the whole batch that it joined."""
         for extreme in (min(ids, default=0), max(ids, default=0)):
             check_whole("token_id", extreme, 0, self._rows - 1)
+
+    def _reading(self, ids: Context, logits: torch.Tensor, position: int) -> Reading:
+        actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=self.device)
+        logits.index_fill_(1, self._tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
+        surprisal, entropy = [], []
+        for block, tokens in zip(logits.split(16), actual.split(16), strict=True):  # Fits the CPU's cache.
+            log_p = block.log_softmax(1)
+            surprisal.append(log_p.gather(1, tokens[:, None])[:, 0])
+            entropy.append(log_p.exp().mul_(log_p).sum(1))
+        return Reading(
+            *(torch.cat(nats).cpu().double().numpy() / -math.log(2) for nats in (surprisal, entropy))
+        )
 
     def _logits(self, logits: torch.Tensor, position: int) -> Logits:
         row = np.full(max(self._rows, self.tokenizer.vocab_size), -np.inf, np.float32)
