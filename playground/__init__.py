@@ -6,6 +6,7 @@ from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.scoring import Score
+from playground.tokens.files import read_text
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
@@ -22,4 +23,5 @@ __all__ = [
     "Tokens",
     "load_model",
     "load_tokenizer",
+    "read_text",
 ]

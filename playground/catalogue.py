@@ -29,7 +29,11 @@ MODELS = _entries("model")
 TOKENIZERS = _entries("tokenizer")
 
 
+def entry(name: str) -> Entry | None:
+    return MODELS.get(name) or TOKENIZERS.get(name)
+
+
 def title(name: str) -> str:
     """A short name for a picker."""
-    entry = MODELS.get(name) or TOKENIZERS.get(name)
-    return entry.title if entry and entry.title else PurePath(name).name or name
+    known = entry(name)
+    return known.title if known and known.title else PurePath(name).name or name

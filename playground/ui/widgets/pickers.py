@@ -16,6 +16,26 @@ def model_picker(page: Page, slot: str, chosen: str) -> None:
     page.part(slot, (chosen, own), draw)
 
 
+def tokenizer_options(page: Page, *chosen: str) -> list[tuple[str, str]]:
+    """The name and description of each tokenizer that this visitor may choose, or has chosen."""
+    own = sorted(item.name for item in page.owned("tokenizer"))
+    options = []
+    for name in dict.fromkeys([*page.host.tokenizers(trusted=page.trusted), *own, *chosen]):
+        entry = None if name.startswith(catalogue.BUILT_IN) else catalogue.entry(name)
+        algorithm = f" · {page.t(f'algorithm.{entry.algorithm}')}" if entry else ""
+        options.append((name, page.title(name) + algorithm))
+    return options
+
+
+def tokenizer_picker(page: Page, slot: str, chosen: str) -> None:
+    """Fill a `<select data-slot=slot>` with them."""
+
+    def draw() -> None:
+        page.render(slot, "controls.options", options=tokenizer_options(page, chosen), chosen=chosen)
+
+    page.part(slot, (chosen, sorted(item.name for item in page.owned("tokenizer"))), draw)
+
+
 def _describe(page: Page, name: str) -> str:
     t, parts = page.t, [page.title(name)]
     if entry := catalogue.MODELS.get(name):

@@ -1,0 +1,41 @@
+"""Text files as people have them: any common encoding and any line ends give the same text."""
+
+import os
+import re
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from playground.cache import MB
+from playground.problems import Problem
+from playground.tokens import aozora
+
+MOST_BYTES = 64 * MB
+# Left to choose among all encodings, the library takes short Japanese for Chinese or Korean.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp932", "euc_jp", "cp1252"]
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """The text of the file `name`, with no BOM and with `\\n` for every line end."""
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match):
+        message = f"{name} is not text in UTF-8, UTF-16, Shift_JIS or EUC-JP"
+        raise Problem("binary_file", message, file=name)
+    text = re.sub("\r\n?", "\n", str(match).removeprefix("\ufeff"))
+    if not text.strip():
+        raise Problem("empty_file", f"{name} is empty", file=name)
+    return text
+
+
+def read_text(path: str | os.PathLike[str], *, strip_aozora: bool = False) -> str:
+    """Read a text file. `strip_aozora` leaves out Aozora Bunko's ruby, notes, header and footer."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise Problem("unreadable_file", f"{path} cannot be read: {error.strerror}", file=path) from error
+    if len(data) > MOST_BYTES:
+        limit = MOST_BYTES // MB
+        raise Problem("file_too_large", f"{path} is larger than {limit} MB", file=path, limit=limit)
+    text = decode_text(data, os.fspath(path))
+    return aozora.strip(text) if strip_aozora else text

@@ -1,0 +1,34 @@
+"""Tables as files to download."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+# What a spreadsheet would run (=1+1, @A1) or turn into a number, date or truth value (007, 1/2, TRUE).
+_REREAD = re.compile(
+    r"""\s*(?:[-=+@'－＝＋＠]|[$¥￥(.]*\d(?!x)|(?:true|false)\s*$)|[\t\r\n]""", re.IGNORECASE
+)
+_JOINER = "\u2060"
+
+
+def csv_bytes(head: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """UTF-8 with a BOM, without which Japanese Excel assumes Shift_JIS. Pass numbers as numbers.
+
+    Text that a spreadsheet would run or convert gets an invisible U+2060 in front. Unlike the usual
+    apostrophe, which Excel shows, it leaves the cell reading as typed.
+    """
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(map(_inert, head))
+    writer.writerows(map(_inert, row) for row in rows)
+    return file.getvalue().encode("utf-8-sig")
+
+
+def json_bytes(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+
+
+def _inert(cell: object) -> object:
+    return _JOINER + cell if isinstance(cell, str) and _REREAD.match(cell) else cell

@@ -1,0 +1,48 @@
+"""A text that the visitor has uploaded. Its controls are the macros of `templates/source.html`."""
+
+from playground.problems import Problem
+from playground.tokens import aozora
+from playground.tokens.files import decode_text
+from playground.ui import limits
+from playground.ui.page import Page
+from playground.ui.scene import Name, Scene
+
+
+class FileScene(Scene):
+    file: Name = ""
+    strip_aozora: bool = False
+    """Leave out ruby, notes, header and footer, if the file has them."""
+
+
+def uploaded_text(page: Page, scene: FileScene) -> str | None:
+    """The text of the scene's file, if it has one. The slot `source` shows which file that is."""
+    about: dict[str, object] = {"name": scene.file and page.title(scene.file), "size": 0, "is_aozora": False}
+    try:
+        if not scene.file:
+            return None
+        whole, stripped = page.remember(
+            ("file", page.own(scene.file, "file").name),  # Only its owner gets this far.
+            lambda: _read(page, scene.file),
+            lambda texts: 8 * len(texts[0]),
+        )
+        text = stripped if scene.strip_aozora and stripped is not None else whole
+        about |= {"size": len(text), "is_aozora": stripped is not None}
+        if len(text) > limits.TEXT_CHARACTERS:
+            raise _too_long(page, scene.file)
+        return text
+    finally:  # A file that is refused needs its remove button most of all.
+        page.part("source", about, lambda: page.render("source", "source.file", **about))
+
+
+def _read(page: Page, name: str) -> tuple[str, str | None]:
+    """The whole text and, if it is from Aozora Bunko, the work alone."""
+    upload = page.own(name, "file")
+    if upload.nbytes > 4 * limits.TEXT_CHARACTERS + 4:  # No character takes more than four bytes.
+        raise _too_long(page, name)
+    text = decode_text(upload.value, upload.title)
+    return text, aozora.strip(text) if aozora.has_markup(text) else None
+
+
+def _too_long(page: Page, name: str) -> Problem:
+    title, limit = page.title(name), limits.TEXT_CHARACTERS
+    return Problem("file_too_long", f"{title} has more than {limit:,} characters", file=title, limit=limit)
