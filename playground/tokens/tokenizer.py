@@ -2,18 +2,19 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import tokenizers
+from numpy.typing import ArrayLike
 
 from playground.cache import lazy
 from playground.problems import Problem, check_text
 from playground.tokens.tokens import Offsets, Tokens, offsets_from_bytes
 from playground.tokens.vocabulary import BYTE_PIECE, Spelling, Vocabulary
 
-Encoded = tuple[list[int], Callable[[], Sequence[tuple[int, int]]]]
+Encoded = tuple[list[int], Callable[[], ArrayLike]]
 """Ids, and a way to get their character offsets, which are needed only if the ids lose something."""
 
 
@@ -85,6 +86,12 @@ class FileTokenizer(Tokenizer):
         encoding = self._encoding(text)
         return encoding.ids, lambda: encoding.offsets
 
+    def words(self, text: str) -> list[str]:
+        """What the algorithm is handed, written as the pieces are. No token crosses from one to the next."""
+        normalizer, splitter = self.backend.normalizer, self.backend.pre_tokenizer
+        text = normalizer.normalize_str(text) if normalizer else text
+        return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text] * bool(text)
+
     def _encoding(self, text: str) -> tokenizers.Encoding:
         try:
             # Unlike encode, encode_batch lets other threads run meanwhile.
@@ -94,7 +101,7 @@ class FileTokenizer(Tokenizer):
         return encoding
 
 
-def _in_order(reported: Sequence[tuple[int, int]], length: int) -> Offsets:
+def _in_order(reported: ArrayLike, length: int) -> Offsets:
     """Normalisers can report offsets that run backwards."""
     offsets = np.array(reported, np.int64).reshape(-1, 2).clip(0, length)
     offsets[:, 0] = np.minimum.accumulate(offsets[::-1, 0])[::-1]

@@ -98,11 +98,15 @@ class Tokens(Sequence[Token]):
         return sum(not self.text[index].isspace() for index in uncovered.tolist())
 
 
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
 def offsets_from_bytes(
     text: str, ids: Sequence[int], vocabulary: Vocabulary, lacking: bytes = b""
 ) -> Offsets:
     """Exact offsets for ids that spell `text`, less any bytes in `lacking`, after an added space or none."""
-    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    points = code_points(text)
     widths = 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")
     widths[(points >= 0xDC80) & (points <= 0xDCFF)] = 1
     owner = np.repeat(np.arange(len(text)), widths)  # The character that each byte belongs to.
