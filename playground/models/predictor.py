@@ -52,6 +52,10 @@ class Predictor(ABC):
         """Whether `predict` would answer without a wait."""
         return True
 
+    def remark(self, context: Context) -> str:
+        """A code for what is unusual about the prediction after `context`, if anything is."""
+        return ""
+
     def embeddings(self) -> NDArray[np.float32] | None:
         """The input embedding table, by id, if the model has one."""
         return None

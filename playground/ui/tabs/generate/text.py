@@ -68,6 +68,8 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
         remarks.append(t("generate.ended"))
     if outside := run.predictor.window_start(len(run.ids)):
         remarks.append(t("generate.outside", n=outside, window=run.predictor.window))
+    if code := run.predictor.remark(run.predictor.context(run.ids)):
+        remarks.append(t(f"remark.{code}"))
     if prompt.text.endswith(" ") and not run.chosen:
         remarks.append(t("generate.trailing_space"))
     if prompt.dropped:
