@@ -1,7 +1,7 @@
 """See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
 
 from playground.generation import Run
-from playground.model import Model, load_model
+from playground.model import Model, load_model, train_ngram
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
@@ -24,4 +24,5 @@ __all__ = [
     "load_model",
     "load_tokenizer",
     "read_text",
+    "train_ngram",
 ]

@@ -3,11 +3,18 @@
 import os
 from dataclasses import dataclass
 
+from playground.corpus import corpus
 from playground.generation import Run
 from playground.hub import Progress
+from playground.models.ngram import HIGHEST_ORDER, Ngram, Smoothing
+from playground.models.ngram_counts import Counts
 from playground.models.predictor import Predictor
+from playground.models.shortsighted import Material
+from playground.problems import check_whole
 from playground.scoring import Score
 from playground.tokens.tokenizer import Tokenizer
+
+JAPANESE_NGRAM = "built-in/japanese-ngram"
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,13 +49,35 @@ def load_model(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Load a causal language model by hub name or folder.
+    """Load a causal language model by hub name or folder, or "built-in/japanese-ngram", which needs neither.
 
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
     Without `device`, CUDA or MPS is used if present.
     """
+    if name == JAPANESE_NGRAM:
+        return train_ngram(corpus("ja"), order=5, name=JAPANESE_NGRAM)
+
     from playground.models.transformer import Transformer  # It imports torch, which takes seconds.
 
     return Model(
         Transformer(os.fspath(name), window=window, cache_mb=cache_mb, device=device, progress=progress)
     )
+
+
+def train_ngram(
+    text: str,
+    order: int = 3,
+    *,
+    smoothing: Smoothing = "kneser_ney",
+    tokenizer: Tokenizer | None = None,
+    k: float = 1.0,
+    discount: float = 0.75,
+    name: str = "",
+) -> Model:
+    """Count all of `text`, over its characters unless a tokenizer is given.
+
+    `k` is for `smoothing="add_k"`, `discount` for "kneser_ney"; "none" gives what was never seen no chance.
+    """
+    order = check_whole("order", order, 1, HIGHEST_ORDER)
+    counts = Counts(Material.of(text, tokenizer), order)
+    return Model(Ngram(counts, order, smoothing, k=k, discount=discount, name=name))
