@@ -8,6 +8,7 @@ import base64
 import hashlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from markupsafe import Markup
 
 from playground import catalogue, work
 from playground.cache import MB
+from playground.generation import Run
 from playground.model import Model
 from playground.problems import Problem
 from playground.tokens.tokenizer import Tokenizer
@@ -26,6 +28,8 @@ from playground.ui.scene import Scene
 from playground.ui.words import Words
 
 T = TypeVar("T")
+_QUIET = 0.12
+"""Seconds without a new request before spare work starts, so that it never competes with a drag."""
 
 
 @dataclass
@@ -96,6 +100,12 @@ class Page:
         """These parts have been drawn over, so `part` must draw them afresh."""
         self._note_shown(dict.fromkeys(names, ""))
 
+    def spare_time(self) -> AbstractContextManager[None]:
+        """Wait for the visitor to pause. The work inside yields to all other work."""
+        self.flush()
+        work.checkpoint(_QUIET)
+        return work.urgency(work.Urgency.SPARE)
+
     def ahead(self, action: str, draw: Callable[["Page"], object]) -> None:
         """Send what `action` would draw, so that the browser can show it with no round trip."""
         sketch = replace(self, send=None, patch={})
@@ -108,6 +118,16 @@ class Page:
             model: Model = self.own(name, "model").value
             return model
         return self._wait(lambda: self.host.model(name, trusted=self.trusted))
+
+    def start(self, model: str, prompt: str, seed: int) -> Run:
+        """The prompt's tokens alone are remembered: a run would keep its model loaded."""
+        predictor = self.model(model).predictor
+        tokens = self.remember(
+            ("prompt", predictor.identity, prompt),
+            lambda: predictor.tokenizer.tokenize(prompt),
+            lambda tokens: 64 * len(tokens) + 8 * len(tokens.text),
+        )
+        return Run(predictor, tokens, seed)
 
     def tokenizer(self, name: str) -> Tokenizer:
         if name.startswith(OWN):

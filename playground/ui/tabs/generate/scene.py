@@ -49,14 +49,7 @@ class GenerateScene(SamplerScene):
 
 
 def run_of(page: Page, scene: GenerateScene) -> Run:
-    model = page.model(scene.model)
-    # The prompt's tokens alone are remembered: a run would keep its model loaded.
-    prompt = page.remember(
-        ("prompt", model.predictor.identity, scene.prompt),
-        lambda: model.tokenizer.tokenize(scene.prompt),
-        lambda tokens: 64 * len(tokens) + 8 * len(tokens.text),
-    )
-    return Run(model.predictor, prompt, scene.seed).choose(*scene.chosen)
+    return page.start(scene.model, scene.prompt, scene.seed).choose(*scene.chosen)
 
 
 def cut_to(run: Run, length: int) -> Run:

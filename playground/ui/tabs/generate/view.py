@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from playground import work
 from playground.generation import Run
 from playground.problems import Problem
 from playground.ui import limits
@@ -11,14 +10,12 @@ from playground.ui.page import Page
 from playground.ui.presets import PRESETS
 from playground.ui.tabs.generate import moves, text
 from playground.ui.tabs.generate.lookup import draw_lookup
-from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction, find_leads
+from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
 from playground.ui.tabs.generate.tree import draw_tree
+from playground.ui.widgets.candidates import find_leads
 from playground.ui.widgets.pickers import model_picker
-
-_QUIET = 0.12
-"""Seconds without a new request before spare work starts, so that it never competes with a drag."""
 
 
 def draw(page: Page, scene: GenerateScene) -> None:
@@ -42,9 +39,8 @@ def draw(page: Page, scene: GenerateScene) -> None:
         page.part("trace", (where, scene.sampler), lambda: draw_trace(page, scene, run))
         page.flush()
 
-    work.checkpoint(_QUIET)
-    with work.urgency(work.Urgency.SPARE):
-        if scene.view == "token" and find_leads(page, scene, run):
+    with page.spare_time():
+        if scene.view == "token" and find_leads(page, run, run.distribution(scene.sampler), scene.bars):
             draw_prediction(page, scene, run)
             page.flush()
         if len(scene.chosen) < limits.RUN_TOKENS:  # The draw is known before the click.

@@ -1,0 +1,53 @@
+"""A run's next tokens as candidates, each byte fragment with the character that it leads to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+from playground.generation import Run
+from playground.lookahead import leads
+from playground.sampling.distribution import Distribution
+from playground.tokens.labels import Span, label_text, plain
+from playground.ui.charts import Action
+from playground.ui.page import Page
+from playground.ui.widgets.distribution import Candidate, Describe, describe_tokens
+from playground.ui.words import percent
+
+_RUNNERS_UP = 4
+Lead = list[tuple[str, float]]
+"""The likeliest characters that a fragment leads to."""
+
+
+def describe_next(page: Page, run: Run, action: Callable[[int], Action | None] = lambda _: None) -> Describe:
+    """With the leads that `find_leads` has found so far. `action` gets a token's id."""
+    known = known_leads(page, run)
+    plainly = describe_tokens(page.t, run.prompt.vocabulary, run.logits, run.pending)
+
+    def describe(token_id: int) -> Candidate:
+        candidate = replace(plainly(token_id), action=action(token_id))
+        if not (lead := known.get(token_id)):
+            return candidate
+        listed = ", ".join(f"{plain(label_text(character))} {percent(p)}" for character, p in lead)
+        return replace(
+            candidate,
+            label=(*candidate.label, Span("mark", "→"), *label_text(lead[0][0])),
+            suffix=f"{lead[0][1]:.0%}" if 0.01 <= lead[0][1] < 0.995 else percent(lead[0][1]),
+            details=(*candidate.details, (page.t("chart.leads_to"), listed)),
+        )
+
+    return describe
+
+
+def find_leads(page: Page, run: Run, d: Distribution, count: int) -> bool:
+    """Run the model ahead of the fragments among the top `count`. Returns whether any label is new."""
+    known = known_leads(page, run)
+    unseen = [token_id for token_id in d.order[: min(count, d.possible)].tolist() if token_id not in known]
+    found = leads(run.predictor, run.ids, run.pending, unseen)
+    known.update(
+        {token_id: list(islice(lead.probs.items(), _RUNNERS_UP)) for token_id, lead in found.items()}
+    )
+    return bool(found)
+
+
+def known_leads(page: Page, run: Run) -> dict[int, Lead]:
+    return page.remember(("leads", run.predictor.identity, run.ids), dict, lambda _: 8192 + 8 * len(run.ids))
