@@ -29,6 +29,11 @@ def decode_text(data: bytes, name: str) -> str:
 
 def read_text(path: str | os.PathLike[str], *, strip_aozora: bool = False) -> str:
     """Read a text file. `strip_aozora` leaves out Aozora Bunko's ruby, notes, header and footer."""
+    text = decode_text(read_bytes(path), os.fspath(path))
+    return aozora.strip(text) if strip_aozora else text
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(MOST_BYTES + 1)
@@ -37,5 +42,4 @@ def read_text(path: str | os.PathLike[str], *, strip_aozora: bool = False) -> st
     if len(data) > MOST_BYTES:
         limit = MOST_BYTES // MB
         raise Problem("file_too_large", f"{path} is larger than {limit} MB", file=path, limit=limit)
-    text = decode_text(data, os.fspath(path))
-    return aozora.strip(text) if strip_aozora else text
+    return data

@@ -4,16 +4,19 @@ GPT-2 spells `猫 が` as E7 | 8C | AB | 20 E3 81 | 8C. The fourth token holds t
 of が, so there are two groups: 猫 over three tokens, and ` が` over two.
 """
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-import numpy as np
+import regex
 
 from playground.tokens.labels import GRAPHEME, STRAY_BYTES, Label, label_bytes, label_text, split_pending
 from playground.tokens.tokens import Token, Tokens
 
 Fate = Literal["kept", "changed", "dropped", "unknown", "pending", "invalid"]
+_SURELY_APART = regex.compile(r"(?r)[\n\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]{2}")
+"""Searches backwards for a place to find characters from: half a flag is told only by counting from one."""
 
 
 @dataclass(frozen=True)
@@ -38,46 +41,66 @@ class Group:
         return label_bytes(data.strip(b" ") or data) if data else label_text("")
 
 
+class Cut(NamedTuple):
+    """A group before anything is made of it: `text[start:end]`, and `tokens[first:stop]`."""
+
+    start: int
+    end: int
+    first: int
+    stop: int
+
+
 def groups(tokens: Tokens, start: int = 0) -> Iterator[Group]:
     """The groups from character `start` on, which must be where one starts. They are made on demand."""
-    text, starts, ends = tokens.text, tokens.offsets[:, 0], tokens.offsets[:, 1]
-    boundaries = (match.end() for match in GRAPHEME.finditer(text, start))
-    index = int(np.searchsorted(starts, start))
-    while start < len(text) or index < len(tokens):
+    return (group_at(tokens, cut) for cut in cuts(tokens, start))
+
+
+def cuts(tokens: Tokens, start: int = 0) -> Iterator[Cut]:
+    starts, ends = _columns(tokens)
+    boundaries = (match.end() for match in GRAPHEME.finditer(tokens.text, start))
+    index, count = bisect_left(starts, start), len(tokens)
+    while start < len(tokens.text) or index < count:
         first, end = index, start
-        if index < len(tokens) and ends[index] <= start:  # It spells nothing, like an added space.
+        if index < count and ends[index] <= start:  # It spells nothing, like an added space.
             index += 1
         else:
             reach = start + 1
             while end < reach:
                 end = next(boundaries)
-                while index < len(tokens) and starts[index] < end:
-                    reach = max(reach, int(ends[index]))
+                while index < count and starts[index] < end:
+                    reach = max(reach, ends[index])
                     index += 1
-        members = tuple(tokens[first:index])
-        fate = _fate(text[start:end], members, tokens.lossless, is_last=index == len(tokens))
-        yield Group(text[start:end], start, members, first, fate)
+        yield Cut(start, end, first, index)
         start = end
+
+
+def group_at(tokens: Tokens, cut: Cut) -> Group:
+    text, members = tokens.text[cut.start : cut.end], tuple(tokens[cut.first : cut.stop])
+    fate = _fate(text, members, tokens.lossless, is_last=cut.stop == len(tokens))
+    return Group(text, cut.start, members, cut.first, fate)
 
 
 def group_start(tokens: Tokens, position: int) -> int:
     """Where the group that holds character `position` starts."""
-    starts, ends = tokens.offsets[:, 0], tokens.offsets[:, 1]
-    position = max(0, min(position, len(tokens.text) - 1))
+    text, (starts, ends) = tokens.text, _columns(tokens)
+    position = max(0, min(position, len(text) - 1))
+    boundaries = [position + 1]
     while position:
-        before = int(np.searchsorted(starts, position)) - 1
-        if before >= 0 and ends[before] > position:
-            position = int(starts[before])
-        elif _inside_grapheme(tokens.text, position):
-            position -= 1
-        else:
+        if position < boundaries[0]:
+            apart = _SURELY_APART.search(text, 0, position + 1)
+            found = GRAPHEME.finditer(text, apart.end() - 1 if apart else 0, position + 1)
+            boundaries = [match.start() for match in found]
+        position = boundaries[bisect_right(boundaries, position) - 1]
+        before = bisect_left(starts, position) - 1
+        if before < 0 or ends[before] <= position:
             break
+        position = starts[before]
     return position
 
 
-def _inside_grapheme(text: str, position: int) -> bool:
-    line = max(text.rfind("\n", 0, position) + 1, position - 256)
-    return line < position and all(m.end() != position for m in GRAPHEME.finditer(text, line, position + 1))
+def _columns(tokens: Tokens) -> tuple[Sequence[int], Sequence[int]]:
+    """Starts and ends. A memoryview is read several times faster than an array, one number at a time."""
+    return tokens.offsets[:, 0].data, tokens.offsets[:, 1].data
 
 
 def _fate(text: str, members: tuple[Token, ...], lossless: bool, *, is_last: bool) -> Fate:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -58,6 +59,10 @@ def label_text(text: str) -> Label:
 
 def label_bytes(data: bytes, stray: Kind = "bytes") -> Label:
     """The whole characters of `data` as text, and what lies between them as spans of kind `stray`."""
+    return _remembered_label(data, stray) if len(data) <= 32 else _label(data, stray)
+
+
+def _label(data: bytes, stray: Kind) -> Label:
     spans: list[Span] = []
     for index, part in enumerate(STRAY_BYTES.split(data.decode(errors="surrogateescape"))):
         if index % 2:
@@ -65,6 +70,10 @@ def label_bytes(data: bytes, stray: Kind = "bytes") -> Label:
         else:
             spans.extend(label_text(part))
     return tuple(spans)
+
+
+_remembered_label = lru_cache(8192)(_label)
+"""The same few tokens come again and again, and labelling is most of the cost of drawing one."""
 
 
 def label_after(pending: bytes, data: bytes) -> Label:

@@ -4,6 +4,7 @@ import os
 
 from playground import hub
 from playground.tokens.built_in import BUILDERS
+from playground.tokens.files import read_bytes
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 
 
@@ -15,4 +16,4 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     name = os.fspath(name)
     if name in BUILDERS:
         return BUILDERS[name](name)
-    return FileTokenizer(name, hub.fetch_tokenizer(name).read_bytes())
+    return FileTokenizer(name, read_bytes(hub.fetch_tokenizer(name)))

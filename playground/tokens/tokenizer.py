@@ -1,9 +1,10 @@
 """What every tokenizer does, and the kind that a `tokenizer.json` describes."""
 
 import json
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import tokenizers
@@ -11,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from playground.cache import lazy
 from playground.problems import Problem, check_text
+from playground.tokens.spec import check_growth, describe, for_plain_text, pieces_of
 from playground.tokens.tokens import Offsets, Tokens, offsets_from_bytes
-from playground.tokens.vocabulary import BYTE_PIECE, Spelling, Vocabulary
+from playground.tokens.vocabulary import Vocabulary
 
 Encoded = tuple[list[int], Callable[[], ArrayLike]]
 """Ids, and a way to get their character offsets, which are needed only if the ids lose something."""
@@ -32,6 +34,15 @@ class Tokenizer(ABC):
     @property
     def vocab_size(self) -> int:
         return len(self.vocabulary)
+
+    @lazy
+    def identity(self) -> str:
+        """For cache keys: two tokenizers may have one name."""
+        return secrets.token_hex(8)
+
+    def normalize(self, text: str) -> str:
+        """`text` as it is rewritten before it is split."""
+        return text
 
     def tokenize(self, text: str) -> Tokens:
         """The tokens of `text`. Nothing is put around it, and a typed `</s>` is ordinary text."""
@@ -70,15 +81,14 @@ class FileTokenizer(Tokenizer):
         self.name = name
         self.source = source
         """The `tokenizer.json` as it was given."""
-        try:
+        with _failing_as("bad_tokenizer", name, "is no usable tokenizer.json"):
             spec = json.loads(source)
-            original = _pieces(spec)
-            self.backend = tokenizers.Tokenizer.from_str(json.dumps(_for_plain_text(spec)))
-        except Exception as error:  # The library raises bare Exceptions.
-            raise Problem("bad_tokenizer", f"{name} is no tokenizer.json: {error!r}", name=name) from None
-        self.backend.encode_special_tokens = True
-        self.algorithm, self.vocabulary = _describe(spec, original, self.backend)
-        probe = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
+            check_growth(spec)
+            original = pieces_of(spec)
+            self.backend = tokenizers.Tokenizer.from_str(json.dumps(for_plain_text(spec)))
+            self.backend.encode_special_tokens = True
+            self.algorithm, self.vocabulary = describe(spec, original, self.backend)
+            probe = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
         leading = probe.special_tokens_mask.index(0) if 0 in probe.special_tokens_mask else 0
         self.prefix_ids = tuple(probe.ids[:leading])
 
@@ -86,19 +96,36 @@ class FileTokenizer(Tokenizer):
         encoding = self._encoding(text)
         return encoding.ids, lambda: encoding.offsets
 
+    def normalize(self, text: str) -> str:
+        with self._running():
+            normalizer = self.backend.normalizer
+            return str(normalizer.normalize_str(text)) if normalizer else text
+
     def words(self, text: str) -> list[str]:
         """What the algorithm is handed, written as the pieces are. No token crosses from one to the next."""
-        normalizer, splitter = self.backend.normalizer, self.backend.pre_tokenizer
-        text = normalizer.normalize_str(text) if normalizer else text
-        return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text] * bool(text)
+        text, splitter = self.normalize(text), self.backend.pre_tokenizer
+        with self._running():
+            return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text] * bool(text)
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
-        try:
+        with self._running():
             # Unlike encode, encode_batch lets other threads run meanwhile.
             encoding: tokenizers.Encoding = self.backend.encode_batch([text], add_special_tokens=False)[0]
-        except Exception as error:
-            raise Problem("cannot_tokenize", f"{self.name} failed: {error}", name=self.name) from None
-        return encoding
+            return encoding
+
+    def _running(self) -> AbstractContextManager[None]:
+        return _failing_as("cannot_tokenize", self.name, "failed")
+
+
+@contextmanager
+def _failing_as(code: str, name: str, what: str) -> Iterator[None]:
+    """The library raises bare Exceptions, and for a damaged file a Rust panic, which is not even that."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise Problem(code, f"{name} {what}: {error!r}", name=name) from None
 
 
 def _in_order(reported: ArrayLike, length: int) -> Offsets:
@@ -107,82 +134,3 @@ def _in_order(reported: ArrayLike, length: int) -> Offsets:
     offsets[:, 0] = np.minimum.accumulate(offsets[::-1, 0])[::-1]
     offsets[:, 1] = np.maximum.accumulate(offsets[:, 1])
     return offsets
-
-
-def _pieces(spec: dict[str, Any]) -> list[str]:
-    vocab = spec["model"]["vocab"]
-    by_id = dict(enumerate(piece for piece, _ in vocab)) if isinstance(vocab, list) else {}
-    by_id |= {token_id: piece for piece, token_id in vocab.items()} if isinstance(vocab, dict) else {}
-    by_id |= {token["id"]: token["content"] for token in spec.get("added_tokens") or ()}
-    if max(by_id) > 2 * len(by_id) + 1000:
-        raise ValueError("most of its ids have no token")
-    return [by_id.get(token_id, "") for token_id in range(max(by_id) + 1)]
-
-
-def _for_plain_text(spec: dict[str, Any]) -> dict[str, Any]:
-    """The same pipeline, but never cutting, padding or dicing, nor taking typed text for a control piece."""
-    model = dict(spec["model"])
-    if "dropout" in model:
-        model["dropout"] = None
-    if isinstance(model["vocab"], list):
-        # To Unigram, `</s>` and `<0xE9>` are pieces like any other. Make spelling them out the better score.
-        special = {token["content"] for token in spec.get("added_tokens") or () if token["special"]}
-        hopeless = 100 * min(-1.0, *(score for _, score in model["vocab"]))
-        fallback = model.get("byte_fallback")
-        model["vocab"] = [
-            [piece, hopeless if piece in special or (fallback and BYTE_PIECE.fullmatch(piece)) else score]
-            for piece, score in model["vocab"]
-        ]
-    return {**spec, "model": model, "truncation": None, "padding": None}
-
-
-def _stages(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
-    if stage:
-        yield stage
-        for key in ("normalizers", "pretokenizers", "decoders"):
-            for inner in stage.get(key, ()):
-                yield from _stages(inner)
-
-
-def _describe(
-    spec: dict[str, Any], pieces: list[str], backend: tokenizers.Tokenizer
-) -> tuple[str, Vocabulary]:
-    model = spec["model"]
-    stages = [stage for key in ("normalizer", "pre_tokenizer", "decoder") for stage in _stages(spec.get(key))]
-    kinds = {stage["type"] for stage in stages}
-    byte_level = "ByteLevel" in kinds
-    marks = (stage.get("replacement") or ("▁" if stage.get("content") == "▁" else "") for stage in stages)
-    space = next(filter(None, marks), "")
-    spelling = Spelling(
-        byte_level=byte_level,
-        byte_fallback=bool(model.get("byte_fallback")),
-        space=space,
-        continuation=model.get("continuing_subword_prefix") or "",
-        word_end=model.get("end_of_word_suffix") or "",
-        drops_spaces=not (byte_level or space)
-        and bool(kinds & {"BertPreTokenizer", "Whitespace", "WhitespaceSplit"}),
-    )
-
-    data = [spelling.bytes_of(piece) for piece in pieces]
-    unknown = model.get("unk_id")
-    if model.get("unk_token"):
-        unknown = backend.token_to_id(model["unk_token"])
-    special = set() if unknown is None else {unknown}
-    for token in spec.get("added_tokens") or ():
-        if token["special"]:
-            special.add(token["id"])
-        elif byte_level and backend.model.token_to_id(token["content"]) is None:
-            data[token["id"]] = token["content"].encode()  # Added tokens are plain text, not byte aliases.
-    for token_id in special:
-        data[token_id] = b""
-
-    probe = backend.normalizer.normalize_str("a") if backend.normalizer else "a"
-    if backend.pre_tokenizer:
-        probe = "".join(word for word, _ in backend.pre_tokenizer.pre_tokenize_str(probe))
-    adds_space = spelling.bytes_of(probe).startswith(b" ")
-
-    family = type(backend.model).__name__.lower()
-    if family == "bpe":
-        family = "byte_bpe" if byte_level else "char_bpe"
-    algorithm = f"{family}_bytes" if spelling.byte_fallback else family
-    return algorithm, Vocabulary(pieces, data, spelling, frozenset(special), unknown, adds_space)

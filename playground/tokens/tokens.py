@@ -11,7 +11,7 @@ from playground.cache import lazy
 from playground.tokens.labels import Label, plain
 from playground.tokens.vocabulary import Vocabulary
 
-Offsets = NDArray[np.int64]
+Offsets = NDArray[np.signedinteger]
 """Shape (tokens, 2): each token's start and end, in characters of the text."""
 
 
@@ -84,18 +84,36 @@ class Tokens(Sequence[Token]):
     @lazy
     def split_characters(self) -> int:
         """How many characters have their bytes in more than one token."""
-        data = self.vocabulary.data
-        inside = [token_id for token_id in set(self.ids) if b"\x80" <= data[token_id][:1] < b"\xc0"]
-        return len(np.unique(self.offsets[np.isin(self.ids, inside), 0]))
+        if not (self.vocabulary.spelling.byte_level or self.vocabulary.spelling.byte_fallback):
+            return 0
+        data, lengths = self.vocabulary.join(self.ids, at_start=False), _lengths(self.ids, self.vocabulary)
+        continues = np.frombuffer(data, np.uint8) & 0xC0 == 0x80  # 10xxxxxx
+        firsts = (np.cumsum(lengths) - lengths)[lengths > 0]
+        characters = np.cumsum(~continues, dtype=np.int32)[firsts[continues[firsts]]]
+        return int(np.count_nonzero(np.diff(characters, prepend=-1)))
 
     @lazy
     def dropped(self) -> int:
-        """How many characters, white space aside, are in no token."""
-        if self.lossless:
-            return 0
-        edges = [np.bincount(column, minlength=len(self.text) + 1) for column in self.offsets.T]
-        uncovered = np.flatnonzero(np.cumsum(edges[0] - edges[1])[:-1] == 0)
-        return sum(not self.text[index].isspace() for index in uncovered.tolist())
+        return len(self.dropped_text)
+
+    @lazy
+    def dropped_text(self) -> str:
+        """The characters, white space aside, that are in no token."""
+        return "" if self.lossless else self._visible(~self._covered(self.offsets))
+
+    @lazy
+    def unknown_text(self) -> str:
+        """The characters, white space aside, that unknown tokens stand for."""
+        if not self.unknowns:
+            return ""
+        return self._visible(self._covered(self.offsets[np.equal(self.ids, self.vocabulary.unknown or 0)]))
+
+    def _covered(self, offsets: Offsets) -> NDArray[np.bool_]:
+        opened, closed = (np.bincount(column, minlength=len(self.text) + 1) for column in offsets.T)
+        return np.cumsum(opened - closed)[:-1] > 0
+
+    def _visible(self, chosen: NDArray[np.bool_]) -> str:
+        return "".join(code_points(self.text)[chosen].tobytes().decode("utf-32-le").split())
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -113,9 +131,13 @@ def offsets_from_bytes(
     if lacking:
         owner = owner[~np.isin(np.frombuffer(text.encode(), np.uint8), list(lacking))]
 
-    lengths = np.fromiter(map(len, map(vocabulary.data.__getitem__, ids)), np.int64, len(ids))
+    lengths = _lengths(ids, vocabulary)
     ends = np.cumsum(lengths) - (lengths.sum() - len(owner))
     firsts, ends = np.maximum(ends - lengths, 0), np.maximum(ends, 0)
     owner = np.append(owner, len(text))
     starts = owner[firsts]
     return np.stack([starts, np.where(ends > firsts, owner[ends - 1] + 1, starts)], axis=1)
+
+
+def _lengths(ids: Sequence[int], vocabulary: Vocabulary) -> NDArray[np.int64]:
+    return np.fromiter(map(len, map(vocabulary.data.__getitem__, ids)), np.int64, len(ids))

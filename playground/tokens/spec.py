@@ -1,0 +1,96 @@
+"""Read a `tokenizer.json`: its pieces, how they spell bytes, and which algorithm it is."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import tokenizers
+
+from playground.tokens.vocabulary import BYTE_PIECE, Spelling, Vocabulary
+
+
+def pieces_of(spec: dict[str, Any]) -> list[str]:
+    vocab = spec["model"]["vocab"]
+    by_id = dict(enumerate(piece for piece, _ in vocab)) if isinstance(vocab, list) else {}
+    by_id |= {token_id: piece for piece, token_id in vocab.items()} if isinstance(vocab, dict) else {}
+    by_id |= {token["id"]: token["content"] for token in spec.get("added_tokens") or ()}
+    if max(by_id) > 2 * len(by_id) + 1000:
+        raise ValueError("most of its ids have no token")
+    return [by_id.get(token_id, "") for token_id in range(max(by_id) + 1)]
+
+
+def for_plain_text(spec: dict[str, Any]) -> dict[str, Any]:
+    """The same pipeline, but never cutting, padding or dicing, nor taking typed text for a control piece."""
+    model = dict(spec["model"])
+    if "dropout" in model:
+        model["dropout"] = None
+    if isinstance(model["vocab"], list):
+        # To Unigram, `</s>` and `<0xE9>` are pieces like any other. Make spelling them out the better score.
+        special = {token["content"] for token in spec.get("added_tokens") or () if token["special"]}
+        hopeless = 100 * min(-1.0, *(score for _, score in model["vocab"]))
+        fallback = model.get("byte_fallback")
+        model["vocab"] = [
+            [piece, hopeless if piece in special or (fallback and BYTE_PIECE.fullmatch(piece)) else score]
+            for piece, score in model["vocab"]
+        ]
+    return {**spec, "model": model, "truncation": None, "padding": None}
+
+
+def check_growth(spec: dict[str, Any]) -> None:
+    """Stages that each lengthen the text multiply, and a few dozen of them would fill any memory."""
+    stages = [stage for key in ("normalizer", "pre_tokenizer") for stage in _stages(spec.get(key))]
+    factors = (2 if stage["type"] == "ByteLevel" else len(stage.get("content") or " ") for stage in stages)
+    if math.prod(factors) > 64:
+        raise ValueError("it makes a text many times longer before splitting it")
+
+
+def _stages(stage: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+    if stage:
+        yield stage
+        for key in ("normalizers", "pretokenizers", "decoders"):
+            for inner in stage.get(key, ()):
+                yield from _stages(inner)
+
+
+def describe(
+    spec: dict[str, Any], pieces: list[str], backend: tokenizers.Tokenizer
+) -> tuple[str, Vocabulary]:
+    model = spec["model"]
+    stages = [stage for key in ("normalizer", "pre_tokenizer", "decoder") for stage in _stages(spec.get(key))]
+    kinds = {stage["type"] for stage in stages}
+    byte_level = "ByteLevel" in kinds
+    marks = (stage.get("replacement") or ("▁" if stage.get("content") == "▁" else "") for stage in stages)
+    space = next(filter(None, marks), "")
+    spelling = Spelling(
+        byte_level=byte_level,
+        byte_fallback=bool(model.get("byte_fallback")),
+        space=space,
+        continuation=model.get("continuing_subword_prefix") or "",
+        word_end=model.get("end_of_word_suffix") or "",
+        drops_spaces=not (byte_level or space)
+        and bool(kinds & {"BertPreTokenizer", "Whitespace", "WhitespaceSplit"}),
+    )
+
+    data = [spelling.bytes_of(piece) for piece in pieces]
+    unknown = model.get("unk_id")
+    if model.get("unk_token"):
+        unknown = backend.token_to_id(model["unk_token"])
+    special = set() if unknown is None else {unknown}
+    for token in spec.get("added_tokens") or ():
+        if token["special"]:
+            special.add(token["id"])
+        elif byte_level and backend.model.token_to_id(token["content"]) is None:
+            data[token["id"]] = token["content"].encode()  # Added tokens are plain text, not byte aliases.
+    for token_id in special:
+        data[token_id] = b""
+
+    probe = backend.normalizer.normalize_str("a") if backend.normalizer else "a"
+    if backend.pre_tokenizer:
+        probe = "".join(word for word, _ in backend.pre_tokenizer.pre_tokenize_str(probe))
+    adds_space = spelling.bytes_of(probe).startswith(b" ")
+
+    family = type(backend.model).__name__.lower()
+    if family == "bpe":
+        family = "byte_bpe" if byte_level else "char_bpe"
+    algorithm = f"{family}_bytes" if spelling.byte_fallback else family
+    return algorithm, Vocabulary(pieces, data, spelling, frozenset(special), unknown, adds_space)
