@@ -49,14 +49,16 @@ def summarize(tokenizer: Tokenizer, tokens: Tokens) -> Summary:
     typed = Counter() if exact else Counter(GRAPHEME.findall(text) if _JOINS.search(text) else text)
     spelled = "" if exact else tokens.vocabulary.join(tokens.ids).decode(errors="ignore")
     spaces = {" ", *(character for grapheme in typed for character in grapheme if character.isspace())}
-    changes = (Change(grapheme, _seen(tokenizer, grapheme), n) for grapheme, n in typed.most_common())
+    changes = [Change(grapheme, _seen(tokenizer, grapheme), n) for grapheme, n in typed.most_common()]
+    # Offsets miss what vanishes from the middle of a token.
+    vanished = Counter({change.typed: change.times for change in changes if not change.seen})
     return Summary(
         characters=len(text),
         tokens=len(tokens),
         split_characters=tokens.split_characters,
         unknowns=tokens.unknowns,
         unknown_characters=len(tokens.unknown_text),
-        dropped=Counter(tokens.dropped_text),
+        dropped=Counter(tokens.dropped_text) | vanished,
         changes=tuple(change for change in changes if change.seen not in ("", change.typed)),
         keeps_white_space=exact or all(spelled.count(space) == text.count(space) for space in spaces),
         lossless=exact,
@@ -65,8 +67,9 @@ def summarize(tokenizer: Tokenizer, tokens: Tokens) -> Summary:
 
 def _seen(tokenizer: Tokenizer, grapheme: str) -> str:
     """Spaces around it are the tokenizer's own, put there to mark a word."""
-    normal, space = tokenizer.normalize(grapheme), tokenizer.vocabulary.spelling.space
-    if grapheme.isspace() or normal == grapheme != space:
+    if grapheme.isspace():
         return grapheme
-    seen = normal.replace(space, " ") if space else normal
+    spelling, normal = tokenizer.vocabulary.spelling, tokenizer.normalize(grapheme)
+    seen = "".join(character for character in normal if set(character.encode()).isdisjoint(tokenizer.lacking))
+    seen = seen.replace(spelling.space, " ") if spelling.space else seen
     return seen.strip(" ") or seen

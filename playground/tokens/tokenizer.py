@@ -27,6 +27,8 @@ class Tokenizer(ABC):
     vocabulary: Vocabulary
     prefix_ids: tuple[int, ...] = ()
     """What the tokenizer puts before a text, such as BOS."""
+    nbytes = 0
+    """About how much memory it takes."""
 
     @abstractmethod
     def encode(self, text: str) -> Encoded: ...
@@ -53,9 +55,9 @@ class Tokenizer(ABC):
         lossless = spelled == data
         if lossless:
             offsets = offsets_from_bytes(text, ids, vocabulary)
-        elif self._lacking and spelled == data.translate(None, self._lacking):
+        elif self.lacking and spelled == data.translate(None, self.lacking):
             # The library's own offsets slip by one for every byte that it drops.
-            offsets = offsets_from_bytes(text, ids, vocabulary, self._lacking)
+            offsets = offsets_from_bytes(text, ids, vocabulary, self.lacking)
         else:
             offsets = _in_order(reported(), len(text))
         return Tokens(text, ids, offsets, vocabulary, lossless)
@@ -67,7 +69,7 @@ class Tokenizer(ABC):
         return f"Tokenizer({self.name!r}, {self.algorithm}, {self.vocab_size:,} tokens)"
 
     @lazy
-    def _lacking(self) -> bytes:
+    def lacking(self) -> bytes:
         """The bytes that a byte-level vocabulary has no token for."""
         if not self.vocabulary.spelling.byte_level:
             return b""
@@ -91,6 +93,7 @@ class FileTokenizer(Tokenizer):
             probe = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
         leading = probe.special_tokens_mask.index(0) if 0 in probe.special_tokens_mask else 0
         self.prefix_ids = tuple(probe.ids[:leading])
+        self.nbytes = self.vocab_size * (1500 if self.algorithm.startswith("unigram") else 600)  # As measured.
 
     def encode(self, text: str) -> Encoded:
         encoding = self._encoding(text)

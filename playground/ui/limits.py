@@ -8,6 +8,10 @@ TEXT_CHARACTERS = 1_000_000
 NAME_CHARACTERS = 300
 RUN_TOKENS = 2_048
 BARS = 50
+TOKENIZERS = 6
+"""Compared at once."""
+DOWNLOAD_TOKENS = 1_000_000
+"""In one CSV or JSON file. Excel opens few more rows than this."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB

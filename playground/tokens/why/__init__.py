@@ -9,6 +9,8 @@ from playground.tokens.why.bpe import Bpe, Merges
 from playground.tokens.why.unigram import Segmentations, Unigram
 from playground.tokens.why.wordpiece import Matches, WordPiece
 
+__all__ = ["Explanation", "Matches", "Merges", "Segmentations", "explain"]
+
 Explanation = Merges | Matches | Segmentations
 LONGEST_TEXT = 60
 _LONGEST_NORMALIZED = 300

@@ -82,7 +82,8 @@ export function listen(root, app) {
     if (action) panelOf(button).act(action, value && JSON.parse(value));
   });
 
-  root.addEventListener("keydown", ({ key, target }) => {
+  root.addEventListener("keydown", ({ key, target, isComposing }) => {
+    if (key === "Enter" && target.dataset.enter && !isComposing) target.parentElement.querySelector(target.dataset.enter).click();
     const menu = key === "Escape" && target.closest(".menu[open]");
     if (!menu) return;
     menu.open = false;

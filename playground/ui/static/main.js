@@ -1,6 +1,7 @@
 // The frame of the page: tabs, language and theme. Every figure comes from the server.
 import { loadPlotly } from "./charts.js";
 import { listen } from "./controls.js";
+import { enableLinking } from "./linking.js";
 import { Panel } from "./panel.js";
 import { enableStepping } from "./stepping.js";
 import { stored } from "./storage.js";
@@ -113,6 +114,7 @@ export function start(root, layouts) {
   const app = new App(root, layouts);
   listen(root, app);
   enableStepping(root, app);
+  enableLinking(root);
   root.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-go], [data-tool], [data-copy]");
     const { go, tool, copy: text } = button?.dataset ?? {};

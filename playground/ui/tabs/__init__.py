@@ -3,10 +3,11 @@
 from typing import Any
 
 from playground.ui.tab import Tab
-from playground.ui.tabs import generate
+from playground.ui.tabs import generate, tokenizers
 
 TABS: list[Tab[Any]] = [
     generate.TAB,
+    tokenizers.TAB,
 ]
 PANELS = {panel.name: panel for panel in TABS}
 """All that the browser can send requests to."""

@@ -1,0 +1,41 @@
+// Pointing at a card, by mouse, finger or arrow key, lights the same stretch of text in the other strips.
+const CARD = ".card[data-start]";
+const KEYS = { ArrowRight: 1, ArrowLeft: -1 };
+
+export function enableLinking(root) {
+  let [pointed, lit] = [null, []];
+
+  function light(card) {
+    if (card === pointed) return;
+    for (const other of lit) other.classList.remove("lit");
+    [pointed, lit] = [card, []];
+    if (!card) return;
+    const [start, end] = [Number(card.dataset.start), Number(card.dataset.end)];
+    const overlaps = (other) => other === card || (other.dataset.start < end && other.dataset.end > start);
+    for (const strip of card.closest("[data-linked]").querySelectorAll(".strip")) {
+      const found = [...strip.querySelectorAll(CARD)].filter(overlaps);
+      if (found.length && !strip.contains(card)) reveal(strip, found[0]);
+      lit.push(...found);
+    }
+    for (const other of lit) other.classList.add("lit");
+  }
+
+  // A finger leaves as soon as it lifts, so what it lit stays lit until the next touch.
+  root.addEventListener("pointerover", ({ target }) => light(target.closest(`[data-linked] ${CARD}`)));
+  root.addEventListener("input", () => light(null));
+  root.addEventListener("keydown", (event) => {
+    const strip = event.target;
+    if (!KEYS[event.key] || !strip.matches("[data-linked] .strip")) return;
+    event.preventDefault();
+    const cards = [...strip.querySelectorAll(CARD)];
+    const next = cards[cards.includes(pointed) ? cards.indexOf(pointed) + KEYS[event.key] : 0];
+    if (!next) return;
+    light(next);
+    reveal(strip, next);
+  });
+}
+
+/** Unlike scrollIntoView, this never moves the page under the pointer. */
+function reveal(strip, { offsetTop, offsetHeight }) {
+  if (offsetTop < strip.scrollTop || offsetTop + offsetHeight > strip.scrollTop + strip.clientHeight) strip.scrollTop = offsetTop - 4;
+}

@@ -1,0 +1,160 @@
+"""One text through several tokenizers, a lane for each and a page at a time."""
+
+import math
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from markupsafe import Markup
+
+from playground.problems import Problem, check_whole
+from playground.tokens.groups import Cut, cuts, group_at, group_start
+from playground.tokens.labels import label_text
+from playground.tokens.summary import Summary
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
+from playground.ui import limits
+from playground.ui.page import Page
+from playground.ui.tabs.tokenizers.lineup import as_loaded
+from playground.ui.tabs.tokenizers.reading import read
+from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.widgets import strip
+from playground.ui.widgets.source import uploaded_text
+from playground.ui.words import Words
+
+PAGE = 500
+"""Characters, so that every lane shows the same stretch of the text."""
+_CHUNKS, _CHUNK = 10, 50
+"""A strip is sent in chunks of so many cards, so that a keystroke draws only those that it changes."""
+_LARGEST_GROUP = 400
+_EXAMPLES = 6
+
+
+def text_of(page: Page, scene: TokenizersScene) -> str:
+    uploaded = uploaded_text(page, scene)
+    return scene.text if uploaded is None else uploaded
+
+
+def turn(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
+    pages = _pages(text_of(page, scene))
+    return scene.but(page=max(1, min(min(scene.page, pages) + check_whole("page", by, -1, 1), pages)))
+
+
+def draw(page: Page, scene: TokenizersScene) -> None:
+    try:
+        text = text_of(page, scene)
+    except Problem as problem:  # The lanes must not go on showing the text from before.
+        page.problem(problem)
+        text = ""
+    pages = _pages(text)
+    if scene.page > pages:
+        page.scene(scene := scene.but(page=pages))
+    start = (scene.page - 1) * PAGE
+    end = min(start + PAGE, len(text))
+    page.render("extent", "tokenizers.extent", characters=len(text), size=len(text.encode()))
+    page.render("pages", "tokenizers.pages", pages=pages, start=start, end=end)
+    page.flags(earlier=scene.page > 1, later=scene.page < pages)
+    page.facts(characters=f"{len(text):,}", bytes=f"{len(text.encode()):,}")
+
+    page.html("progress", Markup())  # Of a request that this one has stopped.
+    for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
+        _draw_without_tokens(page, lane, None, None)
+    for lane, outcome in as_loaded(page, scene.tokenizers):
+        name = scene.tokenizers[lane]
+        if not isinstance(outcome, Tokenizer):
+            _draw_without_tokens(page, lane, name, outcome)
+            continue
+        try:
+            _draw_lane(page, lane, name, outcome, text, (start, end if scene.page < pages else math.inf))
+        except Problem as problem:
+            _draw_without_tokens(page, lane, name, problem)
+
+
+def cards(t: Words, tokens: Tokens, shown: list[Cut]) -> list[Markup]:
+    """A group can be as long as the text: one unknown token, or one letter under endless accents."""
+    drawn = []
+    for cut in shown:
+        end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
+        drawn += strip.cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))])
+        if (end, stop) != (cut.end, cut.stop):
+            drawn.append(t.render("tokenizers.clipped", characters=cut.end - end, tokens=cut.stop - stop))
+    return drawn
+
+
+def _pages(text: str) -> int:
+    return max(1, math.ceil(len(text) / PAGE))
+
+
+def _draw_lane(
+    page: Page, lane: int, name: str, tokenizer: Tokenizer, text: str, span: tuple[int, float]
+) -> None:
+    tokens, summary = read(page, page.title(name), tokenizer, text)
+    shown = list(takewhile(lambda cut: cut.start < span[1], cuts(tokens, group_start(tokens, span[0]))))
+    _draw_strip(page, lane, tokenizer.identity, tokens, shown)
+    ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
+    title = page.title(name)
+    page.forget(f"lane-{lane}")
+    page.render(
+        f"about-{lane}", "tokenizers.about", name=name, title=title, tokenizer=tokenizer, summary=summary
+    )
+    page.render(
+        f"notes-{lane}",
+        "tokenizers.notes",
+        name=name,
+        ids=ids,
+        is_whole=len(ids) == len(tokens),
+        summary=summary,
+        **_examples(summary),
+    )
+    figures = {
+        "name": title,
+        "tokens": f"{summary.tokens:,}",
+        "per_token": f"{summary.characters_per_token:.2f}",
+        "split": f"{summary.split_characters:,}",
+        "unknowns": f"{summary.unknowns:,}",
+        "vocabulary": f"{tokenizer.vocab_size:,}",
+    }
+    page.facts(**{f"{fact}_{lane + 1}": value for fact, value in figures.items()})
+
+
+def _examples(summary: Summary) -> dict[str, object]:
+    def html(text: str) -> Markup:
+        return strip.label_html(label_text(text))
+
+    return {
+        "changes": [(html(change.typed), html(change.seen)) for change in summary.changes[:_EXAMPLES]],
+        "dropped": [html(character) for character, _ in summary.dropped.most_common(_EXAMPLES)],
+    }
+
+
+def _draw_strip(page: Page, lane: int, identity: str, tokens: Tokens, shown: list[Cut]) -> None:
+    def draw_chunk(slot: str, chunk: list[Cut]) -> None:
+        page.html(slot, cards(page.t, tokens, chunk))
+
+    for n in range(_CHUNKS):
+        slot, chunk = f"strip-{lane}-{n}", shown[n * _CHUNK : (n + 1) * _CHUNK if n + 1 < _CHUNKS else None]
+        inputs = chunk and (
+            (identity, tokens.lossless, list(map(tuple, chunk))),
+            tokens.text[chunk[0].start : chunk[-1].end],
+            tokens.ids[chunk[0].first : chunk[-1].stop],
+        )
+        page.part(slot, inputs, partial(draw_chunk, slot, chunk))
+
+
+def _draw_without_tokens(page: Page, lane: int, name: str | None, problem: Problem | None) -> None:
+    """A lane that is unused, loading or failed."""
+    said = problem and page.t.problem(problem)
+
+    def draw_lane() -> None:
+        title = name and page.title(name)
+        if name is None:
+            page.html(f"about-{lane}", Markup())
+        else:
+            page.render(f"about-{lane}", "tokenizers.name", name=name, title=title)
+        page.render(f"notes-{lane}", "tokenizers.status", title=title, problem=said)
+        for slot in (f"strip-{lane}-{n}" for n in range(_CHUNKS)):
+            if page.shown.get(slot):
+                page.html(slot, [])
+                page.forget(slot)
+
+    page.part(f"lane-{lane}", (name, said), draw_lane)

@@ -1,0 +1,89 @@
+"""What a language costs: tokens relative to English, by language and tokenizer."""
+
+from dataclasses import dataclass
+
+from playground.corpus import passages
+from playground.problems import Problem
+from playground.tokens.costs import Cost, costs
+from playground.tokens.tokenizer import Tokenizer
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Json, Table
+from playground.ui.page import Page
+from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
+from playground.ui.tabs.tokenizers.lineup import as_loaded
+from playground.ui.tabs.tokenizers.scene import TokenizersScene
+
+_OWN = ""
+"""In place of a language code: the visitor's own text."""
+
+
+def draw(page: Page, scene: TokenizersScene) -> None:
+    options = [(code, _language(page, code)) for code in _translations()]
+    page.render("languages", "controls.options", options=options, chosen=scene.language)
+    page.render(
+        "passage", "costs.passage", passages={code: passages()[code] for code in ("en", scene.language)}
+    )
+    series: dict[int, Series] = {}
+    missing: dict[int, tuple[str, str | None]] = {}
+    _draw_figures(page, scene, [], [])
+    for place, outcome in as_loaded(page, scene.tokenizers):
+        title = page.title(scene.tokenizers[place])
+        try:
+            if isinstance(outcome, Problem):
+                raise outcome
+            missing[place] = (title, None)
+            if outcome:
+                series[place] = Series(place, title, _costs(page, scene, outcome))
+                del missing[place]
+        except Problem as problem:
+            missing[place] = (title, page.t.problem(problem))
+        _draw_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
+
+
+def _costs(page: Page, scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
+    if scene.own_pair:
+        return {_OWN: costs(tokenizer, scene.reference, scene.translation)[0]}
+    texts = {code: passage.text for code, passage in passages().items()}
+    return page.remember(
+        ("costs", tokenizer.identity),
+        lambda: dict(zip(texts, costs(tokenizer, texts["en"], *texts.values()), strict=True)),
+        lambda kept: 20_000 * len(kept),
+    )
+
+
+def _draw_figures(
+    page: Page,
+    scene: TokenizersScene,
+    series: list[Series],
+    missing: list[tuple[str, str | None]],
+) -> None:
+    code = _OWN if scene.own_pair else scene.language
+    rows = [(one.title, one.costs[code]) for one in series]
+    fair = sorted((row for row in rows if not row[1].flattered), key=lambda row: -row[1].ratio)
+    languages = {each: _language(page, each) for each in ([_OWN] if scene.own_pair else _translations())}
+    page.chart("costs", cost_chart(page, languages, series) if series else None)
+    page.render(
+        "meaning",
+        "costs.meaning",
+        rows=rows,
+        fair=fair,
+        missing=missing,
+        language=_language(page, code),
+        reference=page.t("costs.first") if scene.own_pair else _language(page, "en"),
+        any_flattered=any(cost.flattered for one in series for cost in one.costs.values()),
+    )
+    for one in series:
+        ratio, n = one.costs[code].ratio, one.place + 1
+        page.facts(
+            **{f"name_{n}": one.title, f"ratio_{n}": f"{ratio:.2f}", f"window_{n}": f"{1 / ratio:.0%}"}
+        )
+
+
+def _translations() -> list[str]:
+    return [code for code in passages() if code != "en"]
+
+
+def _language(page: Page, code: str) -> str:
+    return page.t(f"costs.language.{code}") if code else page.t("costs.second")
+
+

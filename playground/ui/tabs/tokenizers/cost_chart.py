@@ -1,0 +1,82 @@
+"""The chart of what each language costs."""
+
+from dataclasses import dataclass
+
+from playground.tokens.costs import Cost
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Json, Table
+from playground.ui.page import Page
+
+
+@dataclass(frozen=True)
+class Series:
+    place: int
+    title: str
+    costs: dict[str, Cost]
+    """By language code."""
+
+
+def _ratio(cost: Cost) -> str:
+    return f"{cost.ratio:.2f}×" + "†" * cost.flattered
+
+
+def _short(cost: Cost) -> str:
+    return f"{cost.ratio:.{1 if cost.ratio >= 0.1 else 2}f}" + "†" * cost.flattered
+
+
+def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> Chart:
+    """Bars stand side by side on a wide screen, and lie down on a phone or for one pair of texts."""
+    t, look, codes, names = page.t, page.look, list(languages), list(languages.values())
+    lying = look.narrow or len(codes) == 1
+    along, across = ("x", "y") if lying else ("y", "x")
+
+    def trace(one: Series) -> Json:
+        found = [one.costs[code] for code in codes]
+        hints = [
+            f"{name} · {one.title}: {_ratio(cost)} ({cost.text.tokens:,} / {cost.reference.tokens:,})"
+            for name, cost in zip(names, found, strict=True)
+        ]
+        colour = look.palette.series[one.place]
+        return {
+            "type": "bar",
+            "name": charts.escape(one.title),
+            "orientation": "h" if lying else "v",
+            across: names,
+            along: [cost.ratio for cost in found],
+            "text": [_ratio(cost) if lying else _short(cost) for cost in found],
+            "textposition": "outside",
+            "textangle": 0 if lying else -90,
+            "constraintext": "none",
+            "cliponaxis": False,
+            "textfont": {"size": look.px(11)},
+            "hovertext": list(map(charts.escape, hints)),
+            "hoverinfo": "text",
+            "customdata": [code and Action("language", code) for code in codes],
+            "marker": {
+                "color": colour,
+                "line": {"color": colour, "width": 1},
+                "pattern": {"shape": ["/" * cost.flattered for cost in found], "bgcolor": look.palette.card},
+            },
+        }
+
+    longest = max(1, *(cost.ratio for one in series for cost in one.costs.values()))
+    bar = 14 if len(codes) > 1 else 30
+    height = len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if look.narrow else 90) if lying else 300
+    english: Json = {
+        "type": "line",
+        "layer": "below",
+        "line": {"color": look.palette.soft, "width": 1, "dash": "dot"},
+    }
+    english |= {f"{along}0": 1, f"{along}1": 1, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    title = t("costs.axis_own" if len(codes) == 1 else "costs.axis")
+    axes: Json = {
+        f"{along}axis": charts.axis(look, title, showgrid=True, ticksuffix="×", range=[0, longest * 1.2]),
+        f"{across}axis": charts.axis(look, automargin=True, autorange="reversed" if lying else True),
+    }
+    layout = charts.layout(look, look.px(height), showlegend=True, shapes=[english], bargap=0.18, **axes)
+    rows = [
+        [name, *(f"{_ratio(one.costs[code])} ({one.costs[code].text.tokens:,})" for one in series)]
+        for name, code in zip(names, codes, strict=True)
+    ]
+    table = Table([t("costs.language_head"), *(one.title for one in series)], rows)
+    return Chart(list(map(trace, series)), layout, table)

@@ -1,0 +1,64 @@
+"""All of a text's tokens as a file."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from playground import work
+from playground.problems import Problem
+from playground.tokens.labels import plain
+from playground.tokens.tokens import Tokens
+from playground.ui import limits
+from playground.ui.page import Page
+from playground.ui.tabs.tokenizers.compare import text_of
+from playground.ui.tabs.tokenizers.reading import read
+from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.widgets.export import csv_bytes, json_bytes
+
+_COLUMNS = ("id", "token", "bytes", "start", "end", "text")
+_ROWS_AT_A_TIME = 5_000
+
+
+def as_csv(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
+    head = [page.t(f"tokenizers.column.{column}") for column in _COLUMNS]
+    data = csv_bytes(head, _rows(_tokens(page, scene, name)))
+    page.download(_filename(page, name, "csv"), data)
+    return scene
+
+
+def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
+    tokens = _tokens(page, scene, name)
+    about = {"tokenizer": page.title(name), "text": tokens.text, "lossless": tokens.lossless}
+    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in _rows(tokens)]
+    page.download(_filename(page, name, "json"), json_bytes(about | {"ids": tokens.ids, "tokens": rows}))
+    return scene
+
+
+def _tokens(page: Page, scene: TokenizersScene, name: Any) -> Tokens:
+    if name not in scene.tokenizers:
+        raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
+    tokens, _ = read(page, page.title(name), page.tokenizer(name), text_of(page, scene))
+    if len(tokens) > limits.DOWNLOAD_TOKENS:
+        raise Problem("too_many_rows", "too many tokens", size=len(tokens), limit=limits.DOWNLOAD_TOKENS)
+    return tokens
+
+
+def _rows(tokens: Tokens) -> Iterator[tuple[object, ...]]:
+    vocabulary, text = tokens.vocabulary, tokens.text
+
+    @cache
+    def about(token_id: int, at_start: bool) -> tuple[int, str, str]:
+        data = vocabulary.join([token_id], at_start=at_start)
+        return token_id, plain(vocabulary.label(token_id)), " ".join(f"0x{byte:02X}" for byte in data)
+
+    for first in range(0, len(tokens), _ROWS_AT_A_TIME):
+        work.checkpoint()
+        offsets = tokens.offsets[first : first + _ROWS_AT_A_TIME].tolist()
+        for index, (start, end) in enumerate(offsets, first):
+            yield *about(tokens.ids[index], index == 0), start, end, text[start:end]
+
+
+def _filename(page: Page, name: str, suffix: str) -> str:
+    stem = re.sub(r"\W+", "-", page.title(name)).strip("-")
+    return f"tokens-{stem}.{suffix}"

@@ -1,0 +1,35 @@
+"""A text as one tokenizer reads it, kept so that turning a page of a novel does not tokenize it again."""
+
+from dataclasses import replace
+
+import numpy as np
+from markupsafe import Markup
+
+from playground.tokens.summary import Summary, summarize
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
+from playground.ui.page import Page
+
+_LONG = 5_000
+"""Characters. A shorter text is quicker to tokenize again than is worth remembering."""
+
+
+def read(page: Page, title: str, tokenizer: Tokenizer, text: str) -> tuple[Tokens, Summary]:
+    def afresh() -> tuple[Tokens, Summary]:
+        tokens = tokenizer.tokenize(text)
+        return tokens, summarize(tokenizer, tokens)
+
+    def compact() -> tuple[Tokens, Summary]:
+        """Equal ids share one int object, and offsets are halved: 16 bytes a token instead of 56."""
+        page.render("progress", "tokenizers.working", title=title)
+        page.flush()
+        page.html("progress", Markup())
+        tokens, summary = afresh()
+        shared: dict[int, int] = {}
+        ids = list(map(shared.setdefault, tokens.ids, tokens.ids))
+        return replace(tokens, ids=ids, offsets=tokens.offsets.astype(np.int32)), summary
+
+    if len(text) < _LONG:
+        return afresh()
+    key = ("reading", tokenizer.identity, text)
+    return page.remember(key, compact, lambda kept: 16 * len(kept[0]) + 4 * len(text))
