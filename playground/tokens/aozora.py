@@ -19,8 +19,8 @@ def has_markup(text: str) -> bool:
     return bool(_FOOTER.search(text) or _NOTE.search(text) or re.search(r"《[ぁ-ヿ]+》", text))
 
 
-def strip(text: str) -> str:
-    """The work alone. A described character becomes the character, or stays ※ if its note gives no code."""
+def work_alone(text: str) -> str:
+    """A described character becomes the character, or stays ※ if its note gives no code."""
     text = _DESCRIBED.sub(lambda note: _character(note[0]), _body(text))
     text = _NOTE.sub("", _NOTE.sub("", _NOTE_LINE.sub("", text)))  # A note may quote another.
     return _RUBY.sub("", text).strip("\n") + "\n"

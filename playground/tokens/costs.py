@@ -27,5 +27,5 @@ def costs(tokenizer: Tokenizer, reference: str, *texts: str) -> list[Cost]:
     """Each of `texts` against `reference`, of which they are translations."""
     base, *others = (summarize(tokenizer, tokenizer.tokenize(text)) for text in (reference, *texts))
     if not all(summary.tokens for summary in (base, *others)):
-        raise Problem("no_tokens", f"{tokenizer.name} makes no token of one of the texts")
+        raise Problem("empty_pair", f"{tokenizer.name} makes no token of one of the texts")
     return [Cost(other, base) for other in others]

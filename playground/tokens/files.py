@@ -12,7 +12,7 @@ from playground.tokens import aozora
 
 MOST_BYTES = 64 * MB
 # Left to choose among all encodings, the library takes short Japanese for Chinese or Korean.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp932", "euc_jp", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
 
 
 def decode_text(data: bytes, name: str) -> str:
@@ -30,7 +30,7 @@ def decode_text(data: bytes, name: str) -> str:
 def read_text(path: str | os.PathLike[str], *, strip_aozora: bool = False) -> str:
     """Read a text file. `strip_aozora` leaves out Aozora Bunko's ruby, notes, header and footer."""
     text = decode_text(read_bytes(path), os.fspath(path))
-    return aozora.strip(text) if strip_aozora else text
+    return aozora.work_alone(text) if strip_aozora else text
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -6,7 +6,14 @@ from typing import Any
 
 import tokenizers
 
-from playground.tokens.vocabulary import BYTE_PIECE, Spelling, Vocabulary
+from playground.tokens.vocabulary import Spelling, Vocabulary
+
+_CUT_BYTE_PIECES = {
+    "type": "Split",
+    "pattern": {"Regex": "<0x[0-9A-F]{2}(?=>)"},
+    "behavior": "MergedWithPrevious",
+    "invert": False,
+}
 
 
 def pieces_of(spec: dict[str, Any]) -> list[str]:
@@ -24,16 +31,19 @@ def for_plain_text(spec: dict[str, Any]) -> dict[str, Any]:
     model = dict(spec["model"])
     if "dropout" in model:
         model["dropout"] = None
+    plain = {**spec, "model": model, "truncation": None, "padding": None}
     if isinstance(model["vocab"], list):
-        # To Unigram, `</s>` and `<0xE9>` are pieces like any other. Make spelling them out the better score.
-        special = {token["content"] for token in spec.get("added_tokens") or () if token["special"]}
-        hopeless = 100 * min(-1.0, *(score for _, score in model["vocab"]))
-        fallback = model.get("byte_fallback")
-        model["vocab"] = [
-            [piece, hopeless if piece in special or (fallback and BYTE_PIECE.fullmatch(piece)) else score]
-            for piece, score in model["vocab"]
-        ]
-    return {**spec, "model": model, "truncation": None, "padding": None}
+        # To Unigram, `</s>` and `<0xE9>` are pieces like any other. No score is low enough to stop them,
+        # since an unknown character scores lower still. So the one loses its name, and the other is cut.
+        added = spec.get("added_tokens") or ()
+        special = {t["id"] for t in added if t["special"] and t["id"] < len(model["vocab"])}
+        plain["added_tokens"] = [token for token in added if token["id"] not in special]
+        special.add(model.get("unk_id"))
+        model["vocab"] = [["", row[1]] if n in special else row for n, row in enumerate(model["vocab"])]
+        if model.get("byte_fallback"):
+            stages = [*filter(None, [spec.get("pre_tokenizer")]), _CUT_BYTE_PIECES]
+            plain["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": stages}
+    return plain
 
 
 def check_growth(spec: dict[str, Any]) -> None:

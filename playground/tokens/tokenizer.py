@@ -93,7 +93,9 @@ class FileTokenizer(Tokenizer):
             probe = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
         leading = probe.special_tokens_mask.index(0) if 0 in probe.special_tokens_mask else 0
         self.prefix_ids = tuple(probe.ids[:leading])
-        self.nbytes = self.vocab_size * (1500 if self.algorithm.startswith("unigram") else 600)  # As measured.
+        self.nbytes = self.vocab_size * (
+            1500 if self.algorithm.startswith("unigram") else 900
+        )  # As measured.
 
     def encode(self, text: str) -> Encoded:
         encoding = self._encoding(text)

@@ -16,8 +16,6 @@ from playground.ui.belongings import Belongings
 from playground.ui.loading import Loader, Loading
 from playground.ui.settings import Settings
 
-_BYTES_PER_PIECE = 1500
-"""What a loaded tokenizer takes, as measured on XLM-R, the hungriest."""
 _TOKENIZER_BYTES = 1536 * MB
 
 
@@ -40,7 +38,7 @@ class Host:
         )
         self._tokenizers = Loader(
             lambda name, _: load_tokenizer(name),
-            lambda tokenizer: min(tokenizer.vocab_size, 300_000) * _BYTES_PER_PIECE,
+            lambda tokenizer: tokenizer.nbytes,
             _TOKENIZER_BYTES,
         )
 

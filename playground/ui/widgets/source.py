@@ -40,7 +40,7 @@ def _read(page: Page, name: str) -> tuple[str, str | None]:
     if upload.nbytes > 4 * limits.TEXT_CHARACTERS + 4:  # No character takes more than four bytes.
         raise _too_long(page, name)
     text = decode_text(upload.value, upload.title)
-    return text, aozora.strip(text) if aozora.has_markup(text) else None
+    return text, aozora.work_alone(text) if aozora.has_markup(text) else None
 
 
 def _too_long(page: Page, name: str) -> Problem:

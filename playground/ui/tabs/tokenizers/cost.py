@@ -1,13 +1,9 @@
 """What a language costs: tokens relative to English, by language and tokenizer."""
 
-from dataclasses import dataclass
-
 from playground.corpus import passages
 from playground.problems import Problem
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Json, Table
 from playground.ui.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
 from playground.ui.tabs.tokenizers.lineup import as_loaded
@@ -85,5 +81,3 @@ def _translations() -> list[str]:
 
 def _language(page: Page, code: str) -> str:
     return page.t(f"costs.language.{code}") if code else page.t("costs.second")
-
-

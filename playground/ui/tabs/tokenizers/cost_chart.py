@@ -61,7 +61,11 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
 
     longest = max(1, *(cost.ratio for one in series for cost in one.costs.values()))
     bar = 14 if len(codes) > 1 else 30
-    height = len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if look.narrow else 90) if lying else 300
+    height = (
+        len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if look.narrow else 90)
+        if lying
+        else 300
+    )
     english: Json = {
         "type": "line",
         "layer": "below",

@@ -1,0 +1,207 @@
+"""The Tokenizers tab, as a visitor uses it."""
+
+import csv
+import html
+import io
+import json
+import re
+import threading
+
+import pytest
+
+from playground.corpus import corpus, passages
+from playground.ui import host as host_module
+from playground.ui import limits
+from tests.standins import unigram_tokenizer
+from tests.test_tokens_files import WORK
+from tests.texts import BERT, GPT2, SMOL, T5, XLMR
+from tests.visitor import Visitor
+
+BYTES, CHARACTERS = "built-in/bytes", "built-in/characters"
+
+
+def strip(visitor, lane=0):
+    return "".join(visitor.html.get(f"strip-{lane}-{n}", "") for n in range(10))
+
+
+def ids(visitor, lane=0):
+    return list(map(int, re.findall(r'data-token-id="(\d+)"', strip(visitor, lane))))
+
+
+@pytest.fixture
+def compare(visit):
+    return lambda *names, **fields: visit("tokenizers", tokenizers=names, **fields)
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_every_view_opens_on_a_working_example(visit, language):
+    visitor = visit("tokenizers", language)
+    assert all(ids(visitor, lane) for lane in range(4))
+    for view, slot in (("why", "result"), ("cost", "meaning"), ("vocabulary", "found")):
+        assert visitor.edit(view=view).text(slot)
+        assert visitor.problem is None
+
+
+def test_a_lane_gives_the_figures_and_says_what_was_lost(compare):
+    visitor = compare(GPT2, T5, BERT, SMOL, text="明日、雨が降る")
+    assert [visitor.facts[f"{fact}_1"] for fact in ("tokens", "per_token", "split")] == ["12", "0.58", "4"]
+    assert "byte-level BPE · vocabulary 50,257" in visitor.text("about-0")
+    assert "7 characters are seen only as “unknown”" in visitor.text("notes-1")
+    assert "ガ → カ" in visitor.edit(text="ガラス").text("notes-2")
+    assert re.search(r"1 dropped:\s+⟨U\+0004⟩", visitor.edit(text="a\x04b").text("notes-3"))
+
+
+def test_a_keystroke_sends_only_the_end_and_leaves_what_a_fresh_visit_shows(compare):
+    text = corpus("ja")[:200]
+    visitor = compare(GPT2, XLMR, text=text).edit(text=text + "あ")
+    sent = [slot for patch in visitor.patches for slot in patch["html"] if slot.startswith("strip")]
+    assert len(sent) == 2
+    visitor.edit(text="あ" + text[:120]).act("remove", GPT2)
+    fresh = compare(XLMR, text="あ" + text[:120])
+    assert [strip(visitor, 0), strip(visitor, 1), visitor.html["about-1"]] == [strip(fresh), "", ""]
+
+
+def test_the_pages_of_a_long_text_hold_every_token_and_the_counts_are_for_all_of_it(compare):
+    text = corpus("ja")[:5200]
+    visitor = compare(BYTES, text=text)
+    seen = ids(visitor)
+    while visitor.flags["later"]:
+        seen += ids(visitor.act("turn", 1))
+    assert bytes(seen) == text.encode()
+    assert visitor.facts["tokens_1"] == f"{len(text.encode()):,}"
+    assert visitor.edit(text="short").scene["page"] == 1
+
+
+def test_one_endless_character_does_not_flood_the_page(compare):
+    visitor = compare(BYTES, text="a" + "\u0301" * 20_000)
+    assert len(ids(visitor)) == 400
+    assert "+ 39,601 tokens" in strip(visitor)
+
+
+def test_a_failing_tokenizer_and_a_slow_one_do_not_hold_up_the_others(visit, monkeypatch, tmp_path):
+    visitor, release, load = (
+        visit("tokenizers", tokenizers=[BYTES]),
+        threading.Event(),
+        host_module.load_tokenizer,
+    )
+    monkeypatch.setattr(
+        host_module,
+        "load_tokenizer",
+        lambda name: release.wait(60) and load(BYTES) if name == "slow" else load(name),
+    )
+    apply = visitor._apply
+
+    def release_once_the_others_are_shown(patch):
+        apply(patch)
+        if ids(visitor, 2) and "has no tokenizer.json" in visitor.text("notes-1") and not release.is_set():
+            assert "Loading slow" in visitor.text("notes-0")
+            release.set()
+
+    visitor._apply = release_once_the_others_are_shown
+    visitor.edit(text="a", tokenizers=["slow", str(tmp_path), BYTES])
+    assert release.is_set()
+    assert ids(visitor, 0) == ids(visitor, 2) == [97]
+
+
+def test_only_the_host_may_name_a_path(host, compare, tiny_folder):
+    path = str(tiny_folder / "tokenizer.json")
+    assert compare(text="猫", tokenizer_name=f' "{path}"').act("add").facts["tokens_1"] == "2"
+    guest = Visitor(host, "tokenizers", trusted=False).edit(tokenizers=[path, BYTES], text="a")
+    assert "does not offer" in guest.text("notes-0")
+    assert ids(guest, 1) == [97]
+
+
+def test_an_uploaded_tokenizer_joins_its_owners_comparison_alone(host):
+    owner = Visitor(host, "tokenizers", trusted=False).edit(tokenizers=[], text="日本の首都")
+    owner.upload("tokenizer_file", unigram_tokenizer().to_str().encode(), "mine.json")
+    assert (owner.facts["name_1"], owner.facts["tokens_1"]) == ("mine.json", "4")
+    other = Visitor(host, "tokenizers").edit(**owner.scene)
+    assert "no longer here" in other.text("notes-0")
+    assert "bad.json is not a valid" in owner.upload("tokenizer_file", b"{}", "bad.json").problem
+    assert len(owner.scene["tokenizers"]) == 1
+
+
+def test_a_seventh_tokenizer_is_refused(compare):
+    visitor = compare(GPT2, SMOL, BERT, T5, BYTES).act("add", CHARACTERS)
+    assert visitor.problem is None
+    assert "Up to 6" in visitor.act("add", XLMR).problem
+
+
+def test_an_aozora_file_comes_with_the_offer_to_strip_it(compare):
+    visitor = compare(CHARACTERS).upload("file", WORK.encode("cp932"), "work.txt")
+    assert "Leave out ruby" in visitor.text("source")
+    assert "".join(map(chr, ids(visitor))) == WORK
+    assert "".join(map(chr, ids(visitor.edit(strip_aozora=True)))).startswith("一\n　朝から雨傘を")
+    assert ids(visitor.edit(text="a")) == [97]
+    assert visitor.text("source") == ""
+
+
+def test_a_file_is_taken_up_to_the_limit_and_can_be_removed_when_refused(compare, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 40)
+    visitor = compare(CHARACTERS, text="a")
+    assert len(ids(visitor.upload("file", b"word " * 8))) == 40
+    for data, cause in ((b"word " * 8 + b"!", "more than 40"), (b"", "empty"), (bytes(9), "not a text file")):
+        assert cause in visitor.upload("file", data).problem
+        assert "Remove the file" in visitor.text("source")
+        assert ids(visitor) == []
+
+
+@pytest.mark.parametrize("typed", ['<b>"猫"&amp;', "${1+1}", "{{x}}", "%{y}", "$x$", "=1+1"])
+def test_typed_markup_stays_text_in_the_strip_and_in_downloads(compare, typed):
+    visitor = compare("built-in/spaces", text=typed)
+    assert f'"glyph">{html.escape(typed)}<' in strip(visitor)
+    table = visitor.act("csv", "built-in/spaces").downloaded().decode("utf-8-sig")
+    [row] = csv.DictReader(io.StringIO(table))
+    assert row["text"].removeprefix("\u2060") == typed
+    assert not row["text"].startswith("=")
+    assert json.loads(visitor.act("json", "built-in/spaces").downloaded())["tokens"][0]["text"] == typed
+
+
+def test_a_download_has_every_token_with_its_bytes_and_place(compare, monkeypatch):
+    visitor = compare(GPT2, text="明日")
+    saved = json.loads(visitor.act("json", GPT2).downloaded())
+    assert saved["ids"] == [23626, 236, 33768, 98]
+    assert saved["tokens"][3] == {
+        "id": 98,
+        "token": "A5",
+        "bytes": "0xA5",
+        "start": 1,
+        "end": 2,
+        "text": "日",
+    }
+    assert 'data-copy="[23626, 236, 33768, 98]"' in visitor.html["notes-0"]
+    monkeypatch.setattr(limits, "DOWNLOAD_TOKENS", 3)
+    assert "has 4 tokens" in visitor.act("csv", GPT2).problem
+
+
+def test_a_replay_goes_step_by_step_to_the_real_result(compare):
+    visitor = compare(GPT2, view="why", word=" the").edit(steps=0)
+    assert (visitor.html["replay"].count("<li>"), visitor.text("result")) == (1, "")
+    assert re.search(r"merge 1\s+␣ \+ t", visitor.act("step", 1).text("replay"))
+    assert 'data-token-id="262"' in visitor.act("step", 1).act("step", 1).html["result"]
+    assert not visitor.flags["to_replay"]
+    assert "✕" in visitor.edit(tokenizer=BERT, word="tokenization").text("replay")
+    assert "chosen" in visitor.edit(tokenizer=XLMR).text("replay")
+    assert "nothing to decide" in visitor.edit(tokenizer=BYTES).text("replay")
+    assert "too long to replay" in visitor.edit(tokenizer=GPT2, word="a" * 61).problem
+
+
+def test_costs_are_charted_worded_and_flagged(compare):
+    visitor = compare(BYTES, T5, view="cost")
+    ratio = len(passages()["ja"].text.encode()) / len(passages()["en"].text.encode())
+    fair, flattered = visitor.charts["costs"]["data"]
+    assert len(fair["x"]) >= 10
+    assert (fair["x"][0], fair["y"][0]) == ("Japanese", ratio)
+    assert ["†" in trace["text"][0] for trace in (fair, flattered)] == [False, True]
+    assert f"With Bytes, Japanese takes {ratio:.2f} times" in visitor.text("meaning")
+    visitor.edit(own_pair=True, reference="abc", translation="猫猫")
+    assert "2.00 times as large, and a context window holds 50%" in visitor.text("meaning")
+    assert "is empty" in visitor.edit(reference="").text("meaning")
+
+
+def test_a_wrong_id_does_not_stop_the_search(compare):
+    visitor = compare(GPT2, view="vocabulary", ids="15496 995 165")
+    assert visitor.facts["decoded"] == "Hello world\\xe9"
+    visitor.edit(ids="1 x", query="鬱")
+    assert "“x” is not an id" in visitor.text("decoded")
+    assert "None of the 50,257 tokens" in visitor.text("found")
