@@ -44,7 +44,7 @@ class Score:
             raise Problem("empty_text", "the text is empty, so there is nothing to score")
         if not tokens:
             message = f"the tokenizer of {predictor.name} drops all of the text, so there is nothing to score"
-            raise Problem("no_tokens", message, name=predictor.name)
+            raise Problem("all_dropped", message, name=predictor.name)
         return cls(predictor, tokens, min(window, predictor.window))
 
     def read_on(self) -> Iterator["Score"]:

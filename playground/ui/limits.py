@@ -24,3 +24,7 @@ BELONGING_SECONDS = 2 * 60 * 60
 """How long an unused upload or trained model is kept."""
 REMEMBERED_BYTES = 96 * MB
 """For results that can be computed again, such as a long text's tokens."""
+SCORED_TOKENS = 1_000_000
+"""Of one text. Spelled in bytes, a long Japanese novel has two thirds of this."""
+SCORE_BYTES = 128 * MB
+"""For the scores of all visitors, finished or not, at 20 bytes a token."""

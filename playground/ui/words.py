@@ -38,8 +38,22 @@ def probability_of_bits(bits: float) -> str:
     """2^-bits, also where a float would have reached 0: a long text's probability is such a number."""
     if bits < 13 or math.isinf(bits):
         return precise(2**-bits)
-    exponent, fraction = divmod(-bits * math.log10(2), 1)
-    return f"{10**fraction:.2f}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
+    return power_of_two(-bits)
+
+
+def power_of_two(bits: float) -> str:
+    """2^bits, also beyond what a float can hold."""
+    if math.isinf(bits):
+        return "∞"
+    if 0 <= bits < 20:
+        return f"{2**bits:,.{2 if bits < 3 else 1}f}"
+    exponent, fraction = divmod(bits * math.log10(2), 1)
+    digits, _, carry = f"{10**fraction:.2e}".partition("e")  # 9.999 rounds up to the next power of ten.
+    return f"{digits}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPT)}"
+
+
+def decimals(value: float, places: int = 2) -> str:
+    return "∞" if math.isinf(value) else "–" if math.isnan(value) else f"{value:,.{places}f}"
 
 
 class Words:

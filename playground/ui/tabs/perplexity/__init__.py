@@ -1,0 +1,23 @@
+"""The Perplexity tab: how surprised a model is by a text, token by token and in all."""
+
+from functools import partial
+
+from playground.ui.tab import Tab
+from playground.ui.tabs.perplexity import export, moves
+from playground.ui.tabs.perplexity.scene import PerplexityScene
+from playground.ui.tabs.perplexity.view import draw
+
+TAB = Tab(
+    name="perplexity",
+    scene=PerplexityScene,
+    opening=lambda page: {"text": page.t("perplexity.opening"), "text_b": page.t("perplexity.opening_b")},
+    draw=draw,
+    actions={
+        "score": moves.score,
+        "stop": moves.stop,
+        "turn": moves.turn,
+        "inspect_a": partial(moves.inspect, "a"),
+        "inspect_b": partial(moves.inspect, "b"),
+        "export": export.export,
+    },
+)

@@ -1,0 +1,111 @@
+"""Surprisal and entropy along the text: a bar for each token, or in a long text for each stretch."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from playground.sampling.distribution import Floats
+from playground.scoring import Score
+from playground.tokens.groups import groups
+from playground.tokens.labels import plain
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Json, Table
+from playground.ui.page import Page
+from playground.ui.tabs.perplexity.sides import Side
+from playground.ui.widgets.score import token_label
+from playground.ui.words import decimals
+
+_MOST_BARS = 120
+_MOST_LABELS = 40
+
+
+def top(sides: Sequence[Side]) -> int:
+    """The end of the axis, which both sides share. An infinite bar reaches it."""
+    bars = [_means(side.score, row) for side in sides for row in (side.score.surprisal, side.score.entropy)]
+    return math.ceil(1.15 * max((row[np.isfinite(row)].max(initial=1) for row in bars), default=1))
+
+
+def draw(page: Page, side: Side, chosen: int | None, top: int) -> None:
+    t, look, palette, score = page.t, page.look, page.look.palette, side.score
+    size, length = _stretch(score), len(score.tokens)
+    starts = range(0, score.count, size)
+    surprisal, entropy = (_means(score, row).tolist() for row in (score.surprisal, score.entropy))
+    worst = [start + int(score.surprisal[start : start + size].argmax()) for start in starts]
+    actions = [Action(f"inspect_{side.letter}", index) for index in worst]
+
+    names = [t("along.surprisal"), t("along.entropy")]
+    head = [t("along.place"), t("chart.token" if size == 1 else "along.worst"), *names]
+    places = [f"{n + 1:,}" + f"–{min(n + size, score.count):,}" * (size > 1) for n in starts]
+    cells = [
+        [place, plain(token_label(t, score.tokens, index)), decimals(bits), decimals(spread)]
+        for place, index, bits, spread in zip(places, worst, surprisal, entropy, strict=True)
+    ]
+    x = [start + (size + 1) / 2 for start in starts]
+    colours = [palette.ink if math.isinf(bits) else palette.series[5] for bits in surprisal]
+    if chosen is not None and chosen < score.count:
+        colours[chosen // size] = palette.accent
+    bars = {
+        "type": "bar",
+        "x": x,
+        "y": [round(min(bits, top), 3) for bits in surprisal],
+        "width": size * 0.8,
+        "marker": {"color": colours, "line": {"width": 0}},
+        "text": ["∞" * math.isinf(bits) for bits in surprisal],
+        "textposition": "inside",
+        "textangle": 0,
+        "hovertext": [
+            "<br>".join(charts.escape(f"{name}: {cell}") for name, cell in zip(head, row, strict=True))
+            for row in cells
+        ],
+        "hoverinfo": "text",
+        "customdata": actions,
+        "showlegend": False,
+    }
+    key = {"type": "bar", "name": names[0], "x": [None], "y": [None], "marker": {"color": palette.series[5]}}
+    line = {
+        "name": names[1],
+        "x": x,
+        "y": [round(bits, 3) for bits in entropy],
+        "mode": "lines+markers" if length <= _MOST_LABELS else "lines",
+        "line": {"color": palette.ink, "width": 1.5},
+        "hoverinfo": "skip",
+    }
+    layout = charts.layout(
+        look,
+        look.px(220 if look.narrow else 262),
+        margin=(28, 8, 40, 42),
+        showlegend=True,
+        hovermode="x",
+        barmode="overlay",
+        xaxis=charts.axis(look, range=[0.4, max(length, 6) + 0.6], **_ticks(page, score)),
+        yaxis=charts.axis(look, t("along.bits"), range=[0, top], showgrid=True),
+    )
+    layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
+    chart = Chart([bars, key, line], layout, Table(head, cells, actions))
+    page.chart(f"along_{side.letter}", chart, later=True)
+
+
+def _ticks(page: Page, score: Score) -> Json:
+    tokens, size = score.tokens, _stretch(score)
+    if len(tokens) > _MOST_LABELS:
+        title = page.t("along.place" if size == 1 else "along.binned", n=size)
+        return {"title": title, "tickformat": ",d"}
+    spelled = [group for group in islice(groups(tokens), 4 * _MOST_LABELS) if group.tokens]
+    return {
+        "tickvals": [group.first + (len(group.tokens) + 1) / 2 for group in spelled],
+        "ticktext": [charts.rich(group.label, page.look, 10) for group in spelled],
+        "automargin": True,
+    }
+
+
+def _stretch(score: Score) -> int:
+    """Tokens to a bar. It depends on the whole length, so that bars stay put while more are added."""
+    return -(-len(score.tokens) // _MOST_BARS)
+
+
+def _means(score: Score, values: Floats) -> Floats:
+    starts = np.arange(0, score.count, _stretch(score))
+    means: Floats = np.add.reduceat(values, starts) / np.diff(starts, append=score.count)
+    return means

@@ -1,0 +1,143 @@
+"""What the model expected where one token stands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+from markupsafe import Markup
+
+from playground.generation import Run
+from playground.sampling.distribution import Distribution
+from playground.scoring import Score
+from playground.tokens.labels import Label, Span, label_bytes, plain
+from playground.ui import charts
+from playground.ui.charts import Chart, Table
+from playground.ui.page import Page
+from playground.ui.tabs.perplexity.scene import PerplexityScene
+from playground.ui.tabs.perplexity.sides import Side
+from playground.ui.widgets import candidates
+from playground.ui.widgets.bars import Bar, bar_chart, label_columns
+from playground.ui.widgets.distribution import Describe, describe_tokens
+from playground.ui.widgets.score import token_label
+from playground.ui.widgets.strip import label_html
+from playground.ui.words import decimals, precise, probability_of_bits
+
+_BARS = 6
+_QUOTED = 24
+"""Tokens of the context."""
+
+
+def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | None:
+    """The token that the visitor chose or else, once all are scored, the most surprising one.
+
+    The first is passed over unless it is impossible: with no context, it is nearly always a surprise.
+    """
+    for side in sorted(sides, key=lambda side: side.letter != scene.side):
+        if side.letter == scene.side and 0 <= scene.token < len(side.score.tokens):
+            return side, scene.token
+        if side.score.complete:
+            first = 0 if side.score.impossible or side.score.count == 1 else 1
+            return side, first + int(side.score.surprisal[first:].argmax())
+    return None
+
+
+def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+    if chosen := choice(scene, sides):
+        side, index = chosen
+        inputs = (side.subject, side.letter, index, side.score.complete, index < side.score.count)
+        page.part("expected", inputs, lambda: _draw(page, side, index))
+    else:
+        page.html("expected", Markup())
+        page.chart("expected", None)
+        page.forget("expected")
+    page.flush()
+
+
+def add_leads(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+    """When the machine is idle, find the characters that the fragments among the bars lead to."""
+    if (chosen := choice(scene, sides)) and _is_as_in_a_run(chosen[0].score, chosen[1]):
+        side, index = chosen
+        with page.spare_time():
+            if candidates.find_leads(page, _run(side.score, index), side.score.expected(index), _BARS):
+                _draw(page, side, index)
+
+
+def _draw(page: Page, side: Side, index: int) -> None:
+    t, score = page.t, side.score
+    d, run, actual = score.expected(index), _run(score, index), score.tokens.ids[index]
+    plainly = describe_tokens(t, score.tokens.vocabulary, d.logits, run.pending)
+    describe = candidates.describe_next(page, run) if _is_as_in_a_run(score, index) else plainly
+
+    p, context = float(d.probs[actual]), score.context(index)
+    # Two passes over one context differ by rounding, which must not show as two figures.
+    bits = float(score.surprisal[index]) if index < score.count else abs(math.log2(p)) if p else math.inf
+    facts = {
+        "token": plain(token_label(t, score.tokens, index)),
+        "token_probability": probability_of_bits(bits),
+        "token_bits": decimals(bits),
+        "token_rank": f"{d.rank(actual):,}",
+        "token_entropy": decimals(d.entropy_bits),
+        "expected_token": plain(plainly(int(d.order[0])).label),
+    }
+    page.facts(**facts)
+    page.render(
+        "expected",
+        "perplexity.expected",
+        letter=side.letter,
+        context=label_html(_quote(score, context) if score.window else ()),
+        token=label_html(token_label(t, score.tokens, index)),
+        seen=min(len(context), score.window) if index else 0,
+        place=index + 1,
+        is_worst=score.complete and bits == score.surprisal.max(),
+        is_possible=p > 0,
+        remark=score.predictor.remark(context),
+        facts=facts,
+    )
+    page.chart("expected", _bars(page, d, describe, actual))
+
+
+def _bars(page: Page, d: Distribution, describe: Describe, actual: int) -> Chart:
+    """The likeliest tokens, the one that came, and all the others: 100% in all."""
+    t, look, palette = page.t, page.look, page.look.palette
+    shown = list(dict.fromkeys([*d.order[: min(_BARS, d.possible)].tolist(), actual]))
+    rows, cells = [], []
+    for token_id in shown:
+        candidate, p, came = describe(token_id), float(d.probs[token_id]), token_id == actual
+        rank = f"{d.rank(token_id):,}" if p else "–"
+        label = charts.rich(candidate.label, look, label_columns(look) - len(candidate.suffix))
+        details = (*candidate.details, (t("chart.rank"), rank))
+        hover = "<br>".join(charts.escape(f"{name}: {value}") for name, value in details)
+        label = f"{label} {charts.small(candidate.suffix, look)}" if candidate.suffix else label
+        rows.append(Bar(label, p, palette.accent if came else palette.soft, hover, highlighted=came))
+        cells.append([plain(candidate.label), precise(p), rank, str(token_id), t("expected.came") * came])
+    others = d.order[: d.possible]
+    if len(others := others[~np.isin(others, shown)]):
+        name, p = t("chart.others", n=len(others)), float(d.probs[others].sum())
+        rows.append(Bar(charts.small(name, look), p, palette.neither, charts.escape(f"{name}: {precise(p)}")))
+        cells.append([name, precise(p), "", "", ""])
+    head = [t("chart.token"), t("chart.probability"), t("chart.rank"), t("chart.id"), t("expected.in_text")]
+    return bar_chart(look, rows, Table(head, cells), room_for=(_BARS + 2, 0))
+
+
+def _quote(score: Score, context: Sequence[int]) -> Label:
+    """The end of what the model saw. Special tokens spell nothing, so they go by name."""
+    vocabulary = score.tokens.vocabulary
+    spans = [Span("mark", "…")] if len(context) > _QUOTED else []
+    for is_special, ids in groupby(context[-_QUOTED:], vocabulary.special.__contains__):
+        if is_special:
+            spans += [span for token_id in ids for span in vocabulary.label(token_id)]
+        else:
+            spans += label_bytes(vocabulary.join(ids, at_start=False))
+    return tuple(spans)
+
+
+def _run(score: Score, index: int) -> Run:
+    """The run that has written the text up to token `index`."""
+    return replace(Run.start(score.predictor, "", 0), chosen=tuple(score.tokens.ids[:index]))
+
+
+def _is_as_in_a_run(score: Score, index: int) -> bool:
+    """Not so if a shrunk window has hidden some of the context."""
+    return score.predictor.context(_run(score, index).ids) == score.context(index)

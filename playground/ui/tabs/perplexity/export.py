@@ -1,0 +1,76 @@
+"""Scores as files: each scored token's figures and, in JSON, the totals too."""
+
+import math
+from typing import Any
+
+from playground import work
+from playground.problems import Problem
+from playground.scoring import Score
+from playground.tokens.labels import hexadecimal, plain
+from playground.ui.page import Page
+from playground.ui.tabs.perplexity.scene import PerplexityScene
+from playground.ui.tabs.perplexity.sides import Side, scorable
+from playground.ui.widgets.export import csv_bytes, json_bytes
+
+_TOTALS = ("total_bits", "cross_entropy", "perplexity", "bits_per_character", "bits_per_byte")
+
+
+def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
+    if kind not in ("csv", "json"):
+        raise Problem("bad_value", "the format is csv or json", name="format", value=kind)
+    every = scorable(page, scene)
+    sides = [side for side in every if side.score.count]
+    if not sides:
+        raise Problem("nothing_scored", "nothing has been scored yet")
+    name = "score" if all(side.score.complete for side in every) else "score-partial"
+    page.download(f"{name}.{kind}", _csv(sides) if kind == "csv" else json_bytes([*map(_record, sides)]))
+    return scene
+
+
+def _columns(score: Score) -> dict[str, list[Any]]:
+    work.checkpoint()
+    ids, vocabulary = score.tokens.ids[: score.count], score.tokens.vocabulary
+    labels = {token_id: plain(vocabulary.label(token_id)) for token_id in set(ids)}
+    data = {token_id: hexadecimal(vocabulary.data[token_id]) for token_id in labels}
+    starts, ends = score.tokens.offsets[: score.count].T.tolist()
+    return {
+        "index": list(range(score.count)),
+        "id": ids,
+        "token": [labels[token_id] for token_id in ids],
+        "bytes": [data[token_id] for token_id in ids],
+        "start": starts,
+        "end": ends,
+        "probability": [float(f"{p:.6g}") for p in score.probs.tolist()],
+        "surprisal_bits": score.surprisal.round(6).tolist(),
+        "entropy_bits": score.entropy.round(6).tolist(),
+    }
+
+
+def _csv(sides: list[Side]) -> bytes:
+    tables = [(side, _columns(side.score)) for side in sides]
+    rows = (
+        (side.letter.upper(), side.title, side.score.window, *row)
+        for side, columns in tables
+        for row in zip(*columns.values(), strict=True)
+    )
+    return csv_bytes(["side", "model", "window", *tables[0][1]], rows)
+
+
+def _record(side: Side) -> dict[str, Any]:
+    score, columns = side.score, _columns(side.score)
+    return {
+        "side": side.letter.upper(),
+        "model": side.title,
+        "window": score.window,
+        "text": score.text,
+        "complete": score.complete,
+        "lossless": score.tokens.lossless,
+        **{name: _finite(getattr(score, name)) for name in _TOTALS},
+        "impossible": score.impossible,
+        "tokens": columns | {"surprisal_bits": [*map(_finite, columns["surprisal_bits"])]},
+    }
+
+
+def _finite(value: float) -> float | None:
+    """JSON has no infinity."""
+    return value if math.isfinite(value) else None

@@ -1,0 +1,137 @@
+"""The one or two scores that a scene stands for, and what is kept of them between requests.
+
+Any click ends the request that was scoring. So each block of results is kept as it comes, with
+whether the visitor still wants the rest, and the next request reads on from there.
+"""
+
+import hashlib
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playground import catalogue
+from playground.cache import Cache, lazy
+from playground.problems import Problem
+from playground.sampling.distribution import Floats
+from playground.scoring import Score
+from playground.ui import limits
+from playground.ui.page import Page
+from playground.ui.tabs.perplexity.paging import Pages
+from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
+from playground.ui.widgets.source import uploaded_text
+
+LIVE_TOKENS = 512
+"""A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""
+
+
+class _Kept(NamedTuple):
+    """Not the score itself, which would keep its model loaded."""
+
+    ids: NDArray[np.int32]
+    surprisal: Floats
+    entropy: Floats
+
+
+_KEPT: Cache[Hashable, _Kept] = Cache(
+    limits.SCORE_BYTES, lambda kept: 20 * len(kept.ids) + 1024, limits.BELONGING_SECONDS
+)
+_WANTED: Cache[Hashable, bool] = Cache(10 * limits.REQUESTS_IN_ALL, seconds=limits.BELONGING_SECONDS)
+
+
+@dataclass
+class Side:
+    letter: Letter
+    title: str
+    """Of its model."""
+    score: Score
+    visitor: str
+    subject: tuple[str, int, str]
+    """The model's identity, the window and a digest of the text: all that the score depends on."""
+
+    @lazy
+    def pages(self) -> Pages:
+        return Pages(self.score.tokens)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.score.tokens) > LIVE_TOKENS
+
+    @property
+    def is_running(self) -> bool:
+        return not self.score.complete and (not self.is_long or bool(_WANTED.get(self._key)))
+
+    def fact(self, name: str) -> str:
+        """What lessons call one of this side's figures."""
+        return name if self.letter == "a" else f"{name}_b"
+
+    def want(self, wanted: bool) -> None:
+        _WANTED.put(self._key, wanted)
+
+    def recall(self) -> None:
+        """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
+        if kept := _KEPT.get(self._key):
+            length = min(len(kept.surprisal), len(self.score.tokens))
+            differ = np.flatnonzero(kept.ids[:length] != self.score.tokens.ids[:length])
+            same = differ[0] if len(differ) else length
+            self.score = replace(self.score, surprisal=kept.surprisal[:same], entropy=kept.entropy[:same])
+
+    def read_on(self) -> Iterator[Score]:
+        ids = np.array(self.score.tokens.ids, np.int32)
+        for score in self.score.read_on():
+            self.score = score
+            _KEPT.put(self._key, _Kept(ids, score.surprisal, score.entropy))
+            yield score
+
+    @property
+    def _key(self) -> Hashable:
+        """A short text takes the place of the one typed before it. A long one has a place of its own."""
+        identity, window, digest = self.subject
+        return self.visitor, identity, window, digest if self.is_long else self.letter
+
+
+def sides_of(page: Page, scene: PerplexityScene) -> dict[Letter, Side | Problem]:
+    """One side's problem, such as an empty box, leaves the other side standing."""
+    letters: list[Letter] = ["a"] if scene.compare == "none" else ["a", "b"]
+    found: dict[Letter, Side | Problem] = {}
+    for letter in letters:
+        try:
+            found[letter] = _side(page, scene, letter)
+        except Problem as problem:
+            found[letter] = problem
+    return found
+
+
+def scorable(page: Page, scene: PerplexityScene) -> list[Side]:
+    return [side for side in sides_of(page, scene).values() if isinstance(side, Side)]
+
+
+def page_count(sides: list[Side]) -> int:
+    return max((side.pages.count for side in sides), default=1)
+
+
+def second_model(page: Page, scene: PerplexityScene) -> str:
+    """Unless the visitor has chosen one, it is one that needs no download."""
+    first = scene.model or page.host.default_model
+    built_in = (name for name in catalogue.MODELS if name.startswith(catalogue.BUILT_IN) and name != first)
+    return scene.model_b or next(built_in, page.host.default_model)
+
+
+def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
+    differs = scene.compare if letter == "b" else "none"
+    text = scene.text_b if differs == "texts" else uploaded_text(page, scene)
+    name = second_model(page, scene) if differs == "models" else scene.model
+    window = 0 if (scene.compare, letter) == ("windows", "a") else scene.window
+
+    run = page.start(name, scene.text if text is None else text, seed=0)
+    predictor, tokens = run.predictor, run.prompt
+    if len(tokens) > limits.SCORED_TOKENS:
+        message = f"the text has more than {limits.SCORED_TOKENS:,} tokens"
+        raise Problem("too_many_to_score", message, size=len(tokens), limit=limits.SCORED_TOKENS)
+    score = Score.unread(predictor, tokens, window or None)
+    subject = predictor.identity, score.window, hashlib.blake2b(tokens.text.encode()).hexdigest()
+    side = Side(letter, page.title(name or predictor.name), score, page.visitor, subject)
+    side.recall()
+    return side

@@ -1,0 +1,84 @@
+"""The chain rule worked out for one score, and the size that the model could compress its text to."""
+
+import gzip
+import math
+
+from playground.scoring import Score
+from playground.ui import charts
+from playground.ui.charts import Chart, Table
+from playground.ui.page import Page
+from playground.ui.tabs.perplexity.sides import Side
+from playground.ui.widgets.score import figures, token_label
+from playground.ui.widgets.strip import label_html
+from playground.ui.words import decimals, probability_of_bits
+
+_MOST_ROWS = 32
+_FACTORS = 3
+
+
+def draw(page: Page, side: Side) -> None:
+    score = side.score
+    listed = score.surprisal[:_MOST_ROWS]
+    rows = [
+        (
+            label_html(token_label(page.t, score.tokens, index)),
+            probability_of_bits(bits),
+            decimals(bits),
+            decimals(total),
+        )
+        for index, (bits, total) in enumerate(zip(listed, listed.cumsum(), strict=True))
+    ]
+    probability = probability_of_bits(score.total_bits)
+    page.render(
+        f"working_{side.letter}",
+        "perplexity.working",
+        score=score,
+        rows=rows,
+        rest=decimals(score.surprisal[_MOST_ROWS:].sum()),
+        factors=_FACTORS,
+        probability=probability,
+        figures=figures(score),
+    )
+    page.facts(**{side.fact("probability"): probability})
+    # Gzip takes a good part of a second on a novel, too long to repeat while the score grows.
+    page.chart(
+        f"size_{side.letter}", _sizes(page, side) if score.text and not side.is_running else None, later=True
+    )
+
+
+def compressed_sizes(score: Score) -> dict[str, float]:
+    """In bytes. Arithmetic coding can spell a text in its total surprisal, to within two bits."""
+    data = score.text.encode()
+    model = math.inf if score.impossible else math.ceil(score.total_bits / 8)
+    return {"utf8": len(data), "gzip": len(gzip.compress(data, 9)), "model": model}
+
+
+def _sizes(page: Page, side: Side) -> Chart:
+    t, look, palette = page.t, page.look, page.look.palette
+    sizes = compressed_sizes(side.score)
+    page.facts(**{side.fact(f"{name}_bytes"): decimals(sizes[name], 0) for name in ("gzip", "model")})
+    cells = [
+        [t(f"size.{name}"), decimals(size, 0), "–" if math.isinf(size) else f"{size / sizes['utf8']:.0%}"]
+        for name, size in sizes.items()
+    ]
+    lengths = [0 if math.isinf(size) else size for size in sizes.values()]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": lengths,
+        "y": [name for name, _, _ in cells],
+        "text": [t("size.label", size=size) + f" · {share}" * (share != "–") for _, size, share in cells],
+        "textposition": "outside",
+        "textfont": {"color": palette.ink},
+        "cliponaxis": False,
+        "marker": {"color": [palette.neither, palette.soft, palette.accent], "cornerradius": 3},
+        "hoverinfo": "skip",
+    }
+    layout = charts.layout(
+        look,
+        look.px(84),
+        margin=(0, 150, 0, 76),
+        xaxis={"visible": False, "fixedrange": True, "range": [0, max(lengths)]},
+        yaxis=charts.axis(look, autorange="reversed", showline=False, ticksuffix=" "),
+    )
+    return Chart([bars], layout, Table([t("size.coding"), t("size.bytes"), t("size.share")], cells))

@@ -1,0 +1,103 @@
+"""A score on the page or in a notebook: its tokens shaded by surprisal, and its totals."""
+
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from markupsafe import Markup
+
+from playground.scoring import Score
+from playground.tokens.groups import Group, groups
+from playground.tokens.labels import Label, Span, label_text, plain
+from playground.tokens.tokens import Tokens
+from playground.ui.charts import Action
+from playground.ui.widgets import strip
+from playground.ui.widgets.strip import Extra
+from playground.ui.words import Words, decimals, power_of_two, probability_of_bits
+
+_SHADES = (1, 3, 6, 10, 15)
+"""The bits at which each darker shade starts. They are fixed, so that two strips can be compared."""
+_MOST_CARDS = 1000
+
+
+def score_html(t: Words, score: Score) -> Markup:
+    """The strip, or the start of a long one, with the totals under it."""
+    shown = list(islice(groups(score.tokens), _MOST_CARDS))
+    rest = len(score.tokens) - sum(len(group.tokens) for group in shown)
+    cards = shaded_cards(t, score, shown)
+    return t.render("score.whole", cards=cards, rest=rest, legend=legend(t), totals=totals(t, score))
+
+
+def shaded_cards(
+    t: Words,
+    score: Score,
+    shown: Iterable[Group],
+    action: Callable[[int], Action | None] = lambda index: None,
+    chosen: int | None = None,
+) -> list[Markup]:
+    """For an element of the classes `strip shaded`. `action` gets a token's index."""
+
+    def extra(index: int) -> Extra:
+        outline = " chosen" * (index == chosen)
+        if index >= score.count:
+            return Extra("…", action=action(index), classes="unscored" + outline)
+        bits = float(score.surprisal[index])
+        shade = "impossible" if math.isinf(bits) else f"h{bisect(_SHADES, bits)}"
+        hint = t("score.hint", probability=probability_of_bits(bits), bits=decimals(bits))
+        return Extra(decimals(bits, 1), hint, action(index), shade + outline)
+
+    return strip.cards(t, shown, extra)
+
+
+def token_label(t: Words, tokens: Tokens, index: int) -> Label:
+    """Away from the strip, a fragment means nothing without its character: `E4 BB (of 今)`."""
+    token = tokens[index]
+    if not (token.unknown or any(span.kind == "bytes" for span in token.spans)):
+        return token.spans
+    whole = plain(label_text(tokens.text[token.start : min(token.end, token.start + 8)]))
+    return (*token.spans, Span("mark", t("score.part_of", text=whole)))
+
+
+def legend(t: Words) -> Markup:
+    return t.render("score.legend", edges=(0, *_SHADES))
+
+
+def figures(score: Score) -> dict[str, str]:
+    """The totals, rounded as they are everywhere on the page."""
+    return {
+        "total_bits": decimals(score.total_bits if score.count else math.nan),
+        "cross_entropy": decimals(score.cross_entropy, 3),
+        "perplexity": power_of_two(score.cross_entropy) if score.count else "–",
+        "bits_per_character": decimals(score.bits_per_character, 3),
+        "bits_per_byte": decimals(score.bits_per_byte, 3),
+    }
+
+
+def totals(t: Words, score: Score) -> Markup:
+    counts = [
+        t("count.characters", n=len(score.tokens.text)),
+        t("count.bytes", n=len(score.tokens.text.encode())),
+        t("count.tokens", n=len(score.tokens)),
+    ]
+    return t.render("score.totals", figures=figures(score), counts=counts, remarks=_remarks(t, score))
+
+
+def _remarks(t: Words, score: Score) -> list[str]:
+    """What a reader must know before trusting the totals."""
+    tokens, remarks = score.tokens, []
+    if 0 < score.count < len(tokens):
+        remarks.append(t("score.partial", n=score.count))
+    if score.impossible:
+        first = score.impossible[0]
+        token = plain(token_label(t, tokens, first))
+        remarks.append(t("score.impossible", token=token, place=first + 1, n=len(score.impossible)))
+    if tokens.dropped:
+        remarks.append(t("score.dropped", n=tokens.dropped))
+    if tokens.unknowns:
+        remarks.append(t("score.unknown", n=tokens.unknowns))
+    if not (tokens.lossless or tokens.dropped or tokens.unknowns):
+        remarks.append(t("score.changed"))
+    if len(tokens) == 1:
+        remarks.append(t("score.one_token"))
+    return remarks

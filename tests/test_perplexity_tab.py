@@ -1,0 +1,289 @@
+import csv
+import gzip
+import io
+import json
+import math
+import re
+import threading
+from html import unescape
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import playground as pg
+from playground import work
+from playground.ui import limits
+from playground.ui.tabs.perplexity import view
+from playground.ui.tabs.perplexity.paging import Pages
+from playground.ui.widgets.score import score_html
+from playground.ui.words import power_of_two, probability_of_bits, words
+
+GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"
+LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 60
+
+
+def own(visitor, model):
+    return visitor.page().keep("model", "Counts", model, 1000)
+
+
+def cells(visitor, slot="strip_a"):
+    """Each token's index and printed surprisal."""
+    found = re.findall(r'data-value="(\d+)">.*?class="note">([^<]*)', visitor.html[slot], re.DOTALL)
+    return {int(index): note for index, note in found}
+
+
+def interrupt(visitor, monkeypatch, request):
+    """Make the request, and end it at the first progress that it shows, as another click would."""
+    monkeypatch.setattr(view, "_REDRAW", -1)
+    stop, apply, before = threading.Event(), visitor._apply, done(visitor)
+
+    def apply_then_stop(patch):
+        apply(patch)
+        if done(visitor) > before + 100:
+            stop.set()
+
+    with monkeypatch.context() as patched, work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
+        patched.setattr(visitor, "_apply", apply_then_stop)
+        request()
+    monkeypatch.undo()
+    return done(visitor)
+
+
+def done(visitor):
+    match = re.match(r"([\d,]+) of", visitor.text("scored"))
+    return int(match[1].replace(",", "")) if match else 0
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_it_opens_on_a_scored_example_with_a_token_explained(visit, language):
+    v = visit("perplexity", language)
+    assert v.problem is None and v.scene["model"]
+    assert float(v.facts["total_bits"]) > 0
+    assert "chosen" in v.html["strip_a"] and v.charts["expected"] and v.charts["along_a"]
+
+
+def test_the_chain_rule_is_worked_out_to_the_known_figures(visit):
+    v = visit("perplexity", model=GPT2, text="犬が人をかんだ")
+    assert (v.facts["total_bits"], v.facts["bits_per_byte"]) == ("73.58", "3.504")
+    assert v.facts["probability"] == f"{2**-73.581 * 1e23:.2f}×10⁻²³"
+    assert "73.58 ÷ 7 characters = 10.512" in v.text("working_a")
+    assert "73.58 ÷ 21 bytes = 3.504" in v.text("working_a")
+    sizes = [row[1] for row in v.charts["size_a"]["table"]["rows"]]
+    assert sizes == ["21", str(len(gzip.compress("犬が人をかんだ".encode()))), "10"]
+
+
+def test_a_split_character_is_whole_above_its_shaded_tokens(visit):
+    v = visit("perplexity", model=GPT2, text="鬱")
+    assert v.text("strip_a").count("鬱") == 1 and len(cells(v)) == 3
+    assert "E9 (of 鬱)" in v.text("working_a")
+
+
+def test_a_clicked_token_shows_what_generate_shows_after_the_same_tokens(visit):
+    v = visit("perplexity", model=GPT2, text="The capital of Japan is Tokyo").act("inspect_a", 5)
+    rows = v.charts["expected"]["table"]["rows"]
+    assert [(row[3], float(row[1][:-1])) for row in rows[:2]] == [
+        ("262", pytest.approx(9.40, abs=0.01)),
+        ("11790", pytest.approx(6.73, abs=0.01)),
+    ]
+    assert rows[1][4] == "this one" and v.facts["token_rank"] == "2"
+    assert sum(float(row[1][:-1]) for row in rows) == pytest.approx(100, abs=0.05)
+    assert v.edit(text="The capital").scene["token"] == -1
+
+
+@pytest.mark.parametrize("name", [GPT2, SMOL])
+def test_the_verdict_on_two_texts_follows_the_figures_and_not_the_lesson(visit, name):
+    v = visit("perplexity", compare="texts", model=name, text="犬が人をかんだ", text_b="人が犬をかんだ")
+    assert v.facts["verdict"].startswith("The model finds B")
+    assert (
+        v.edit(text="The dog bit the man.", text_b="The man bit the dog.")
+        .facts["verdict"]
+        .startswith("The model finds A")
+    )
+    assert "differ in length" not in v.text("verdict")
+    assert "differ in length" in v.edit(text_b="The man bit").text("verdict")
+    assert "same number of bits" in v.edit(text_b="The dog bit the man.").text("verdict")
+
+
+@pytest.mark.parametrize("name", [GPT2, SMOL, NGRAM])
+def test_the_opening_sentence_beats_its_scrambled_twin(visit, name):
+    v = visit("perplexity", "ja", compare="texts", model=name)
+    assert float(v.facts["total_bits"]) < float(v.facts["total_bits_b"])
+
+
+def test_across_tokenizers_it_says_when_perplexity_picks_the_wrong_model(visit):
+    v = visit("perplexity", compare="models", model=SMOL, model_b=NGRAM, text="今日はいい天気ですね。")
+    assert float(v.facts["perplexity"]) < float(v.facts["perplexity_b"])
+    assert float(v.facts["bits_per_byte"]) > float(v.facts["bits_per_byte_b"])
+    assert re.search("B predicts this text better.*can't be compared.*wrong model", v.text("verdict"), re.S)
+    assert "can be compared too" in v.edit(model_b=SMOL).text("verdict")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "remark"),
+    [(NGRAM, "猫と𠮷", "1 token is “unknown”"), (SMOL, "a\x04b", "dropped 1 char")],
+)
+def test_no_model_wins_when_some_of_the_text_is_not_paid_for(visit, name, text, remark):
+    v = visit("perplexity", compare="models", model=GPT2, model_b=name, text=text)
+    assert v.facts["verdict"].startswith("Not even bits per byte is a fair comparison here: in B,")
+    assert remark in v.text("totals_b") and "better:" not in v.text("verdict")
+
+
+def test_a_shrunk_window_loses_what_the_text_said_earlier(visit):
+    v = visit("perplexity", model=GPT2, text="The password is 7391. Remember: the password is 7391.")
+    whole = v.facts["total_bits"]
+    v.edit(compare="windows")
+    assert (v.facts["total_bits"], v.facts["window_b"]) == (whole, "4")
+    assert float(v.facts["total_bits_b"]) > float(whole) + 10 and "rises" in v.facts["verdict"]
+    assert "4 tokens of context" in v.act("inspect_b", 12).text("expected")
+    assert "hides nothing" in v.edit(window=64).facts["verdict"]
+    assert v.edit(compare="none").scene["window"] == 0
+
+
+def test_a_zero_probability_is_infinite_everywhere_and_its_token_is_blamed(visit):
+    v = visit("perplexity", compare="models", text="abba")
+    v.edit(model=own(v, pg.train_ngram("abababab", order=2, smoothing="none")))
+    assert (v.facts["perplexity"], v.facts["model_bytes"], v.facts["token_bits"]) == ("∞", "∞", "∞")
+    assert "probability 0 to “b” (token 3)" in v.text("totals_a")
+    assert cells(v) == {0: "0.0", 1: "0.0", 2: "∞", 3: "0.4"}  # Of b's four followers, three are a.
+    assert v.facts["verdict"].startswith("A has a token of probability 0")
+    record = json.loads(v.act("export", "json").downloaded())[0]
+    assert (record["perplexity"], record["impossible"]) == (None, [2])
+    assert record["tokens"]["probability"] == [1, 1, 0, 0.75]
+    assert b",0.0,inf," in v.act("export", "csv").downloaded()
+
+
+def test_a_unigram_model_is_said_to_see_nothing(visit):
+    v = visit("perplexity", text="aab")
+    v.edit(model=own(v, pg.train_ngram("aab", order=1, smoothing="none")))
+    assert v.facts["total_bits"] == "4.00"  # a, a, b and a line break: 1 + 1 + 2.
+    assert "none of the earlier" in v.text("head_a") and "no context" in v.text("expected")
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"), [("", "Type a text"), ("\x04", "drops every character"), ("The", "single token")]
+)
+def test_the_shortest_texts_get_a_clear_answer_and_leave_the_other_side_alone(visit, text, answer):
+    v = visit("perplexity", compare="texts", model=SMOL, text="a cat", text_b="a dog").edit(text=text)
+    assert v.problem is None and answer in v.text("totals_a") and "dog" in v.text("strip_b")
+    assert "cat" not in v.text("strip_a") + v.text("working_a") + v.text("expected")
+    assert bool(v.text("verdict")) == (text == "The")
+
+
+def test_a_model_that_is_gone_leaves_no_stale_figures(visit):
+    v = visit("perplexity").edit(model="own:gone")
+    assert "no longer here" in v.problem
+    assert not v.text("strip_a") and v.charts["along_a"] is None and not v.flags["scored"]
+
+
+def test_typing_scores_only_what_changed_and_gives_a_fresh_visit_s_figures(visit, tiny, monkeypatch):
+    v, read_all, firsts = visit("perplexity", text="a red hat 猫"), tiny.predictor.read_all, []
+    predictor = v.page().model("").predictor
+    monkeypatch.setattr(predictor, "read_all", lambda *args: firsts.append(args[1]) or read_all(*args))
+    v.edit(text="a red hat 犬が")
+    assert firsts == [5]  # BOS, ▁a, ▁red, ▁hat and ▁ are kept.
+    assert v.facts["total_bits"] == f"{tiny.score('a red hat 犬が').total_bits:.2f}"
+
+
+def test_a_long_text_waits_to_be_asked_and_is_then_scored_in_full(visit, tiny):
+    v = visit("perplexity", text=LONG)
+    assert "Score" in v.text("job") and set(cells(v).values()) == {"…"} and v.facts["perplexity"] == "–"
+    assert "Nothing has been scored" in v.act("export", "csv").problem
+    score = tiny.score(LONG)
+    assert v.act("score").facts["total_bits"] == f"{score.total_bits:,.2f}" and not v.text("job")
+    rows = v.charts["along_a"]["table"]["rows"]
+    size = int(rows[0][0].split("–")[1])
+    assert len(rows) <= 120 and float(rows[1][2]) == pytest.approx(
+        score.surprisal[size:][:size].mean(), abs=0.01
+    )
+    assert score.count - 1 in cells(v.act("inspect_a", score.count - 1)) and not v.flags["later"]
+    assert v.act("turn", 1).scene["page"] == v.edit(page=999).scene["page"] > 1
+
+
+def test_a_click_does_not_end_the_scoring_and_stop_keeps_what_is_done(visit, tiny, monkeypatch):
+    v = visit("perplexity", text=LONG)
+    first = interrupt(v, monkeypatch, lambda: v.act("score"))
+    second = interrupt(v, monkeypatch, lambda: v.act("inspect_a", 3))
+    assert first < second and "Stop" in v.text("job") and "Token 4" in v.text("expected")
+    assert done(v.act("stop")) == done(v.act("turn", 1)) == second and "Continue" in v.text("job")
+    assert f"first {second} tokens only" in v.text("totals_a")
+    assert v.act("export", "csv").last("download")["filename"] == "score-partial.csv"
+    assert done(v.edit(text="a hat").edit(text=LONG)) == second
+    assert v.act("score").facts["total_bits"] == f"{tiny.score(LONG).total_bits:,.2f}"
+
+
+def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, monkeypatch):
+    v = visit("perplexity", text=LONG)
+    reached = interrupt(v, monkeypatch, lambda: v.act("score"))
+    assert done(visit("perplexity", **v.scene)) == 0
+    v.shown.clear()
+    assert done(v.edit()) == reached and "Continue" in v.text("job")
+
+
+def test_a_file_is_scored_in_place_of_the_text(visit):
+    v = visit("perplexity", model=GPT2).upload("file", "犬が人をかんだ。今日は天気がいい。".encode("cp932"))
+    assert v.facts["characters"] == "17" and "upload.txt" in v.text("source")
+    assert v.edit(text="The dog bit the man.").facts["total_bits"] == "38.33" and not v.text("source")
+
+
+def test_exports_add_up_to_the_totals_and_keep_text_as_text(visit):
+    typed = '<b>"猫"&amp; ${1+1} %{y} $x$'
+    v = visit("perplexity", compare="texts", model=GPT2, text="The dog bit the man.", text_b=typed)
+    glyphs = re.findall(r'class="glyph">(.*?)</span><span class="cells"', v.html["strip_b"])
+    assert unescape(re.sub("<[^>]*>", "", "".join(glyphs))) == typed.replace(" ", "␣")
+    assert "<" not in "".join(v.charts["along_b"]["data"][0]["hovertext"]).replace("<br>", "")
+    rows = list(csv.DictReader(io.StringIO(v.act("export", "csv").downloaded().decode("utf-8-sig"))))
+    assert sum(float(r["surprisal_bits"]) for r in rows if r["side"] == "A") == pytest.approx(
+        38.333, abs=1e-3
+    )
+    a, b = json.loads(v.act("export", "json").downloaded())
+    assert a["bits_per_byte"] == pytest.approx(1.9166, abs=1e-4)
+    assert b["text"] == typed == bytes.fromhex(" ".join(b["tokens"]["bytes"])).decode()
+
+
+@pytest.mark.parametrize(
+    ("action", "value"),
+    [
+        ("inspect_a", 10**6),
+        ("inspect_a", -1),
+        ("inspect_a", "x"),
+        ("inspect_b", 0),
+        ("export", []),
+        ("turn", 5),
+    ],
+)
+def test_a_bad_click_is_refused_and_the_scene_is_kept(visit, action, value):
+    v = visit("perplexity")
+    scene = v.scene
+    assert v.act(action, value).problem and v.scene == scene
+
+
+def test_the_limit_on_tokens_holds_from_both_sides(visit, monkeypatch):
+    monkeypatch.setattr(limits, "SCORED_TOKENS", 3)
+    assert visit("perplexity", text="a red hat").problem is None
+    assert "4 tokens, and the limit for scoring is 3" in visit("perplexity", text="a red hat ok").problem
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.sampled_from(["猫", " が", "a", "👨‍👩‍👧", "🇯🇵", "か\u3099", "\r\n"]), min_size=1, max_size=6)
+)
+def test_the_pages_show_every_token_once_where_a_click_looks_for_it(gpt2, parts):
+    tokens = gpt2.tokenizer.tokenize("".join(parts) * (300 // len(parts)))
+    pages = Pages(tokens)
+    shown = [(n, group) for n in range(1, pages.count + 1) for group in pages.groups(n)]
+    assert "".join(group.text for _, group in shown) == tokens.text
+    assert [n for n, group in shown for _ in group.tokens] == [*map(pages.holding, range(len(tokens)))]
+
+
+def test_a_score_can_be_drawn_without_a_page(gpt2):
+    html = score_html(words("en"), gpt2.score("The dog bit the man."))
+    assert "38.33" in html and html.count("data-token-id") == 6 and "<button" not in html
+
+
+@pytest.mark.parametrize(
+    ("bits", "text"), [(1, "2.00"), (10, "1,024.0"), (2000, "1.15×10⁶⁰²"), (math.log2(9.999e9), "1.00×10¹⁰")]
+)
+def test_powers_of_two_are_written_at_any_size(bits, text):
+    assert power_of_two(bits) == text
+    assert probability_of_bits(2000) == "8.71×10⁻⁶⁰³"
