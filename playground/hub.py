@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import huggingface_hub as hf
 from huggingface_hub import errors
 from tqdm import tqdm
@@ -40,6 +41,8 @@ def fetch(name: str, filename: str, progress: Progress | None = None) -> Path:
     try:
         if Path(name).expanduser().is_dir():
             raise missing
+        # Asked once, this fails at once without a network. The download itself would retry for half a minute.
+        hf.get_hf_file_metadata(hf.hf_hub_url(name, filename))
         return Path(hf.hf_hub_download(name, filename, tqdm_class=progress and _reporter(progress)))
     except Problem:
         raise
@@ -78,9 +81,7 @@ def has_weights(name: str) -> bool:
 
 
 def _explain(name: str, error: BaseException) -> Problem:
-    """Name the cause. The client wraps a refusal in an error that reads like a lost connection."""
-    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-    status = getattr(response, "status_code", None)
+    status = getattr(getattr(error, "response", None), "status_code", None)
     code = getattr(error, "errno", None)
     if isinstance(error, errors.GatedRepoError) or status == 403:
         return Problem("hub_refused", f"the hub refuses access to {name}", name=name)
@@ -88,7 +89,7 @@ def _explain(name: str, error: BaseException) -> Problem:
         return Problem("not_found", f"{name!r} is neither a folder nor a repository on the hub", name=name)
     if code in (errno.ENOSPC, errno.EACCES, errno.EROFS):
         return Problem("cannot_save", f"{name} cannot be saved: {error}", name=name)
-    if isinstance(error, errors.LocalEntryNotFoundError | errors.OfflineModeIsEnabled):
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | errors.OfflineModeIsEnabled):
         return Problem("offline", f"{name} is not downloaded and the hub cannot be reached", name=name)
     return Problem("download_broke", f"the download of {name} broke off: {error}", name=name)
 

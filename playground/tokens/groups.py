@@ -57,7 +57,10 @@ def groups(tokens: Tokens, start: int = 0) -> Iterator[Group]:
 
 def cuts(tokens: Tokens, start: int = 0) -> Iterator[Cut]:
     starts, ends = _columns(tokens)
-    boundaries = (match.end() for match in GRAPHEME.finditer(tokens.text, start))
+    # Each stray byte is a grapheme of its own, but those that start a character belong together.
+    text = tokens.text
+    pending = len(text) - len(split_pending(text[-3:].encode(errors="surrogateescape"))[1])
+    boundaries = (m.end() for m in GRAPHEME.finditer(text, start) if not pending < m.end() < len(text))
     index, count = bisect_left(starts, start), len(tokens)
     while start < len(tokens.text) or index < count:
         first, end = index, start
