@@ -151,6 +151,7 @@ class Bench(ExitStack):
     def baseline_page(self, tokens):
         page = self.page(self.baseline)
         page.fill("#prompt textarea", prompt_of(tokens))
+        page.press("#temperature input[type=range]", "ArrowLeft")  # A filled box alone may send no event.
         page.wait_for_selector(BARS, state="attached")
         return page
 

@@ -8,7 +8,7 @@ import secrets
 
 from playground.ui.charts import Action, Look
 from playground.ui.page import Page
-from playground.ui.tabs import PANELS
+from playground.ui.panels import PANELS
 from playground.ui.words import words
 
 

@@ -1,5 +1,6 @@
 """What visitors have uploaded or trained. Each is held in memory only, for its owner only, and expires."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from playground.ui import limits
 
 OWN = "own:"
 """Starts a belonging's name in a scene."""
+BELONGING = re.compile(OWN + "[0-9a-f]{16}")
 Kind = Literal["file", "tokenizer", "model", "result"]
 
 

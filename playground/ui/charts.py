@@ -30,6 +30,10 @@ class Look(BaseModel, frozen=True):
         """A length that grows on a projector."""
         return round(size * 1.35 if self.projector and not self.narrow else size)
 
+    def rows(self, count: int) -> int:
+        """How many of `count` rows fit the same height in a projector's larger type."""
+        return round(count * 0.7) if self.projector and not self.narrow else count
+
 
 class Action(NamedTuple):
     """What a click asks of the tab."""

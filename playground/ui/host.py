@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from playground import catalogue, hub
@@ -26,7 +26,7 @@ class Host:
         self.remembered: Cache[Hashable, tuple[Any, int]] = Cache(
             limits.REMEMBERED_BYTES, lambda item: item[1], limits.BELONGING_SECONDS
         )
-        self.passed_over: dict[str, Problem] = {}
+        self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
         self._models = Loader(
@@ -61,16 +61,26 @@ class Host:
         threading.Thread(target=load_default, daemon=True).start()
 
     def download(self) -> dict[str, Problem]:
-        """Fetch the models that the host named and the tokenizers that a class uses. Returns the failures."""
-        failures = {}
-        starters = [entry.name for entry in catalogue.TOKENIZERS.values() if entry.start]
-        for name in (*self.settings.models, *starters, *self.settings.tokenizers):
+        """Fetch the default model, those that the host named, and the tokenizers that a class uses.
+
+        Returns the failures.
+        """
+        failures: dict[str, Problem] = {}
+
+        def fetch(name: str, how: Callable[[str], object]) -> bool:
             try:
-                if name.startswith(catalogue.BUILT_IN):
-                    continue
-                hub.fetch_model(name) if name in self.settings.models else hub.fetch_tokenizer(name)
+                return name.startswith(catalogue.BUILT_IN) or bool(how(name))
             except Problem as problem:
                 failures[name] = problem
+                return False
+
+        for name in self._candidates:
+            if name not in self.passed_over and fetch(name, hub.fetch_model):
+                break
+        for name in self.settings.models[1:]:
+            fetch(name, hub.fetch_model)
+        for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
+            fetch(name, hub.fetch_tokenizer)
         return failures
 
     @property
@@ -98,7 +108,7 @@ class Host:
         while not name:
             loading = self._models.get(self.default_model)
             error = loading.result.exception() if loading.result.done() else None
-            if not isinstance(error, Problem) or loading.name == self._candidates[-1]:
+            if error is None or loading.name == self._candidates[-1]:
                 return loading
             self.passed_over[loading.name] = error
         if name != self.default_model and name not in self.models(trusted=trusted):

@@ -12,6 +12,10 @@ TOKENIZERS = 6
 """Compared at once."""
 DOWNLOAD_TOKENS = 1_000_000
 """In one CSV or JSON file. Excel opens few more rows than this."""
+API_CANDIDATES = 1_000
+LESSON_CHARACTERS = 100_000
+LINK_CHARACTERS = 1_000_000
+"""Browsers open addresses of about twice this."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB

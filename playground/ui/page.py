@@ -164,13 +164,16 @@ class Page:
     def _wait(self, start: Callable[[], Loading[T]]) -> T:
         waited = False
         try:
-            while not (loading := start()).result.done():
-                if not wait([loading.result], timeout=0.25 if waited else 0.05).done:
+            while True:
+                loading = start()
+                if wait([loading.result], timeout=0.25 if waited else 0.05).done:
+                    if loading.ready or start() is loading:  # A default that failed gives way to the next.
+                        return loading.result.result()
+                else:
                     waited = True
                     sizes = {"done": loading.downloaded // MB, "total": loading.total // MB}
                     self.render("progress", "controls.loading", title=self.title(loading.name), **sizes)
                     self.flush()
-            return loading.result.result()
         finally:
             if waited:
                 self.html("progress", Markup())

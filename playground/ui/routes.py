@@ -28,8 +28,8 @@ from playground.ui import assets, limits
 from playground.ui.charts import Action, Json, Look
 from playground.ui.host import Host
 from playground.ui.page import Page
+from playground.ui.panels import PANELS
 from playground.ui.settings import is_loopback
-from playground.ui.tabs import PANELS
 from playground.ui.traffic import Traffic
 from playground.ui.words import LANGUAGES, Words, words
 
@@ -83,10 +83,7 @@ class _Stream(Response):
                 except work.Stopped:
                     pass
                 except Exception as error:
-                    # The stack alone: an exception's message may quote the visitor's text.
-                    _log.error(
-                        "%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-                    )
+                    log_stack(error)
                     send_patch({"problem": {"text": _words(self.sender)("problem.internal")}})
 
         headers = {
@@ -110,7 +107,7 @@ class _Stream(Response):
 class Routes:
     def __init__(self, host: Host, traffic: Traffic) -> None:
         self.host, self.traffic = host, traffic
-        # A thread for every admitted request, so that a slider never waits behind steps that wait for the model.
+        # A thread for every admitted request, so that a slider never waits behind steps.
         self.threads = ThreadPoolExecutor(limits.REQUESTS_IN_ALL, "request")
 
     def all(self) -> list[BaseRoute]:
@@ -167,6 +164,11 @@ def is_host(host: Host, request: Any) -> bool:
     """Whether a request is the host's own: to localhost, unproxied, on a server that others cannot reach."""
     proxied = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host"))
     return not host.settings.public and not proxied and is_loopback(request.url.hostname or "")
+
+
+def log_stack(error: Exception) -> None:
+    """The stack alone: an exception's message may quote a visitor's text."""
+    _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
 def _words(sender: _Sender) -> Words:

@@ -79,7 +79,10 @@ class Words:
         return (one or self.texts[key]).format(**values)
 
     def problem(self, problem: Problem) -> str:
-        values = {key: _quotable(value) for key, value in problem.values.items()}
+        values = {
+            key: self.problem(value) if isinstance(value, Problem) else _quotable(value)
+            for key, value in problem.values.items()
+        }
         if name := self.texts.get(f"field.{values.get('name')}"):
             values["name"] = name
         return self(f"problem.{problem.code}", **values)

@@ -43,7 +43,10 @@ export function showScene(panel, scene, unsent) {
 }
 
 export function listen(root, app) {
-  const panelOf = (element) => app.panels[element.closest("[data-panel]").dataset.panel];
+  const panelOf = (element) => {
+    const { dataset } = element.closest("[data-panel], [data-for]");
+    return app.panels[dataset.panel ?? dataset.for];
+  };
   const edit = (element, fields) => app.edit(panelOf(element), fields);
 
   root.addEventListener("input", ({ target }) => {

@@ -1,5 +1,6 @@
 // The frame of the page: tabs, language and theme. Every figure comes from the server.
 import { loadPlotly } from "./charts.js";
+import { enableClassroom } from "./classroom.js";
 import { listen } from "./controls.js";
 import { enableLinking } from "./linking.js";
 import { Panel } from "./panel.js";
@@ -53,7 +54,8 @@ class App {
     const edits = {};
     for (const { dataset } of panel.element.querySelectorAll("[data-carry]")) {
       const carried = this.#carried[dataset.carry];
-      if (carried && (!carried.given.has(panel) || (fields && dataset.carry === "model"))) edits[dataset.field] = carried.value;
+      const isDue = fields ? dataset.carry === "model" : !carried?.given.has(panel);
+      if (carried && isDue) edits[dataset.field] = carried.value;
       carried?.given.add(panel);
     }
     if (fields) panel.open({ ...edits, ...fields });
@@ -125,6 +127,6 @@ export function start(root, layouts) {
   phone.addEventListener("change", () => app.go(app.tab));
   addEventListener("pagehide", () => app.save());
   document.addEventListener("visibilitychange", () => app.save());
-  app.go(app.tab);
+  enableClassroom(root, app);
   requestAnimationFrame(loadPlotly);
 }

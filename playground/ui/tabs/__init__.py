@@ -10,5 +10,3 @@ TABS: list[Tab[Any]] = [
     tokenizers.TAB,
     perplexity.TAB,
 ]
-PANELS = {panel.name: panel for panel in TABS}
-"""All that the browser can send requests to."""

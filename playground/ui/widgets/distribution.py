@@ -72,7 +72,7 @@ class Drawing:
         `landing` is the rank, from 0, to highlight.
         """
         d, t, sets = self.distribution, self.t, self.sets
-        shown = min(count, d.possible)
+        shown = min(self.look.rows(count), d.possible)
         edges = sorted({*range(shown + 1), *sets.values(), d.possible})
         rows: list[Bar | Cut] = []
         lines: list[tuple[list[str], Candidate]] = []

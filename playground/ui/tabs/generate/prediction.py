@@ -45,7 +45,7 @@ def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
             ("characters", run.predictor.identity, run.ids), run.next_characters, lambda f: 400 * len(f.probs)
         )
     rows, cells = [], []
-    for character, p in islice(found.probs.items(), scene.bars):
+    for character, p in islice(found.probs.items(), page.look.rows(scene.bars)):
         label, path = label_text(character), found.paths[character]
         cells.append([plain(label), precise(p), " ".join(map(str, path))])
         hover = charts.escape(
@@ -54,7 +54,7 @@ def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
         rows.append(
             Bar(charts.rich(label, page.look), p, palette.accent, hover, action=Action("choose", list(path)))
         )
-    rest = list(found.probs.values())[scene.bars :]
+    rest = list(found.probs.values())[len(rows) :]
     for text, p, colour in (
         (t("characters.others", n=len(rest)), sum(rest), palette.neither),
         (t("characters.end"), found.end, palette.neither),

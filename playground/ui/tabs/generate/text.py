@@ -98,7 +98,7 @@ def _about(page: Page, name: str) -> str:
             t(
                 "generate.passed_over",
                 name=page.title(other),
-                why=t.texts.get(f"why.{problem.code}") or t("why.other"),
+                why=t.texts.get(f"why.{getattr(problem, 'code', '')}") or t("why.other"),
             )
             for other, problem in host.passed_over.items()
         ]
