@@ -1,0 +1,246 @@
+import pytest
+from playwright.sync_api import expect
+
+import playground as pg
+from tests.browser.driving import serving, settle
+
+expect.set_options(timeout=60_000)
+GENERATED = "#tokens .generated [data-token-id]"
+TEMPERATURE = "#temperature input[type=number]"
+
+
+def ids(page, selector="#tokens [data-token-id]"):
+    return [int(cell.get_attribute("data-token-id")) for cell in page.locator(selector).all()]
+
+
+def bars(page):
+    return page.evaluate("document.querySelector('#next-token-chart').data[0].x")
+
+
+def click_bar(page, index):
+    box = page.locator("#next-token-chart .bars .point path").nth(index).bounding_box()
+    page.mouse.click(box["x"] + 1, box["y"] + box["height"] / 2)
+    return settle(page)
+
+
+def test_a_newcomer_types_japanese_and_steps_a_real_model(open_page):
+    page = open_page(locale="ja")
+    assert page.get_attribute("html", "lang") == "ja"
+    page.fill("#prompt", "日本の首都は東")
+    assert ids(settle(page))[:4] == [23274, 115, 40993, 26453]
+    assert page.locator("#tokens .glyph").all_inner_texts() == list("日本の首都は東")
+    assert bars(page)[0] == pytest.approx(0.5766, abs=1e-3)
+    expect(page.locator("#next-token-chart")).to_contain_text("E4 BA → 京 99%")
+    assert page.locator(".stage").bounding_box()["y"] + page.locator(".stage").bounding_box()["height"] <= 720
+
+    assert ids(click_bar(page, 0), GENERATED) == [16736]
+    expect(page.locator("#tokens .pending")).to_contain_text("57.7%")
+    click_bar(page, 0)
+    assert page.locator("#tokens .glyph").last.inner_text() == "京"
+    assert "\ufffd" not in page.inner_text("#playground")
+    page.locator(GENERATED).last.click()
+    assert ids(settle(page), GENERATED) == [16736]
+    page.click("#back")
+    expect(page.locator(GENERATED)).to_have_count(0)
+
+
+def test_hover_gives_id_bytes_logit_and_the_models_own_probability(open_page):
+    page = open_page()
+    page.locator("#next-token-chart .bars .point path").first.hover(force=True)
+    for line in ("Id: 19081", "Bytes: 20 54 6F 6B 79 6F", "Logit: ", "Model's own probability: 18.28%"):
+        expect(page.locator("#next-token-chart .hoverlayer")).to_contain_text(line)
+
+
+def test_ten_fast_clicks_give_the_ten_tokens_of_the_seed(open_page, smol):
+    page = open_page()
+    page.fill("#seed", "7")
+    settle(page).evaluate("for (let n = 0; n < 10; n++) document.querySelector('#step').click()")
+    expect(page.locator(GENERATED)).to_have_count(10)
+
+    run = smol.start("The capital of Japan is", seed=7)
+    for _ in range(10):
+        run = run.step(pg.Sampler(top_k=5, top_p=0.9))
+    assert ids(settle(page), GENERATED) == list(run.chosen)
+
+
+def test_an_input_method_is_never_disturbed_and_enter_takes_no_step(open_page):
+    page = open_page()
+    page.fill("#prompt", "")
+    page.evaluate("""() => Object.defineProperty(document.querySelector('#prompt textarea'), 'value', {
+        ...Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, 'value'),
+        set() { throw new Error('the box was rewritten'); } })""")
+    session = page.context.new_cdp_session(page)
+    for text in ("と", "とうきょう", "東京"):
+        session.send(
+            "Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)}
+        )
+        settle(page)
+    session.send(
+        "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    )
+    session.send("Input.insertText", {"text": "東京"})
+    assert settle(page).locator("#tokens .glyph").all_inner_texts() == ["東", "京"]
+    page.keyboard.insert_text("都庁")
+    page.keyboard.press("Backspace")
+    expect(page.locator("#tokens .glyph")).to_have_text(["東", "京", "都"])
+    assert ids(page, GENERATED) == []
+
+
+def test_the_chart_follows_a_drag_and_the_last_value_wins_over_a_slow_answer(open_page):
+    page = open_page()
+    box, seen = page.locator("#temperature input[type=range]").bounding_box(), set()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 10)
+    page.mouse.down()
+    for step in range(1, 6):
+        page.mouse.move(box["x"] + box["width"] * (0.5 - step / 20), box["y"] + 10)
+        seen.add(bars(settle(page))[0])
+    page.mouse.up()
+    assert len(seen) == 5
+
+    held = []
+    page.route("**/play/generate", lambda route: held.append(route), times=1)
+    for value in ("0.2", "1.7", "1"):
+        page.fill(TEMPERATURE, value)
+    page.wait_for_timeout(100)
+    held[0].continue_()
+    assert bars(settle(page))[0] == pytest.approx(0.1828, abs=1e-3)
+    assert page.input_value(TEMPERATURE) == "1"
+
+
+def test_two_hundred_slider_moves_leave_the_browser_no_larger(open_page):
+    page = open_page()
+    session = page.context.new_cdp_session(page)
+
+    def after_moves():
+        for n in range(200):
+            page.press("#temperature input[type=range]", "ArrowRight" if n % 40 < 20 else "ArrowLeft")
+        settle(page)
+        session.send("HeapProfiler.collectGarbage")
+        return session.send("Memory.getDOMCounters"), session.send("Runtime.getHeapUsage")["usedSize"]
+
+    (counts, heap), (later_counts, later_heap) = after_moves(), after_moves()
+    assert later_counts["nodes"] <= counts["nodes"] + 50
+    assert later_counts["jsEventListeners"] <= counts["jsEventListeners"] + 10
+    assert later_heap < heap + 2_000_000
+
+
+def test_bad_input_gets_a_message_in_place_and_the_scene_is_kept(open_page):
+    page = open_page()
+    page.click("#step")
+    before = bars(settle(page)), ids(page)
+    problem = page.locator("[data-panel=generate] .problem")
+    for value, message in (("-1", "at least 0, not -1"), ("", "Temperature is empty")):
+        page.fill(TEMPERATURE, value)
+        expect(problem).to_contain_text(message)
+        assert (bars(page), ids(page)) == before
+    page.fill(TEMPERATURE, "5")
+    expect(problem).to_be_hidden()
+    assert bars(settle(page))[0] < before[0][0]
+
+
+def test_markup_and_templates_are_shown_as_typed(open_page):
+    typed = '<b>"猫"&amp;${1+1}{{x}}%{y}$x$=1+1'
+    page = open_page()
+    page.fill("#prompt", typed)
+    assert "".join(settle(page).locator("#tokens .glyph").all_inner_texts()) == typed
+    shown = set()
+    for prompt in (
+        "<b>a</b> <b>a</b> <b>a",
+        "${a} ${b} ${c} ${d} ${e} and",
+        "%{a}%{b}%{c",
+        "a &amp; b &amp; c",
+    ):
+        page.fill("#prompt", prompt)
+        settle(page).locator("[data-chart=next] [data-tool=table]").click()
+        labels = page.locator("[data-chart=next] td button").all_inner_texts()
+        page.locator("[data-chart=next] [data-tool=table]").click()
+        assert set(labels) <= {
+            text.strip("\u2002") for text in page.locator("#next-token-chart text").all_text_contents()
+        }
+        shown |= set(labels)
+    assert {"</", "␣&", "␣${"} <= shown
+
+
+def test_play_steps_until_paused_and_stops_at_the_end_of_the_text(open_page, tiny, tiny_folder):
+
+    page = open_page()
+    page.click("#play")
+    expect(page.locator(GENERATED).nth(1)).to_be_visible()
+    page.click("#play")
+    count = len(ids(settle(page), GENERATED))
+    page.wait_for_timeout(700)
+    assert len(ids(page, GENERATED)) == count
+
+    uncut = pg.Sampler()
+    seed = next(seed for seed in range(100_000) if tiny.start("a", seed=seed).step(uncut).step(uncut).ended)
+    page.select_option("[data-panel=generate] .models", str(tiny_folder))
+    for selector, value in (
+        ("#prompt", "a"),
+        ("#seed", seed),
+        ("#top-k [type=number]", 0),
+        ("#top-p [type=number]", 1),
+    ):
+        page.fill(selector, str(value))
+    settle(page).click("#play")
+    expect(page.locator(".remarks")).to_contain_text("ended the text")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+    assert len(ids(page, GENERATED)) == 2
+
+
+def test_language_and_theme_switch_without_losing_the_scene(open_page):
+    page = open_page(color_scheme="dark")
+    page.click("#step")
+    before = ids(settle(page))
+    assert page.get_attribute("#playground", "data-theme") == "dark"
+    page.click("[data-tool=theme]")
+    page.click("#language")
+    expect(page.locator("#step")).to_contain_text("次のトークン")
+    expect(settle(page).locator("#entropy")).to_contain_text("ビット")
+    assert page.evaluate("document.querySelector('#next-token-chart').layout.paper_bgcolor") == "#ffffff"
+    assert ids(page) == before
+
+
+def test_two_tabs_of_one_browser_with_different_models_do_not_affect_each_other(
+    open_page, server, tiny_folder
+):
+    first = open_page()
+    second = first.context.new_page()
+    second.goto(server.url)
+    settle(second).select_option("[data-panel=generate] .models", str(tiny_folder))
+    settle(second).click("#step")
+    first.fill(TEMPERATURE, "1.0")
+    assert bars(settle(first))[0] == pytest.approx(0.1828, abs=1e-3)
+    assert (ids(first, GENERATED), ids(settle(second))[0]) == ([], 1)
+
+
+def test_the_scene_survives_a_restart_and_requests_alternating_between_two_servers(
+    open_page, tiny_folder, tiny
+):
+    with serving("--model", tiny_folder) as first:
+        page = open_page(first.url, tolerate=["ERR_"])
+        page.fill("#seed", "3")
+        page.click("#step")
+        before = ids(settle(page))
+    page.fill(TEMPERATURE, "0.9")
+    expect(page.locator("[data-panel=generate] .problem")).to_contain_text("cannot be reached")
+
+    port = first.url.split(":")[2].strip("/")
+    with serving("--model", tiny_folder, port=int(port)) as first, serving("--model", tiny_folder) as second:
+        page.click("#step")
+        assert ids(settle(page))[:-1] == before
+        answered = []
+
+        def balance(route):
+            answered.append([first, second][len(answered) % 2])
+            route.fulfill(response=route.fetch(url=answered[-1].url + "play/generate", timeout=90_000))
+
+        page.route("**/play/generate", balance)
+        for move in ("#step", "#step", "#back", "#step", "#step"):
+            page.click(move)
+            settle(page)
+        assert second in answered
+
+        run = tiny.start("The capital of Japan is", seed=3).step(pg.Sampler(top_k=5, top_p=0.9))
+        for _ in range(4):
+            run = run.step(pg.Sampler(temperature=0.9, top_k=5, top_p=0.9))
+        assert ids(page) == list(run.ids)

@@ -1,0 +1,174 @@
+"""Getting models, from a stand-in for the hub on loopback."""
+
+import hashlib
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import torch
+from huggingface_hub import constants
+from safetensors.torch import load_file
+
+import playground as pg
+from playground import catalogue
+from playground.ui.host import Host
+from playground.ui.settings import Settings
+from tests.browser.driving import free_port
+from tests.standins import save_tiny_llama
+from tests.visitor import Visitor
+
+
+@pytest.fixture
+def hub(tiny_folder, tmp_path, monkeypatch):
+    """Serves the tiny model under any name, except those in `refusals`. With `cut`, weights stop halfway."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            repository, _, file = self.path[1:].partition("/resolve/")
+            path = tiny_folder / file.partition("/")[2]
+            status = server.refusals.get(repository, 200 if path.is_file() else 404)
+            data = path.read_bytes() if status == 200 else b""
+            server.asked.append(repository)
+            self.send_response(status)
+            if status == 404:
+                self.send_header(
+                    "X-Error-Code", "RepoNotFound" if repository in server.refusals else "EntryNotFound"
+                )
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.send_header("ETag", hashlib.sha1(data).hexdigest())
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            return data
+
+        def do_GET(self):
+            data = self.do_HEAD()
+            self.wfile.write(
+                data[: len(data) // 2] if server.cut and self.path.endswith("safetensors") else data
+            )
+
+        def log_message(self, *_):
+            pass
+
+    def point_at(port):
+        url = f"http://127.0.0.1:{port}"
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.refusals, server.cut, server.asked = {}, False, []
+        server.unplug = lambda: point_at(free_port())
+        point_at(server.server_port)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_download_reports_progress_and_the_model_then_loads_without_a_network(hub, tiny_folder):
+    reports = []
+    pg.load_model("some/model", progress=lambda *report: reports.append(report))
+    size = (tiny_folder / "model.safetensors").stat().st_size
+    assert reports[-1] == (size, size)
+    hub.unplug()
+    assert pg.load_model("some/model").start("a").step().chosen
+
+
+@pytest.mark.parametrize(("status", "cause"), [(403, "refuses access"), (404, "neither a folder nor")])
+def test_a_refusal_names_its_cause(hub, status, cause):
+    hub.refusals["some/model"] = status
+    with pytest.raises(ValueError, match=cause):
+        pg.load_model("some/model")
+
+
+def test_no_network_is_named_as_the_cause(hub):
+    hub.unplug()
+    with pytest.raises(ValueError, match="not downloaded and the hub cannot be reached"):
+        pg.load_model("some/model")
+
+
+def test_a_download_cut_halfway_says_so_and_keeps_the_scene(hub):
+    hub.cut = True
+    visitor = Visitor(Host(Settings(models=("some/model",))), "generate").edit(prompt="a red hat", top_k=7)
+    assert "broke off" in visitor.problem
+    assert (visitor.scene["prompt"], visitor.scene["top_k"]) == ("a red hat", 7)
+    hub.cut = False
+    assert pg.load_model("some/model").start("a").step().chosen
+
+
+def test_without_a_named_model_the_first_that_loads_is_used_and_the_page_says_why(hub):
+    hub.refusals["llm-jp/llm-jp-3-150m"] = 403
+    visitor = Visitor(Host(Settings()), "generate").edit()
+    assert visitor.scene["model"] == "HuggingFaceTB/SmolLM2-135M"
+    assert "since llm-jp-3-150m was refused by the hub. It knows little Japanese" in visitor.text("remarks")
+
+
+def test_a_named_model_that_fails_is_an_error_and_never_replaced(hub):
+    hub.refusals["some/model"] = 404
+    visitor = Visitor(Host(Settings(models=("some/model", "other/model"))), "generate", "ja").edit()
+    assert "「some/model」というフォルダーも" in visitor.problem
+    assert not visitor.charts.get("next")
+
+
+@pytest.mark.parametrize("name", ["other/model", "openai-community/gpt2", "/etc"])
+def test_a_visitor_cannot_make_a_public_server_download_or_open_anything(hub, name):
+    host = Host(Settings(host="0.0.0.0"))
+    visitor = Visitor(host, "generate", trusted=False).edit()
+    hub.asked.clear()
+    assert "does not offer" in visitor.edit(model=name).problem
+    with pytest.raises(ValueError, match="does not offer"):
+        visitor.page().tokenizer(name)
+    assert hub.asked == []
+
+
+def test_downloading_beforehand_leaves_a_class_needing_no_network(hub):
+    assert Host(Settings()).download() == {}
+    hub.unplug()
+    host = Host(Settings(host="0.0.0.0"))
+    assert Visitor(host, "generate", trusted=False).edit().scene["model"] == next(iter(catalogue.MODELS))
+    assert "FacebookAI/xlm-roberta-base" in host.tokenizers(trusted=False)
+
+
+def test_a_full_memory_budget_unloads_a_model_and_its_scene_still_works(hub):
+    host = Host(Settings(models=("a/a", "b/b"), cache_mb=4, memory_mb=6))
+    first = Visitor(host, "generate").edit(model="a/a").act("step")
+    before, chart = host.model("a/a", trusted=True), first.charts["next"]["table"]["rows"]
+    Visitor(host, "generate").edit(model="b/b")
+    assert [row[:2] for row in first.edit().charts["next"]["table"]["rows"]] == [row[:2] for row in chart]
+    assert host.model("a/a", trusted=True) is not before
+
+
+def test_pickled_weights_are_refused(tiny_folder, tmp_path):
+    folder = shutil.copytree(tiny_folder, tmp_path / "pickled")
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(ValueError, match="pickles are never loaded"):
+        pg.load_model(folder)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"model_type": "its_own", "auto_map": {"AutoModelForCausalLM": "code.Model"}},
+        {"model_type": "bert", "architectures": ["BertForMaskedLM"]},
+    ],
+)
+def test_remote_code_and_encoders_are_refused(tmp_path, config):
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ValueError, match="not a next-token model"):
+        pg.load_model(tmp_path)
+
+
+def test_damaged_or_missing_weights_are_refused_not_replaced_by_random_ones(tmp_path):
+    save_tiny_llama(tmp_path)
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 3}))
+    with pytest.raises(ValueError, match="has no weights for"):
+        pg.load_model(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"half a file")
+    with pytest.raises(ValueError, match="could not be loaded"):
+        pg.load_model(tmp_path)

@@ -1,0 +1,90 @@
+"""Rules that hold across the source."""
+
+import ast
+import re
+import string
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from playground.ui.words import LANGUAGES, words
+
+ROOT = Path(__file__).parents[1]
+SOURCES = {
+    path.relative_to(ROOT / "playground"): ast.parse(path.read_text("utf-8"))
+    for path in (ROOT / "playground").rglob("*.py")
+}
+LAYERS = [
+    {"problems", "work", "cache", "hub", "catalogue", "corpus"},
+    {"tokens"},
+    {"sampling"},
+    {"models"},
+    {"generation", "lookahead", "decoding", "scoring"},
+    {"model"},
+    {"ui"},
+    {"__init__"},
+]
+LAYER_OF = {name: level for level, names in enumerate(LAYERS) for name in names}
+
+
+def imports(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def placeholders(text):
+    return {name for _, name, _, _ in string.Formatter().parse(text) if name}
+
+
+def test_imports_run_one_way():
+    wrong = []
+    for path, tree in SOURCES.items():
+        own = path.parts[0].removesuffix(".py")
+        for library, *inner in imports(tree):
+            upwards = library == "playground" and LAYER_OF[inner[0]] > LAYER_OF[own]
+            misplaced = own != "ui" and library in ("gradio", "plotly", "jinja2", "starlette")
+            if upwards or misplaced or (own != "models" and library in ("torch", "transformers")):
+                wrong.append((str(path), library, *inner))
+    assert wrong == []
+
+
+@pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "en"])
+def test_each_language_has_the_same_texts_with_the_same_placeholders(language):
+    def shape(texts):
+        return {key: placeholders(text) for key, text in texts.items() if not key.endswith("_one")}
+
+    assert shape(words(language).texts) == shape(words("en").texts)
+
+
+def test_no_text_is_defined_twice():
+    def count(table):
+        return sum(count(value) if isinstance(value, dict) else 1 for value in table.values())
+
+    files = (ROOT / "playground/ui/texts/en").iterdir()
+    assert sum(count(tomllib.loads(file.read_text("utf-8"))) for file in files) == len(words("en").texts)
+
+
+def test_the_page_can_word_every_problem_from_the_values_that_it_carries():
+    calls = [node for tree in SOURCES.values() for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    problems = [
+        call
+        for call in calls
+        if getattr(call.func, "id", "") == "Problem" and isinstance(call.args[0], ast.Constant)
+    ]
+    assert len(problems) > 40
+    for call in problems:
+        given = {keyword.arg for keyword in call.keywords}
+        assert None in given or placeholders(words("en").texts[f"problem.{call.args[0].value}"]) <= given, (
+            ast.unparse(call)
+        )
+
+
+def test_requirements_pin_every_dependency_and_the_space_uses_the_same_gradio():
+    pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert set(pins) == {re.match(r"[\w-]+", dependency)[0] for dependency in project["dependencies"]}
+    assert f"sdk_version: {pins['gradio']}\n" in (ROOT / "README.md").read_text("utf-8")
