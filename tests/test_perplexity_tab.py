@@ -268,12 +268,19 @@ def test_the_limit_on_tokens_holds_from_both_sides(visit, monkeypatch):
 @given(
     st.lists(st.sampled_from(["猫", " が", "a", "👨‍👩‍👧", "🇯🇵", "か\u3099", "\r\n"]), min_size=1, max_size=6)
 )
-def test_the_pages_show_every_token_once_where_a_click_looks_for_it(gpt2, parts):
+def test_the_pages_show_the_whole_text_and_each_token_where_a_click_looks_for_it(gpt2, parts):
     tokens = gpt2.tokenizer.tokenize("".join(parts) * (300 // len(parts)))
     pages = Pages(tokens)
-    shown = [(n, group) for n in range(1, pages.count + 1) for group in pages.groups(n)]
-    assert "".join(group.text for _, group in shown) == tokens.text
-    assert [n for n, group in shown for _ in group.tokens] == [*map(pages.holding, range(len(tokens)))]
+    shown = {number: pages.cuts(number) for number in range(1, pages.count + 1)}
+    in_order = dict.fromkeys(cut for cuts in shown.values() for cut in cuts)
+    assert "".join(tokens.text[cut.start : cut.end] for cut in in_order) == tokens.text
+    for index in range(len(tokens)):
+        assert any(cut.first <= index < cut.stop for cut in shown[pages.holding(index)])
+
+
+def test_one_endless_character_does_not_make_an_endless_page(visit):
+    v = visit("perplexity", model=NGRAM, text="a" + "\u0301" * 50_000).act("score")
+    assert v.problem is None and len(cells(v)) <= 400 and v.facts["tokens"] == "50,001"
 
 
 def test_a_score_can_be_drawn_without_a_page(gpt2):

@@ -7,6 +7,7 @@ of が, so there are two groups: 猫 over three tokens, and ` が` over two.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import regex
@@ -75,6 +76,11 @@ def cuts(tokens: Tokens, start: int = 0) -> Iterator[Cut]:
                     index += 1
         yield Cut(start, end, first, index)
         start = end
+
+
+def cuts_between(tokens: Tokens, start: int, end: float) -> list[Cut]:
+    """Those that have a part in `text[start:end]`, whole."""
+    return list(takewhile(lambda cut: cut.start < end, cuts(tokens, group_start(tokens, start))))
 
 
 def group_at(tokens: Tokens, cut: Cut) -> Group:

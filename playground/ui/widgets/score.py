@@ -8,7 +8,7 @@ from itertools import islice
 from markupsafe import Markup
 
 from playground.scoring import Score
-from playground.tokens.groups import Group, groups
+from playground.tokens.groups import Cut, cuts
 from playground.tokens.labels import Label, Span, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.ui.charts import Action
@@ -23,8 +23,8 @@ _MOST_CARDS = 1000
 
 def score_html(t: Words, score: Score) -> Markup:
     """The strip, or the start of a long one, with the totals under it."""
-    shown = list(islice(groups(score.tokens), _MOST_CARDS))
-    rest = len(score.tokens) - sum(len(group.tokens) for group in shown)
+    shown = list(islice(cuts(score.tokens), _MOST_CARDS))
+    rest = len(score.tokens) - shown[-1].stop
     cards = shaded_cards(t, score, shown)
     return t.render("score.whole", cards=cards, rest=rest, legend=legend(t), totals=totals(t, score))
 
@@ -32,7 +32,7 @@ def score_html(t: Words, score: Score) -> Markup:
 def shaded_cards(
     t: Words,
     score: Score,
-    shown: Iterable[Group],
+    shown: Iterable[Cut],
     action: Callable[[int], Action | None] = lambda index: None,
     chosen: int | None = None,
 ) -> list[Markup]:
@@ -47,7 +47,7 @@ def shaded_cards(
         hint = t("score.hint", probability=probability_of_bits(bits), bits=decimals(bits))
         return Extra(decimals(bits, 1), hint, action(index), shade + outline)
 
-    return strip.cards(t, shown, extra)
+    return strip.clipped_cards(t, score.tokens, shown, extra)
 
 
 def token_label(t: Words, tokens: Tokens, index: int) -> Label:

@@ -6,14 +6,15 @@ from html import escape
 
 from markupsafe import Markup
 
-from playground.tokens.groups import Group
+from playground.tokens.groups import Cut, Group, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
-from playground.tokens.tokens import Token
+from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.charts import Action
 from playground.ui.words import Words
 
 _COLOURS = 6
+_LARGEST_GROUP = 400
 _LONGEST_SPAN = 400
 """Characters. One unknown token can swallow a whole page."""
 
@@ -50,6 +51,19 @@ def cards(
     Strings are joined by hand because a template takes several times as long, at every keystroke.
     """
     return [_card(t, group, extra, shift) for group in groups]
+
+
+def clipped_cards(
+    t: Words, tokens: Tokens, shown: Iterable[Cut], extra: Callable[[int], Extra] = lambda index: _NOTHING
+) -> list[Markup]:
+    """A group can be as long as the text: one unknown token, or one letter under endless accents."""
+    drawn = []
+    for cut in shown:
+        end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
+        drawn += cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))], extra)
+        if (end, stop) != (cut.end, cut.stop):
+            drawn.append(t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop))
+    return drawn
 
 
 def special_card(t: Words, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:

@@ -8,8 +8,8 @@ import numpy as np
 
 from playground.sampling.distribution import Floats
 from playground.scoring import Score
-from playground.tokens.groups import groups
-from playground.tokens.labels import plain
+from playground.tokens.groups import cuts
+from playground.tokens.labels import label_text, plain
 from playground.ui import charts
 from playground.ui.charts import Action, Chart, Json, Table
 from playground.ui.page import Page
@@ -92,10 +92,11 @@ def _ticks(page: Page, score: Score) -> Json:
     if len(tokens) > _MOST_LABELS:
         title = page.t("along.place" if size == 1 else "along.binned", n=size)
         return {"title": title, "tickformat": ",d"}
-    spelled = [group for group in islice(groups(tokens), 4 * _MOST_LABELS) if group.tokens]
+    spelled = [cut for cut in islice(cuts(tokens), 4 * _MOST_LABELS) if cut.stop > cut.first]
+    labels = [label_text(tokens.text[cut.start : cut.end][:20]) for cut in spelled]
     return {
-        "tickvals": [group.first + (len(group.tokens) + 1) / 2 for group in spelled],
-        "ticktext": [charts.rich(group.label, page.look, 10) for group in spelled],
+        "tickvals": [(cut.first + cut.stop + 1) / 2 for cut in spelled],
+        "ticktext": [charts.rich(label, page.look, 10) for label in labels],
         "automargin": True,
     }
 

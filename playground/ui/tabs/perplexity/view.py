@@ -91,8 +91,8 @@ def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
 def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None, top: int) -> None:
     t, score, letter, pages = page.t, side.score, side.letter, side.pages
     number = min(scene.page, pages.count)
-    shown = list(pages.groups(number))
-    scored_here = min(score.count, shown[-1].first + len(shown[-1].tokens)) if shown else 0
+    shown = pages.cuts(number)
+    scored_here = max(min(score.count, shown[-1].stop), shown[0].first)
 
     def draw_strip() -> None:
         cards = widget.shaded_cards(t, score, shown, lambda index: Action(f"inspect_{letter}", index), chosen)

@@ -2,13 +2,12 @@
 
 import math
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from markupsafe import Markup
 
 from playground.problems import Problem, check_whole
-from playground.tokens.groups import Cut, cuts, group_at, group_start
+from playground.tokens.groups import Cut, cuts_between
 from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
@@ -20,13 +19,11 @@ from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets import strip
 from playground.ui.widgets.source import uploaded_text
-from playground.ui.words import Words
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
 _CHUNKS, _CHUNK = 10, 50
 """A strip is sent in chunks of so many cards, so that a keystroke draws only those that it changes."""
-_LARGEST_GROUP = 400
 _EXAMPLES = 6
 
 
@@ -70,17 +67,6 @@ def draw(page: Page, scene: TokenizersScene) -> None:
             _draw_without_tokens(page, lane, name, problem)
 
 
-def cards(t: Words, tokens: Tokens, shown: list[Cut]) -> list[Markup]:
-    """A group can be as long as the text: one unknown token, or one letter under endless accents."""
-    drawn = []
-    for cut in shown:
-        end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
-        drawn += strip.cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))])
-        if (end, stop) != (cut.end, cut.stop):
-            drawn.append(t.render("tokenizers.clipped", characters=cut.end - end, tokens=cut.stop - stop))
-    return drawn
-
-
 def _pages(text: str) -> int:
     return max(1, math.ceil(len(text) / PAGE))
 
@@ -89,7 +75,7 @@ def _draw_lane(
     page: Page, lane: int, name: str, tokenizer: Tokenizer, text: str, span: tuple[int, float]
 ) -> None:
     tokens, summary = read(page, page.title(name), tokenizer, text)
-    shown = list(takewhile(lambda cut: cut.start < span[1], cuts(tokens, group_start(tokens, span[0]))))
+    shown = cuts_between(tokens, *span)
     _draw_strip(page, lane, tokenizer.identity, tokens, shown)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
     title = page.title(name)
@@ -129,7 +115,7 @@ def _examples(summary: Summary) -> dict[str, object]:
 
 def _draw_strip(page: Page, lane: int, identity: str, tokens: Tokens, shown: list[Cut]) -> None:
     def draw_chunk(slot: str, chunk: list[Cut]) -> None:
-        page.html(slot, cards(page.t, tokens, chunk))
+        page.html(slot, strip.clipped_cards(page.t, tokens, chunk))
 
     for n in range(_CHUNKS):
         slot, chunk = f"strip-{lane}-{n}", shown[n * _CHUNK : (n + 1) * _CHUNK if n + 1 < _CHUNKS else None]

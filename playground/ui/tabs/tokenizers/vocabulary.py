@@ -11,10 +11,10 @@ from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.page import Page
-from playground.ui.tabs.tokenizers.compare import PAGE, cards
+from playground.ui.tabs.tokenizers.compare import PAGE
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.pickers import tokenizer_picker
-from playground.ui.widgets.strip import label_html
+from playground.ui.widgets.strip import clipped_cards, label_html
 
 _FOUND = 100
 _EXAMPLE = "Hello, 世界"
@@ -44,7 +44,7 @@ def _draw_found(page: Page, tokenizer: Tokenizer, query: str) -> None:
         rows=rows,
         n=len(ids),
         size=len(vocabulary),
-        cards=[] if ids else cards(page.t, spelled, list(cuts(spelled))),
+        cards=[] if ids else clipped_cards(page.t, spelled, list(cuts(spelled))),
     )
     page.facts(found=f"{len(ids):,}", vocabulary=f"{len(vocabulary):,}")
 
@@ -65,7 +65,7 @@ def _draw_decoded(page: Page, tokenizer: Tokenizer, typed: str) -> None:
         "decoded",
         "tokenizers.decoded",
         text=text,
-        cards=cards(page.t, tokens, shown),
+        cards=clipped_cards(page.t, tokens, shown),
         more=len(ids) - shown[-1].stop,
     )
     page.facts(decoded=text[:PAGE])
