@@ -1,10 +1,13 @@
 """See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
 
+from playground.continuation import Continuation, variety
+from playground.decoding import BeamSearch, Sample, decode
 from playground.generation import Run
 from playground.model import Model, load_model, train_ngram
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
+from playground.sampling.typed import read_distribution
 from playground.scoring import Score
 from playground.tokens.files import read_text
 from playground.tokens.loading import load_tokenizer
@@ -12,17 +15,23 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
 
 __all__ = [
+    "BeamSearch",
+    "Continuation",
     "Distribution",
     "Model",
     "Problem",
     "Run",
+    "Sample",
     "Sampler",
     "Score",
     "Token",
     "Tokenizer",
     "Tokens",
+    "decode",
     "load_model",
     "load_tokenizer",
+    "read_distribution",
     "read_text",
     "train_ngram",
+    "variety",
 ]

@@ -1,9 +1,13 @@
 """A model as users hold it: something to start runs on and score texts with."""
 
 import os
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from playground.continuation import Continuation
 from playground.corpus import corpus
+from playground.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation import Run
 from playground.hub import Progress
 from playground.models.ngram import HIGHEST_ORDER, Ngram, Smoothing
@@ -11,6 +15,8 @@ from playground.models.ngram_counts import Counts
 from playground.models.predictor import Predictor
 from playground.models.shortsighted import Material
 from playground.problems import check_whole
+from playground.sampling.draw import seeds
+from playground.sampling.sampler import Sampler
 from playground.scoring import Score
 from playground.tokens.tokenizer import Tokenizer
 
@@ -37,8 +43,47 @@ class Model:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""
         return Score.unread(self.predictor, self.tokenizer.tokenize(text), window).finish()
 
+    def greedy(self, prompt: str, *, tokens: int = 32, repetition_penalty: float = 1.0) -> Continuation:
+        """Take the most probable token at every step."""
+        sampler = Sampler(temperature=0, repetition_penalty=repetition_penalty)
+        return self.sample(prompt, sampler, tokens=tokens)[0]
+
+    def beam_search(
+        self,
+        prompt: str,
+        *,
+        width: int = 4,
+        tokens: int = 32,
+        repetition_penalty: float = 1.0,
+        length_penalty: float = 1.0,
+    ) -> Continuation:
+        """Follow the `width` most probable paths at once, and take the best."""
+        return _written(self.start(prompt), [BeamSearch(width, repetition_penalty, length_penalty)], tokens)[
+            0
+        ]
+
+    def sample(
+        self,
+        prompt: str,
+        sampler: Sampler | None = None,
+        *,
+        count: int = 1,
+        tokens: int = 32,
+        seed: int | None = None,
+    ) -> list[Continuation]:
+        """`count` samples as one batch, with the seeds `seed`, `seed + 1` and so on."""
+        start, count = self.start(prompt, seed=seed), check_whole("count", count, 1)
+        return _written(
+            start, [Sample(sampler or Sampler(), own) for own in seeds(start.seed, count)], tokens
+        )
+
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
+
+
+def _written(start: Run, strategies: Sequence[Strategy], tokens: int) -> list[Continuation]:
+    (finished,) = deque(decode(start, strategies, tokens), maxlen=1)
+    return [Continuation.of(start, strategy) for strategy in finished]
 
 
 def load_model(

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playground.cache import lazy
+from playground.problems import check_whole
+from playground.sampling.draw import check_seed
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
@@ -52,9 +54,8 @@ class Distribution:
 
     @lazy
     def entropy_bits(self) -> float:
-        """H = -sum p log2 p, after temperature."""
-        p = self.ranked[: np.count_nonzero(self.ranked)]
-        return abs(float((p * np.log2(p)).sum()))
+        """After temperature."""
+        return entropy_bits(self.ranked)
 
     def mass(self, size: int) -> float:
         """The probability held by the `size` most probable tokens."""
@@ -73,7 +74,18 @@ class Distribution:
         """The id that a random number in [0, 1) picks."""
         return int(self.order[self.landing(number)])
 
+    def draws(self, count: int, seed: int) -> Ids:
+        """The ids of `count` independent draws. A larger count begins with the same draws."""
+        numbers = np.random.default_rng(check_seed(seed)).random(check_whole("count", count, 0))
+        return self.order[self.landing(numbers)]
+
     def _by_id(self, values: Floats) -> Floats:
         result = np.zeros(len(self.order))
         result[self.order[: len(values)]] = values
         return result
+
+
+def entropy_bits(ranked: Floats) -> float:
+    """H = -sum p log2 p, of probabilities in falling order."""
+    p = ranked[: np.count_nonzero(ranked)]
+    return abs(float((p * np.log2(p)).sum()))

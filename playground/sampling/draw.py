@@ -18,6 +18,11 @@ def check_seed(seed: object) -> int:
     return check_whole("seed", seed, 0, MAX_SEED)
 
 
+def seeds(first: int, count: int) -> list[int]:
+    """One for each of several samples. Neighbouring seeds share nothing: see `random_number`."""
+    return [(first + n) % (MAX_SEED + 1) for n in range(count)]
+
+
 def random_number(seed: int, position: int) -> float:
     """The number in [0, 1) that draws the token after `position` generated ones.
 

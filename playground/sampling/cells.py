@@ -1,0 +1,95 @@
+"""Cut typed text into numbers and labels, however they are separated, quoted or bracketed."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from playground.problems import Problem
+
+# One character for one, so that a label can be cut from the text as it was typed.
+_NARROW = str.maketrans(
+    "０１２３４５６７８９．，％＋－−–：；＝／（）［］｛｝ｅＥ\r\ufeff\u200b",
+    "0123456789.,%+---:;=/()[]{}eE\n  ",
+)
+_EDGE = r"\s,;、。|()\[\]{}"
+_UNSIGNED = r"(?:\d+(?:\.\d*|。\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
+# A Japanese input method gives ー for a minus and 。 for a point, and no space is put in 猫50%.
+_NUMBER = rf"(?:[+ー-]?{_UNSIGNED}(?:[ ]?/[ ]?{_UNSIGNED})?(?:[^\S\t\n]?%)?|[ー-](?i:inf(?:inity)?|∞))"
+_JAPANESE = r"[\u3041-\u30ff\u3400-\u9fff]"
+_QUOTED = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|“[^”\n]{0,200}”|「[^」\n]{0,200}」)"""
+_CELL = re.compile(
+    rf"""(?<![^{_EDGE}:=])(?:
+        (?P<quoted>{_QUOTED})(?![^{_EDGE}:=\d]) | (?P<dots>\.\.\.|…+|・・・)(?![^{_EDGE}])(?![ ]*:))
+    | (?:(?<![^{_EDGE}:=→"'”」]) | (?<={_JAPANESE})(?!ー))
+        (?P<number>(?>{_NUMBER}))(?:\.(?=\s*\Z))?(?![^{_EDGE}])(?![ ]*[:=→])""",
+    re.VERBOSE,
+)
+_WORDS = re.compile(r"(?:&\w+;|[^\n\t,;、。|])+")
+_MISTYPED = re.compile(r"(?=.*\d)[\d.%/+eE ー-]+|[+-]?(?i:nan|inf(?:inity)?|∞)|#[A-Z/0]+[!?]?")
+_COMMA_IN_NUMBER = re.compile(r"(?<![\w.])(?<!\d,)(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?![\d.]|,\d)")
+
+
+class Cell(NamedTuple):
+    kind: Literal["number", "label", "dots"]
+    text: str
+    """A label as it was typed; a number in ASCII."""
+    line: int
+
+
+def cells(text: str) -> list[Cell]:
+    """`猫 50%、"a dog": ０．３` is the label 猫, the number 50%, the label `a dog` and the number 0.3."""
+    text = text.replace("\r\n", "\n")
+    narrow = text.translate(_NARROW)
+    found: list[Cell] = []
+    position, line = 0, 1
+    for match in _CELL.finditer(narrow):
+        found += _labels(text[position : match.start()], line)
+        line += narrow.count("\n", position, match.start())
+        position, inner = match.end(), match[0][1:-1]
+        is_key = narrow[position : position + 8].lstrip(" ").startswith(":")
+        if match["quoted"] and (is_key or not re.fullmatch(_NUMBER, inner)):
+            found.append(Cell("label", text[match.start() + 1 : position - 1], line))
+        elif match["dots"]:
+            found.append(Cell("dots", match[0], line))
+        else:
+            found.append(
+                Cell("number", (match["number"] or inner).replace("ー", "-").replace("。", "."), line)
+            )
+    found += _labels(text[position:], line)
+
+    # 60,40 by itself is two numbers. Among others it may be one, and 1,000 certainly may.
+    if (comma := _COMMA_IN_NUMBER.search(narrow)) and len(found) > comma[0].count(",") + 1:
+        line = narrow.count("\n", 0, comma.start()) + 1
+        message = f"{comma[0]!r} on line {line} could be one number or several"
+        raise Problem("ambiguous_comma", message, value=comma[0], line=line)
+    return found
+
+
+def _labels(gap: str, first_line: int) -> Iterator[Cell]:
+    """What stands between two numbers."""
+    narrow = gap.translate(_NARROW)
+    for match in _WORDS.finditer(narrow):
+        start, end = _trimmed(narrow, *match.span())
+        if start < end:
+            line = first_line + narrow.count("\n", 0, start)
+            if _MISTYPED.fullmatch(narrow, start, end) and not re.search("[:=→]", narrow[end : match.end()]):
+                message = f"{gap[start:end]!r} on line {line} is not a usable number"
+                raise Problem("unreadable_number", message, value=gap[start:end], line=line)
+            yield Cell("label", gap[start:end], line)
+
+
+def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """Without spaces, a closing colon, and the brackets that belong to the list: `{P(a): ` is `P(a)`."""
+    unclosed = sum(map(text[start:end].count, "([{")) - sum(map(text[start:end].count, ")]}"))
+    while start < end:
+        if text[end - 1].isspace() or text[end - 1] in ":=→([{":
+            end -= 1
+            unclosed -= text[end] in "([{"
+        elif text[start].isspace() or text[start] in ")]}" or (unclosed > 0 and text[start] in "([{"):
+            unclosed += (text[start] in ")]}") - (text[start] in "([{")
+            start += 1
+        elif unclosed < 0 and text[end - 1] in ")]}":
+            end, unclosed = end - 1, unclosed + 1
+        else:
+            break
+    return start, end

@@ -1,0 +1,172 @@
+"""Read a distribution that someone typed or pasted. What had to be assumed is noted, never hidden."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from playground.problems import Problem, check_text
+from playground.sampling.cells import Cell, cells
+from playground.sampling.distribution import Floats
+
+Kind = Literal["probabilities", "logits"]
+MOST_NUMBERS = 10_000
+_LARGEST = 1e15
+_TOTALS = ("total", "sum", "合計", "計")
+
+
+class Note(NamedTuple):
+    code: Literal["rescaled", "zeros", "heading", "total", "numbered", "rows", "filled", "like_probabilities"]
+    value: str | float = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    labels: tuple[str, ...]
+    """As typed, or else #1, #2, ..."""
+    logits: Floats
+    """For probabilities, ln p."""
+    notes: tuple[Note, ...]
+
+
+def read_distribution(text: str, kind: Kind = "probabilities") -> Typed:
+    """Takes `.5 .3 .2`, `猫 50%、犬 50%`, `{"a": 1/3, "b": 2/3}`, `2, 1.5, ... -2.5` or pasted columns."""
+    check_text(text)
+    if kind not in ("probabilities", "logits"):
+        raise Problem("bad_value", f"kind must be probabilities or logits: {kind!r}", name="kind", value=kind)
+    notes: list[Note] = []
+    labels, numbers = _paired(_filled(cells(text), notes), notes)
+    _check_count(len(numbers))
+    if len(labels) > 1 and labels[-1].lower() in _TOTALS:
+        *parts, whole = map(_value, numbers)
+        if math.isclose(sum(parts), whole, rel_tol=0.02):
+            notes.append(Note("total", labels.pop()))
+            numbers.pop()
+    logits = _logits(numbers, notes) if kind == "logits" else _log_probabilities(numbers, notes)
+    if logits.max() == -np.inf:
+        raise Problem("nothing_possible", "every probability is 0")
+    if zeros := int(np.isinf(logits).sum()):
+        notes.append(Note("zeros", zeros))
+    return Typed(tuple(labels or (f"#{n + 1}" for n in range(len(numbers)))), logits, tuple(notes))
+
+
+def _logits(numbers: list[Cell], notes: list[Note]) -> Floats:
+    for cell in numbers:
+        if cell.text.endswith("%"):
+            raise _refusal("percent_logit", "is a percentage, which a logit cannot be", cell)
+    values = np.array([_value(cell) for cell in numbers])
+    if len(values) > 1 and values.min() > 0 and math.isclose(values.sum(), 1):
+        notes.append(Note("like_probabilities"))
+    return values
+
+
+def _log_probabilities(numbers: list[Cell], notes: list[Note]) -> Floats:
+    values = np.array([_value(cell) for cell in numbers])
+    has_percent = any(cell.text.endswith("%") for cell in numbers)
+    for cell, value in zip(numbers, values, strict=True):
+        if value < 0:
+            raise _refusal("negative_probability", "is negative, which a probability cannot be", cell)
+        if has_percent and value and not cell.text.endswith("%"):
+            raise _refusal("mixed_percent", "has no % though others have", cell)
+    total = math.fsum(values)
+    if abs(total - 1) > 1e-9:
+        notes.append(Note("rescaled", f"{100 * total:.12g}%" if has_percent else f"{total:.12g}"))
+    with np.errstate(divide="ignore"):
+        logits: Floats = np.log(values / (total or 1))
+    return logits
+
+
+def _value(cell: Cell) -> float:
+    top, _, bottom = cell.text.removesuffix("%").replace("∞", "inf").partition("/")
+    value = float(top) / (float(bottom or 1) or math.nan)
+    # 000 is the end of 1,000 or 1 000.
+    if re.match(r"0\d\d", top) or not (abs(value) <= _LARGEST or top.lower().startswith("-inf")):
+        raise _refusal("unreadable_number", "is not a usable number", cell)
+    return value / 100 if cell.text.endswith("%") else value
+
+
+def _filled(found: list[Cell], notes: list[Note]) -> list[Cell]:
+    """Spell out `2, 1.5, ... 0`: the step before the dots goes on until the number after them."""
+    filled: list[Cell] = []
+    for index, cell in enumerate(found):
+        around = [*filled[-2:], *found[index + 1 : index + 2]]
+        if cell.kind != "dots":
+            filled.append(cell)
+            continue
+        steps = step = before = 0.0
+        if [other.kind for other in around] == ["number"] * 3:
+            first, before, after = map(_value, around)
+            step = before - first
+            steps = (after - before) / step if step else 0
+        if not (0.5 < steps < math.inf and abs(steps - round(steps)) < 1e-6):
+            raise _refusal("bad_dots", "does not stand for equal steps", cell)
+        _check_count(len(filled) + round(steps))
+        unit, scale = ("%", 100) if filled[-1].text.endswith("%") else ("", 1)
+        values = [round(scale * (before + n * step), 12) for n in range(1, round(steps))]
+        filled += [Cell("number", f"{value}{unit}", cell.line) for value in values]
+        notes.append(Note("filled", f"{scale * step:.6g}{unit}"))
+    return filled
+
+
+def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:
+    """The numbers, and a label for each or for none. Headings are left out."""
+    numbers = [cell for cell in found if cell.kind == "number"]
+    if not numbers:
+        raise Problem("no_numbers", "there is no number in the text")
+    lead = found[: found.index(numbers[0])]
+    above = [cell for cell in lead if cell.line < numbers[0].line]
+    titles = [cell for cell in above if cell.line < above[-1].line]
+    for skipped in ([], titles, above, lead):
+        body = found[len(skipped) :]
+        labels = [cell.text for cell in body if cell.kind == "label"]
+        shape = "".join(cell.kind[0] for cell in body)
+        if re.fullmatch("ln+", shape) and body[0] in above and len(labels[0].split()) == len(numbers):
+            labels = labels[0].split()
+        elif not re.fullmatch("n+|(ln)+|(nl)+", shape) and shape != "l" * len(numbers) + "n" * len(numbers):
+            continue
+        inline = skipped[len(above) :]  # On the numbers' own line only a name such as `p =` is a heading.
+        if len(inline) > 1 or any(re.search(r"\d", cell.text) for cell in inline):
+            raise _unpaired(inline[0])
+        if skipped:
+            notes.append(Note("heading", " ".join(cell.text for cell in skipped)))
+        return (labels, numbers) if labels else _unlabelled(numbers, notes)
+    raise _unpaired(_odd_one(found[len(above) :]))
+
+
+def _unlabelled(numbers: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:
+    widths = list(Counter(cell.line for cell in numbers).values())
+    if len(widths) > 1 and set(widths) == {2}:
+        names = [cell.text.removesuffix(".") for cell in numbers[::2]]
+        if names in ([str(start + n) for n in range(len(names))] for start in (0, 1)):
+            notes.append(Note("numbered"))
+            return names, numbers[1::2]
+    if len(widths) > 1 and max(widths) > 1:
+        notes.append(Note("rows", len(numbers)))
+    return [], numbers
+
+
+def _odd_one(body: list[Cell]) -> Cell:
+    """The first label without a number, or number without a label."""
+    kinds = "".join(cell.kind[0] for cell in body)
+    if kinds.startswith("nn") and "l" in kinds:
+        return body[kinds.index("l")]
+    index = next(
+        (i for i in range(0, len(body), 2) if kinds[i : i + 2] != kinds[:2] or kinds[0] == kinds[1:2]), 0
+    )
+    return body[index]
+
+
+def _unpaired(cell: Cell) -> Problem:
+    return _refusal("unpaired", "breaks the pattern of one label for each number", cell)
+
+
+def _check_count(count: int) -> None:
+    if count > MOST_NUMBERS:
+        raise Problem("too_many", f"more than {MOST_NUMBERS:,} numbers", name="numbers", limit=MOST_NUMBERS)
+
+
+def _refusal(code: str, complaint: str, cell: Cell) -> Problem:
+    return Problem(code, f"{cell.text!r} on line {cell.line} {complaint}", value=cell.text, line=cell.line)
