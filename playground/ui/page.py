@@ -119,6 +119,15 @@ class Page:
             return model
         return self._wait(lambda: self.host.model(name, trusted=self.trusted))
 
+    def has_model(self, name: str) -> bool:
+        """Whether `model` would return at once. If it is not loaded, this starts loading it."""
+        try:
+            if name.startswith(OWN):
+                return bool(self.own(name, "model"))
+            return self.host.model(name, trusted=self.trusted).ready
+        except Problem:
+            return False
+
     def start(self, model: str, prompt: str, seed: int) -> Run:
         """The prompt's tokens alone are remembered: a run would keep its model loaded."""
         predictor = self.model(model).predictor
