@@ -16,6 +16,13 @@ API_CANDIDATES = 1_000
 LESSON_CHARACTERS = 100_000
 LINK_CHARACTERS = 1_000_000
 """Browsers open addresses of about twice this."""
+TYPED_CHARACTERS = 50_000
+"""Of a typed distribution."""
+DRAWS = 100_000
+SAMPLES = 8
+"""For each of three settings."""
+BEAMS = 8
+CONTINUATION_TOKENS = 128
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB

@@ -3,10 +3,11 @@
 from typing import Any
 
 from playground.ui.tab import Tab
-from playground.ui.tabs import generate, perplexity, tokenizers
+from playground.ui.tabs import generate, perplexity, sampling, tokenizers
 
 TABS: list[Tab[Any]] = [
     generate.TAB,
     tokenizers.TAB,
+    sampling.TAB,
     perplexity.TAB,
 ]

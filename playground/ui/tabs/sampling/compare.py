@@ -1,0 +1,50 @@
+"""Two distributions under one set of sliders."""
+
+from markupsafe import Markup, escape
+
+from playground.sampling.distribution import Distribution
+from playground.tokens.labels import plain
+from playground.ui.page import Page
+from playground.ui.tabs.sampling.scene import SamplingScene, Side
+from playground.ui.tabs.sampling.sources import Source
+from playground.ui.words import Words, percent
+
+
+def draw(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> None:
+    drawn = []
+    for side, source in found.items():
+        if source is None:
+            page.chart(side, None)
+            page.html(f"{side}_figures", Markup())
+            continue
+        drawing = source.drawing(scene.sampler)
+        drawn.append(d := drawing.distribution)
+        page.chart(side, drawing.bars(scene.bars))
+        page.render(f"{side}_figures", "sampling.figures", d=d, sets=drawing.sets)
+        facts = {
+            "top_token": plain(source.label(int(d.order[0]))),
+            "top_probability": percent(d.ranked[0]),
+            "entropy": f"{d.entropy_bits:.2f}",
+            "top_k_size": f"{d.top_k_size:,}",
+            "top_k_mass": percent(d.mass(d.top_k_size)),
+            "nucleus_size": f"{d.nucleus_size:,}",
+            "final_size": f"{d.final_size:,}",
+        }
+        page.facts(**{f"{side}_{name}": value for name, value in facts.items()})
+    verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else ""
+    page.html("verdict", escape(verdict))
+    page.facts(verdict=verdict)
+
+
+def _verdict(t: Words, scene: SamplingScene, a: Distribution, b: Distribution) -> str:
+    """Worded from the figures: the side that was meant to be the surer need not be."""
+    gap = round(b.entropy_bits, 2) - round(a.entropy_bits, 2)
+    sentences = [t("compare.surer", side="A" if gap > 0 else "B") if gap else t("compare.as_sure")]
+    if scene.top_k:
+        masses = {"a_mass": percent(a.mass(a.top_k_size)), "b_mass": percent(b.mass(b.top_k_size))}
+        key = "compare.top_k_same" if a.top_k_size == b.top_k_size else "compare.top_k_short"
+        sentences.append(t(key, a=a.top_k_size, b=b.top_k_size, **masses))
+    if scene.top_p < 1:
+        key = "compare.nucleus_same" if a.nucleus_size == b.nucleus_size else "compare.nucleus_differs"
+        sentences.append(t(key, a=a.nucleus_size, b=b.nucleus_size))
+    return t("generate.then").join(sentences)

@@ -1,0 +1,93 @@
+"""Whole continuations on the page, with their measures."""
+
+from functools import partial
+from statistics import fmean
+
+from markupsafe import Markup
+
+from playground.continuation import Continuation, variety
+from playground.decoding import Strategy
+from playground.generation import Run
+from playground.tokens.groups import Group, groups
+from playground.tokens.labels import Span, label_bytes
+from playground.ui import limits
+from playground.ui.charts import Action
+from playground.ui.page import Page
+from playground.ui.tabs.sampling.scene import SamplingScene
+from playground.ui.widgets import strip
+from playground.ui.widgets.strip import Extra, label_html
+
+_HOTTEST = 12
+"""Bits of surprisal at which a token's tint is deepest."""
+_PROMPT_END = 40
+"""Characters of the prompt that are shown before each continuation."""
+
+
+def place(row: int, position: int) -> int:
+    """One number for a token of one of the continuations, as an action's value."""
+    return row * (limits.CONTINUATION_TOKENS + 1) + position
+
+
+def draw_groups(
+    page: Page, scene: SamplingScene, start: Run | None, states: dict[str, list[Strategy]]
+) -> None:
+    row = 0
+    for name, group in states.items():
+        written = [Continuation.of(start, state) for state in group if start and state.best.chosen]
+        inputs = (
+            start and start.predictor.identity,
+            written and scene.entry(scene.side),
+            group,
+            row,
+            scene.as_tokens,
+        )
+        page.part(name, inputs, partial(_draw_group, page, name, written, row, scene.as_tokens))
+        row += len(group)
+
+
+def _draw_group(page: Page, name: str, written: list[Continuation], first_row: int, as_tokens: bool) -> None:
+    is_drawn = name.startswith("setting")
+    measures = dict.fromkeys(["surprisal", "repetition", *["variety"] * is_drawn], "–")
+    if written:
+        measures["surprisal"] = f"{fmean(c.mean_surprisal for c in written):.2f}"
+        measures["repetition"] = f"{fmean(c.repetition for c in written):.0%}"
+    if len(written) > 1:
+        measures["variety"] = f"{variety(written):.0%}"
+    page.render(f"{name}_measures", "sampling.measures", measures=measures)
+    page.facts(**{f"{name}_{measure}": value for measure, value in measures.items()})
+    page.html(name, [_item(page, c, row, as_tokens, is_drawn) for row, c in enumerate(written, first_row)])
+
+
+def _item(page: Page, continuation: Continuation, row: int, as_tokens: bool, is_drawn: bool) -> Markup:
+    run, bits = continuation.run, continuation.surprisals
+
+    def extra(index: int) -> Extra:
+        return Extra(f"{bits[index]:.1f}", action=Action("open", place(row, index)))
+
+    parts = groups(run.continuation)
+    return page.t.render(
+        "sampling.continuation",
+        prompt="…" * (len(run.prompt.text) > _PROMPT_END) + run.prompt.text[-_PROMPT_END:],
+        pieces=strip.cards(page.t, parts, extra)
+        if as_tokens
+        else [_piece(part, bits, row) for part in parts],
+        as_tokens=as_tokens,
+        whole=place(row, len(bits)),
+        c=continuation,
+        seed=run.seed if is_drawn else None,
+    )
+
+
+def _piece(group: Group, bits: tuple[float, ...], row: int) -> Markup:
+    """A token, or the tokens of one character, as running text."""
+    data = group.text.encode(errors="surrogateescape")
+    label = (
+        label_bytes(data, "invalid" if group.fate == "invalid" else "bytes")
+        if data
+        else group.tokens[0].spans
+    )
+    spaced = tuple(Span(kind, text.replace("␣", " ") if kind == "mark" else text) for kind, text in label)
+    heat = min(1, fmean(bits[group.first : group.first + len(group.tokens)]) / _HOTTEST)
+    return Markup('<span data-action="open" data-value="{}" style="--heat:{:.0%}">{}</span>').format(
+        place(row, group.first), heat, label_html(spaced)
+    )

@@ -1,0 +1,167 @@
+"""One distribution at three temperatures, and at all of them as curves."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from playground import work
+from playground.sampling.distribution import Distribution, entropy_bits
+from playground.sampling.sampler import nucleus_size, softmax
+from playground.tokens.labels import plain
+from playground.ui import charts
+from playground.ui.charts import Chart, Table
+from playground.ui.page import Page
+from playground.ui.tabs.sampling.scene import SamplingScene
+from playground.ui.tabs.sampling.sources import Source
+from playground.ui.widgets.distribution import Drawing
+from playground.ui.widgets.strip import label_html
+from playground.ui.words import percent, power_of_two, precise
+
+_COLUMNS = ("left", "middle", "right")
+_CURVE_POINTS = 41
+
+
+class Point(NamedTuple):
+    temperature: float
+    entropy: float
+    nucleus: int
+
+
+def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
+    if source is None:
+        for slot in (*_COLUMNS, "entropy", "nucleus"):
+            page.chart(slot, None)
+        for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio"):
+            page.html(slot, Markup())
+        page.forget(*_COLUMNS)
+        return
+    narrow = page.look.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
+    temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
+    drawings = [source.drawing(replace(scene.sampler, temperature=t), narrow) for t in temperatures]
+    for column, drawing in zip(_COLUMNS, drawings, strict=True):
+        _draw_column(page, column, drawing, scene.bars, source.key)
+    _draw_ratio(page, scene, source, drawings)
+    page.flush()
+
+    marked = [
+        Point(d.temperature, d.entropy_bits, d.nucleus_size) for d in (x.distribution for x in drawings)
+    ]
+    highest = max(2, math.ceil(max(temperatures)))
+    curve = page.remember(
+        ("curve", source.key, scene.repetition_penalty, scene.top_p, highest),
+        lambda: over_temperature(drawings[1].distribution, scene.top_p, highest),
+        lambda _: 8192 + 4 * len(repr(source.key)),
+    )
+    for slot in ("entropy", "nucleus"):
+        page.chart(
+            slot,
+            _curve_chart(page, slot, sorted({p.temperature: p for p in [*curve, *marked]}.values()), marked),
+            later=True,
+        )
+
+
+def over_temperature(d: Distribution, top_p: float, highest: float) -> list[Point]:
+    """Temperature never changes the order, so one sort serves for all."""
+    logits, points = d.logits[d.order[: d.possible]], []
+    for temperature in np.linspace(0, float(highest), _CURVE_POINTS).tolist():
+        work.checkpoint()
+        ranked = softmax(logits, temperature)
+        points.append(
+            Point(float(f"{temperature:.12g}"), entropy_bits(ranked), nucleus_size(np.cumsum(ranked), top_p))
+        )
+    return points
+
+
+def _draw_column(page: Page, column: str, drawing: Drawing, bars: int, key: object) -> None:
+    d, chart = drawing.distribution, drawing.bars(bars)
+
+    def draw() -> None:
+        page.chart(column, chart)
+        page.render(f"{column}_figures", "sampling.figures", d=d, sets=drawing.sets)
+
+    page.part(column, (key, drawing.sampler, chart.table), draw)
+    facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
+    facts |= {"nucleus_size": f"{d.nucleus_size:,}"}
+    page.facts(**{f"{column}_{name}": value for name, value in facts.items()})
+
+
+def _draw_ratio(page: Page, scene: SamplingScene, source: Source, drawings: list[Drawing]) -> None:
+    d = drawings[0].distribution
+    i, j = (min(rank, d.possible) for rank in (scene.rank_i, scene.rank_j))
+    ranks = range(1, min(max(scene.bars, i, j), d.possible) + 1)
+    options = [(rank, f"{rank}. {plain(source.label(int(d.order[rank - 1])))}") for rank in ranks]
+    for slot, rank in (("rank_i", i), ("rank_j", j)):
+        page.render(slot, "controls.options", options=options, chosen=rank)
+
+    ids = [int(d.order[rank - 1]) for rank in (i, j)]
+    gap = float(d.logits[ids[0]] - d.logits[ids[1]])
+    rows = [
+        (
+            f"{at.temperature:g}",
+            precise(at.ranked[i - 1]),
+            precise(at.ranked[j - 1]),
+            _ratio(gap, at.temperature),
+        )
+        for at in (drawing.distribution for drawing in drawings)
+    ]
+    labels = [label_html(source.label(token_id)) for token_id in ids]
+    page.render("ratio", "sampling.ratio", labels=labels, gap=gap, rows=rows)
+    page.facts(**{f"{column}_ratio": row[-1] for column, row in zip(_COLUMNS, rows, strict=True)})
+
+
+def _ratio(gap: float, temperature: float) -> str:
+    """exp(gap / T), which outgrows a float long before T reaches 0."""
+    if not temperature:
+        return "–"
+    bits = gap / temperature / math.log(2)
+    if abs(bits) > 1e9:
+        return "→ ∞" if gap > 0 else "→ 0"
+    return f"{2**bits:.4g}" if abs(bits) < 13 else power_of_two(bits)
+
+
+def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point]) -> Chart:
+    t, look = page.t, page.look
+    title, colour = t(f"heat.{name}"), look.palette.nucleus if name == "nucleus" else look.palette.ink
+
+    def figure(point: Point) -> str:
+        return f"{point.nucleus:,}" if name == "nucleus" else f"{point.entropy:.2f}"
+
+    def trace(points: list[Point], **style: object) -> charts.Json:
+        x, y = [p.temperature for p in points], [getattr(p, name) for p in points]
+        return {"x": x, "y": y, "text": list(map(figure, points)), "cliponaxis": False, **style}
+
+    data = [
+        trace(
+            curve,
+            mode="lines",
+            line={"color": colour, "width": 2},
+            hovertemplate="T = %{x}: %{text}<extra></extra>",
+        ),
+        trace(
+            marked,
+            mode="markers+text",
+            textposition="top left",
+            marker={"color": look.palette.accent, "size": 9},
+            hoverinfo="skip",
+        ),
+    ]
+    is_wide = name == "nucleus" and curve[-1].nucleus > 50
+    scale: charts.Json = {"type": "log", "dtick": 1} if is_wide else {"rangemode": "tozero"}
+    if name == "nucleus" and curve[-1].nucleus <= 6:
+        scale["dtick"] = 1
+    layout = charts.layout(
+        look,
+        look.px(170),
+        margin=(18, 12, 36, 40),
+        hovermode="x",
+        xaxis=charts.axis(look, t("field.temperature"), range=[0, curve[-1].temperature]),
+        yaxis=charts.axis(look, showgrid=True, **scale),
+    )
+    return Chart(
+        data,
+        layout,
+        Table([t("field.temperature"), title], [[f"{p.temperature:g}", figure(p)] for p in curve]),
+    )

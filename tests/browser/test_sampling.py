@@ -1,0 +1,62 @@
+"""The Sampling tab in a browser."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import go, settle
+
+
+def open_sampling(open_page, **options):
+    page = go(open_page(**options), "sampling")
+    return page, page.locator('[data-panel="sampling"]')
+
+
+def choose(page, tab, **field):
+    tab.locator(f"[data-set='{json.dumps(field)}']:visible").click()
+    settle(page)
+
+
+def test_two_contexts_fit_a_projector_and_follow_one_slider(open_page):
+    _, tab = open_sampling(open_page, locale="ja")
+    verdict = tab.locator('[data-slot="verdict"]')
+    expect(verdict).to_contain_text("迷いが少ないのは A です")
+    assert verdict.evaluate("element => element.getBoundingClientRect().bottom") <= 720
+
+    tab.locator('.knobs input[type="range"][data-field="top_k"]').press("ArrowRight")
+    for side in "ab":
+        expect(tab.locator(f'[data-chart="{side}"]')).to_contain_text("top-k はここまで · 6 個")
+
+
+def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
+    page, tab = open_sampling(open_page, width=390, has_touch=True)
+    choose(page, tab, a_kind="probabilities")
+    tab.locator('[data-field="a_probabilities"]:visible').fill("<b>猫</b> ６０％、${1+1} ３０％")
+    expect(tab.locator('[data-slot="a_notes"]')).to_contain_text("rescaled")
+    for section, place in [
+        ("compare", '[data-chart="a"]'),
+        ("working", '[data-slot="working"]'),
+        ("temperature", '[data-chart="right"]'),
+        ("draws", '[data-chart="tally"]'),
+    ]:
+        choose(page, tab, section=section)
+        expect(tab.locator(place)).to_contain_text("<b>猫</b>")
+        expect(tab.locator(place)).to_contain_text("${1+1}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_continuations_stream_stop_and_open_in_generate(open_page):
+    page, tab = open_sampling(open_page)
+    choose(page, tab, section="continuations")
+    tab.locator('[data-field="length"]').fill("128")
+    tab.locator('[data-action="write"]').click()
+    third = tab.locator('[data-slot="greedy"] .prose [data-action]').nth(2)
+    third.wait_for()
+    tab.locator('[data-action="stop"]').click()
+    settle(page)
+    expect(tab.locator('[data-action="write"]')).to_have_attribute("aria-disabled", "false")
+
+    third.click()
+    expect(page.locator("#prompt textarea")).to_have_value("The United States of")
+    expect(settle(page).locator("#tokens .generated [data-token-id]")).to_have_count(2)
+    expect(page.locator("#tokens .generated")).to_contain_text("America")
