@@ -154,21 +154,14 @@ def test_typed_markup_stays_text_in_the_strip_and_in_downloads(compare, typed):
     [row] = csv.DictReader(io.StringIO(table))
     assert row["text"].removeprefix("\u2060") == typed
     assert not row["text"].startswith("=")
-    assert json.loads(visitor.act("json", "built-in/spaces").downloaded())["tokens"][0]["text"] == typed
+    assert json.loads(visitor.act("json", "built-in/spaces").downloaded())["text"] == typed
 
 
 def test_a_download_has_every_token_with_its_bytes_and_place(compare, monkeypatch):
     visitor = compare(GPT2, text="明日")
     saved = json.loads(visitor.act("json", GPT2).downloaded())
     assert saved["ids"] == [23626, 236, 33768, 98]
-    assert saved["tokens"][3] == {
-        "id": 98,
-        "token": "A5",
-        "bytes": "0xA5",
-        "start": 1,
-        "end": 2,
-        "text": "日",
-    }
+    assert [saved[key][3] for key in ("tokens", "bytes", "starts", "ends")] == ["A5", "0xA5", 1, 2]
     assert 'data-copy="[23626, 236, 33768, 98]"' in visitor.html["notes-0"]
     monkeypatch.setattr(limits, "DOWNLOAD_TOKENS", 3)
     assert "has 4 tokens" in visitor.act("csv", GPT2).problem

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from itertools import pairwise
 
 import pytest
@@ -181,6 +182,12 @@ def test_a_long_run_of_flags_is_never_cut_in_half(tokenizer):
     starts = sorted({group_start(tokens, position) for position in range(600, 700)})
     assert starts[0] == 599
     assert all(after - before == 2 for before, after in pairwise(starts))
+
+
+def test_a_long_run_of_flags_takes_no_quadratic_time(tokenizer):
+    tokens, start = tokenizer("built-in/characters").tokenize("🇯🇵" * 50_000), time.process_time()
+    assert group_start(tokens, 99_999) == 99_998
+    assert time.process_time() - start < 3
 
 
 DOUBLING = {"type": "Replace", "pattern": {"String": "a"}, "content": "aa"}

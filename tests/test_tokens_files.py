@@ -44,11 +44,27 @@ def test_every_encoding_and_line_end_gives_the_same_text(tmp_path, text, encodin
 
 @pytest.mark.parametrize(
     "text",
-    ["猫", "🍣🍣🍣", "a\x04b", "ｶﾞﾗｽ①㍻", "{}[]<>=+*/\\|~^", "é", *(p.text for p in passages().values())],
+    [
+        "猫",
+        "१६.\n",
+        "🦹\u200d♂ E11.0 man",
+        "🍣🍣🍣",
+        "a\x04b",
+        "ｶﾞﾗｽ①㍻",
+        "{}[]<>=+*/\\|~^",
+        "é",
+        *(p.text for p in passages().values()),
+    ],
     ids=len,
 )
 def test_utf8_is_never_taken_for_anything_else(text):
     assert decode_text(text.encode(), "a.txt") == text
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
+def test_text_thick_with_brackets_is_still_text(encoding):
+    text = "「え」「あ」「傘《かさ》」［＃「傘」に傍点］、雨《あめ》、風《かぜ》。\n" * 3
+    assert decode_text(text.encode(encoding), "a.txt") == text
 
 
 def zipped():

@@ -13,11 +13,15 @@ from playground.tokens import aozora
 MOST_BYTES = 64 * MB
 # Left to choose among all encodings, the library takes short Japanese for Chinese or Korean.
 _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+_ANY_MESS = 10.0
+"""By default the library refuses text that is thick with brackets, as ruby and dialogue are."""
 
 
 def decode_text(data: bytes, name: str) -> str:
     """The text of the file `name`, with no BOM and with `\\n` for every line end."""
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_ANY_MESS, preemptive_behaviour=False)
+    # Other encodings are all but never valid UTF-8, while the library thinks little of emoji.
+    match = min(matches, key=lambda found: "utf_8" not in found.could_be_from_charset, default=None)
     if match is None or "\0" in str(match):
         message = f"{name} is not text in UTF-8, UTF-16, Shift_JIS or EUC-JP"
         raise Problem("binary_file", message, file=name)

@@ -35,7 +35,8 @@ _INVISIBLE = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\ufffc\u
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}|[#*0-9]\ufe0f")
 _SELECTOR = regex.compile(r"\p{Variation_Selector}")
 _COMBINING = regex.compile(r"\p{M}")
-GRAPHEME = regex.compile(r"\X")
+GRAPHEME = regex.compile(r"\p{RI}{2}(?![\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}])|\X")
+"""A character as the reader sees it. Left to `\\X`, each flag in a row would count all those before it."""
 STRAY_BYTES = regex.compile("([\udc80-\udcff]+)")
 """What the "surrogateescape" handler turns bytes into when they are not UTF-8."""
 

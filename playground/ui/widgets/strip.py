@@ -62,7 +62,9 @@ def clipped_cards(
         end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
         drawn += cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))], extra)
         if (end, stop) != (cut.end, cut.stop):
-            drawn.append(t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop))
+            drawn.append(
+                t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop, start=end)
+            )
     return drawn
 
 

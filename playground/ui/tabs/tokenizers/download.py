@@ -30,8 +30,11 @@ def as_csv(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     tokens = _tokens(page, scene, name)
     about = {"tokenizer": page.title(name), "text": tokens.text, "lossless": tokens.lossless}
-    rows = [dict(zip(_COLUMNS, row, strict=True)) for row in _rows(tokens)]
-    page.download(_filename(page, name, "json"), json_bytes(about | {"ids": tokens.ids, "tokens": rows}))
+    columns: dict[str, list[object]] = {key: [] for key in ("ids", "tokens", "bytes", "starts", "ends")}
+    for *cells, _ in _rows(tokens):
+        for column, cell in zip(columns.values(), cells, strict=True):
+            column.append(cell)
+    page.download(_filename(page, name, "json"), json_bytes(about | columns))
     return scene
 
 
