@@ -170,6 +170,11 @@ class Page:
         value: T = self.host.remembered.get_or_make(key, measured)[0]
         return value
 
+    def recall(self, key: Hashable) -> Any:
+        """What `remember` holds for `key`, or None."""
+        held = self.host.remembered.get(key)
+        return held and held[0]
+
     def _wait(self, start: Callable[[], Loading[T]]) -> T:
         waited = False
         try:

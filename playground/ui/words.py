@@ -29,6 +29,10 @@ def percent(p: float) -> str:
     return f"{100 * p:.1g}%" if p >= 1e-5 else "<0.001%"
 
 
+def large(n: int) -> str:
+    return f"{n:,}" if n < 10**10 else power_of_two(math.log2(n))
+
+
 def precise(p: float) -> str:
     """Four significant digits."""
     return f"{100 * p:.4g}%"
@@ -71,7 +75,9 @@ class Words:
             auto_reload=False,
         )
         self._templates.globals.update(t=self, language=language)
-        self._templates.filters.update(percent=percent, precise=precise, count="{:,}".format)
+        self._templates.filters.update(
+            percent=percent, precise=precise, count="{:,}".format, large=large, power_of_two=power_of_two
+        )
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The text `key`, filled in by `str.format`. With `n=1` it is `key_one`, if there is one."""
