@@ -3,16 +3,18 @@
 from playground.continuation import Continuation, variety
 from playground.decoding import BeamSearch, Sample, decode
 from playground.generation import Run
-from playground.model import Model, load_model, train_ngram
+from playground.model import Model, load_model, train_neural, train_ngram
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import read_distribution
 from playground.scoring import Score
+from playground.tokens.extending import extend_tokenizer
 from playground.tokens.files import read_text
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
+from playground.tokens.training import train_tokenizer
 
 __all__ = [
     "BeamSearch",
@@ -28,10 +30,13 @@ __all__ = [
     "Tokenizer",
     "Tokens",
     "decode",
+    "extend_tokenizer",
     "load_model",
     "load_tokenizer",
     "read_distribution",
     "read_text",
+    "train_neural",
     "train_ngram",
+    "train_tokenizer",
     "variety",
 ]

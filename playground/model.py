@@ -9,12 +9,13 @@ from playground.continuation import Continuation
 from playground.corpus import corpus
 from playground.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation import Run
+from playground.holdout import hold_out
 from playground.hub import Progress
 from playground.models.ngram import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.ngram_counts import Counts
 from playground.models.predictor import Predictor
 from playground.models.shortsighted import Material
-from playground.problems import check_whole
+from playground.problems import check_text, check_whole
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
 from playground.scoring import Score
@@ -126,3 +127,24 @@ def train_ngram(
     order = check_whole("order", order, 1, HIGHEST_ORDER)
     counts = Counts(Material.of(text, tokenizer), order)
     return Model(Ngram(counts, order, smoothing, k=k, discount=discount, name=name))
+
+
+def train_neural(
+    text: str,
+    *,
+    tokenizer: Tokenizer | None = None,
+    window: int = 3,
+    width: int = 256,
+    dropout: float = 0.1,
+    seed: int = 0,
+) -> Model:
+    """Train a small network on nine tenths of `text`. Returns it as it was when best on the other tenth."""
+    from playground.models.neural_training import Training  # It imports torch.
+
+    check_text(text)
+    split = hold_out(text)
+    material = Material.of(split.training, tokenizer)
+    held_out = material.tokenizer.tokenize(split.held_out)
+    return Model(
+        Training(material, held_out, window=window, width=width, dropout=dropout, seed=seed).finish()
+    )
