@@ -23,6 +23,14 @@ SAMPLES = 8
 """For each of three settings."""
 BEAMS = 8
 CONTINUATION_TOKENS = 128
+SMALL_TEXT_CHARACTERS = 1_000
+"""Of a text that is merged step by step, and of an n-gram's context."""
+MERGES = 200
+TRAINED_VOCABULARY = 50_000
+NEURAL_WIDTH = 512
+LIGHT_TRAINING_CHARACTERS = 50_000
+"""Counting or training a tokenizer on more than this takes a turn, as neural training always does."""
+TRAININGS_AT_ONCE = 2
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB

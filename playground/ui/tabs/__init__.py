@@ -3,11 +3,12 @@
 from typing import Any
 
 from playground.ui.tab import Tab
-from playground.ui.tabs import generate, perplexity, sampling, tokenizers
+from playground.ui.tabs import generate, perplexity, sampling, tokenizers, train
 
 TABS: list[Tab[Any]] = [
     generate.TAB,
     tokenizers.TAB,
     sampling.TAB,
     perplexity.TAB,
+    train.TAB,
 ]

@@ -1,0 +1,22 @@
+"""The traces that this tab's charts share."""
+
+from collections.abc import Sequence
+
+from playground.ui.charts import Json, Look, escape
+
+
+def line(name: str, y: Sequence[float], colour: str, dash: str = "solid") -> Json:
+    return {
+        "name": escape(name),
+        "y": y,
+        "mode": "lines",
+        "line": {"color": colour, "dash": dash, "width": 2.5},
+        "marker": {"size": 7},
+        "hovertemplate": f"{escape(name)}: %{{y:.3f}}<extra></extra>",
+    }
+
+
+def ring(look: Look, x: float, y: float) -> Json:
+    """Marks one point of a line."""
+    marker = {"symbol": "circle-open", "size": look.px(15), "color": look.palette.ink, "line": {"width": 2}}
+    return {"x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False}

@@ -1,0 +1,69 @@
+"""A token's nearest neighbours in a model's embedding table, beside its neighbours by id."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from playground.embeddings import nearest, next_door, similarities
+from playground.model import Model
+from playground.tokens.labels import plain
+from playground.tokens.tokenizer import Tokenizer
+from playground.ui.page import Page
+from playground.ui.tabs.generate.lookup import spell
+from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.strip import label_html
+
+_NEIGHBOURS = 10
+
+
+def draw(page: Page, scene: TrainScene) -> None:
+    model_picker(page, "models", scene.model or page.host.default_model)
+    model = page.model(scene.model)
+    if not scene.model:  # An id belongs to one model.
+        page.scene(scene := scene.but(model=model.name))
+        model_picker(page, "models", scene.model)
+    inputs = model.predictor.identity, scene.word, scene.token_id
+    page.part("neighbours", inputs, lambda: _draw(page, scene, model))
+
+
+def _draw(page: Page, scene: TrainScene, model: Model) -> None:
+    vocabulary = model.tokenizer.vocabulary
+    examples = {
+        word: _spellings(model.tokenizer, word) for word in page.t("train.embeddings.examples").split()
+    }
+    suited = [word for word, spellings in examples.items() if spellings and len(spellings[0]) == 1]
+    word = scene.word or next(iter(suited), "")
+    spellings = _spellings(model.tokenizer, word)
+    offered = list(dict.fromkeys(token_id for ids in spellings for token_id in ids))
+    token_id = scene.token_id if scene.token_id is not None else next(iter(offered), model.predictor.empty_id)
+
+    def describe(other: int) -> dict[str, Any]:
+        return {"id": other, "label": label_html(vocabulary.label(other))}
+
+    tokens = [describe(other) for other in dict.fromkeys([*offered, vocabulary.check_id(token_id)])]
+    split = bool(spellings) and len(spellings[0]) > 1
+    page.render(
+        "spelling", "embeddings.spelling", tokens=tokens, chosen=token_id, split=split, examples=suited[:8]
+    )
+    page.html("neighbours", Markup())  # In case the token has no embedding.
+
+    cosines = similarities(model.predictor, token_id)
+    near: list[dict[str, Any]]
+    near, by_id = (
+        [
+            describe(other) | {"cosine": float(cosines[other])}
+            for other in find(cosines, token_id, _NEIGHBOURS)
+        ]
+        for find in (nearest, next_door)
+    )
+    page.render("neighbours", "embeddings.neighbours", token=describe(token_id), near=near, by_id=by_id)
+    names = [plain(vocabulary.label(row["id"])) for row in near]
+    page.facts(token=plain(vocabulary.label(token_id)), neighbours=", ".join(names[:5]))
+
+
+def _spellings(tokenizer: Tokenizer, word: str) -> list[list[int]]:
+    """The shortest first. An English word nearly always comes with a space before it, which nobody types."""
+    forms = [f" {word}", word] if word[:1].isascii() and word[:1].isalnum() else [word]
+    spellings = [spell(tokenizer, form) for form in forms if word]
+    return sorted((ids for ids in spellings if ids and ids != [tokenizer.vocabulary.unknown]), key=len)

@@ -1,0 +1,94 @@
+"""Give GPT-2 new tokens, and see how much shorter the held-out text gets."""
+
+from collections.abc import Hashable
+from typing import NamedTuple, cast
+
+from playground import work
+from playground.corpus import corpus
+from playground.tokens.extending import extend_tokenizer
+from playground.tokens.groups import Group
+from playground.tokens.labels import Label
+from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.ui.page import Page
+from playground.ui.tabs.train import turns
+from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.tabs.train.source import GPT2, Source, hand_over_tokenizer, sample_groups, source_of
+from playground.ui.widgets import strip
+from playground.ui.words import percent
+
+_PIECES_SHOWN = 14
+
+
+class Measures(NamedTuple):
+    vocab_size: int
+    tokens: int
+    split_characters: int
+    """Both on the held-out text."""
+    english: int
+    """Tokens in the built-in English corpus."""
+    sample: list[Group]
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, source: Source) -> "Measures":
+        held_out, english = tokenizer.tokenize(source.held_out), tokenizer.encode(corpus("en"))[0]
+        sample = sample_groups(tokenizer, source)
+        return cls(tokenizer.vocab_size, len(held_out), held_out.split_characters, len(english), sample)
+
+
+class Outcome(NamedTuple):
+    before: Measures
+    after: Measures
+    first: list[Label]
+    last: list[Label]
+    """Of the new tokens."""
+
+    @property
+    def added(self) -> int:
+        return self.after.vocab_size - self.before.vocab_size
+
+
+def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
+    source = source_of(page, scene)
+    title = f"GPT-2 + {_outcome(page, scene, source).added:,} · {source.title}"
+    hand_over_tokenizer(page, source, where, title, _key(scene, source), lambda: _extend(page, scene, source))
+    return scene
+
+
+def draw(page: Page, scene: TrainScene) -> None:
+    source = source_of(page, scene)
+    outcome = _outcome(page, scene, source)
+    shorter = percent(1 - outcome.after.tokens / outcome.before.tokens)
+    page.render("extension", "building.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens)
+    page.render("new-tokens", "building.new_tokens", outcome=outcome, label=strip.label_html)
+    page.html("before", strip.cards(page.t, outcome.before.sample))
+    page.html("after", strip.cards(page.t, outcome.after.sample))
+    page.facts(
+        added=f"{outcome.added:,}",
+        tokens_before=f"{outcome.before.tokens:,}",
+        tokens_after=f"{outcome.after.tokens:,}",
+        shorter=shorter,
+    )
+
+
+def _key(scene: TrainScene, source: Source) -> Hashable:
+    return "extended tokenizer", source.key, scene.new_tokens
+
+
+def _outcome(page: Page, scene: TrainScene, source: Source) -> Outcome:
+    def measure() -> Outcome:
+        page.flush()
+        work.checkpoint(0.15)  # A slider that is still moving trains nothing.
+        base, extended = page.tokenizer(GPT2), _extend(page, scene, source)
+        new = range(base.vocab_size, extended.vocab_size)
+        first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
+        labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
+        return Outcome(Measures.of(base, source), Measures.of(extended, source), *labels)
+
+    return page.remember(_key(scene, source), measure, lambda _: 131_072)
+
+
+def _extend(page: Page, scene: TrainScene, source: Source) -> FileTokenizer:
+    base = cast(FileTokenizer, page.tokenizer(GPT2))
+    with turns.turn(page, heavy=source.heavy):
+        turns.show_progress(page, page.t("train.working"))
+        return extend_tokenizer(base, source.training, scene.new_tokens)

@@ -1,0 +1,166 @@
+"""The small neural model, trained live, against the n-grams of the same text, tokens and split."""
+
+import time
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from playground.model import Model
+from playground.ui import charts
+from playground.ui.charts import Chart, Json, Table
+from playground.ui.page import Page
+from playground.ui.tabs.train import turns
+from playground.ui.tabs.train.curves import line, ring
+from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.tabs.train.source import Source, check_destination, keep_once
+from playground.ui.tabs.train.study import Result, Study, model_title, open_model, results, study_of
+from playground.ui.words import power_of_two
+
+if TYPE_CHECKING:
+    from playground.models.neural_training import Training
+
+_REDRAW_SECONDS = 0.25
+_BYTES_PER_PARAMETER = 20
+"""A weight, its gradient, Adam's two averages and the best copy."""
+
+
+def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
+    check_destination(where, "generate", "sampling", "perplexity", "embeddings")
+    source, _ = study_of(page, scene)
+    training: Training | None = page.recall(_key(page.visitor, scene))
+    if training is None or not training.points:
+        return scene
+    return open_model(page, scene, where, _keep(page, scene, source, training))
+
+
+def draw(page: Page, scene: TrainScene) -> None:
+    source, study = study_of(page, scene)
+    levels = results(page, study, "kneser_ney")
+    training: Training | None = page.recall(_key(page.visitor, scene))
+    running = turns.is_asked(page, scene) and not (training and training.done)
+    _show(page, training, levels, running=running)
+    if running:
+        page.flush()
+        with turns.turn(page) as waited:
+            turns.show_progress(page, page.t("train.neural.preparing"))
+            training = _take_up(page, scene, study, waited=waited)
+            shown = 0.0
+            while not training.done:
+                training.advance()
+                if time.monotonic() > shown + _REDRAW_SECONDS:
+                    shown = time.monotonic()
+                    _show(page, training, levels, running=True)
+                    steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
+                    turns.show_progress(page, steps, training.step / training.steps)
+        _remember(page, _key(None, scene), training)
+        _keep(page, scene, source, training)
+        _show(page, training, levels, running=False)
+    turns.stop(page, scene)
+
+
+def _key(visitor: str | None, scene: TrainScene) -> Hashable:
+    """A training belongs to its visitor until it is done, and is then also filed under no one."""
+    return "neural training", visitor, turns.settings(scene.but(section="neural"))
+
+
+def _remember(page: Page, key: Hashable, training: "Training") -> "Training":
+    size = training.best.parameters * _BYTES_PER_PARAMETER + training.best.nbytes
+    return page.remember(key, lambda: training, lambda _: size)
+
+
+def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "Training":
+    """A class mostly asks for the same training. Whoever had to wait gets the one that was just finished."""
+    from playground.models.neural_training import Training  # It imports torch.
+
+    own, finished = page.recall(_key(page.visitor, scene)), waited and page.recall(_key(None, scene))
+    training = (
+        own
+        or finished
+        or Training(
+            study.counts.material,
+            study.held_out,
+            window=scene.reach,
+            width=scene.width,
+            dropout=scene.dropout,
+            seed=scene.seed,
+        )
+    )
+    return _remember(page, _key(page.visitor, scene), training)
+
+
+def _keep(page: Page, scene: TrainScene, source: Source, training: "Training") -> str:
+    best, step = training.best, training.lowest.step
+    kind = page.t("train.neural.title", perplexity=power_of_two(training.lowest.held_out))
+    title = model_title(page, scene, source, kind)
+    return keep_once(page, "model", title, (_key(None, scene), step), lambda: (Model(best), best.nbytes))
+
+
+def _show(page: Page, training: "Training | None", levels: list[Result], *, running: bool) -> None:
+    done, paused = bool(training and training.done), bool(training and not training.done and not running)
+    training = training if training and training.points else None
+    page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
+    page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
+    rival = min(levels, key=lambda level: level.bits)
+    page.render("race", "counting.race", training=training, levels=levels, rival=rival)
+    page.chart("loss", _chart(page, training, levels, rival))
+    page.facts(best_order=str(rival.order), ngram_perplexity=power_of_two(rival.bits))
+    if training:
+        winner = (
+            page.t("train.neural.name") if training.lowest.held_out < rival.bits else f"{rival.order}-gram"
+        )
+        lowest = training.lowest
+        page.facts(
+            neural_perplexity=power_of_two(lowest.held_out), best_step=f"{lowest.step:,}", winner=winner
+        )
+
+
+def _chart(page: Page, training: "Training | None", levels: list[Result], rival: Result) -> Chart:
+    t, look, palette = page.t, page.look, page.look.palette
+    points, end = (list(training.points), training.steps) if training else ([], 1)
+    steps = {"x": [point.step for point in points]}
+    data = [
+        *(_level(page, level, end, is_best=level is rival) for level in levels),
+        line(t("train.held_out"), [point.held_out for point in points], palette.series[0]) | steps,
+        line(t("train.training"), [point.training for point in points], palette.series[1], "dot") | steps,
+    ]
+    # Higher orders lie too close together to name each.
+    named = {level.order: level for level in (*levels[:2], rival)}.values()
+    notes = [
+        _note(end, level.bits, f"{level.order}-gram", xanchor="left", yanchor="middle") for level in named
+    ]
+    shapes = []
+    if training:
+        lowest = training.lowest
+        data.append(ring(look, lowest.step, lowest.held_out))
+        if training.overfits:
+            area = {"x0": lowest.step, "x1": points[-1].step, "yref": "paper", "y0": 0, "y1": 1}
+            shapes.append(
+                {"type": "rect", "layer": "below", "fillcolor": palette.wash, "line": {"width": 0}} | area
+            )
+            text = t("train.neural.overfitting")
+            notes.append(_note(lowest.step, 1, text, yref="paper", xanchor="left", yanchor="top"))
+    layout = charts.layout(
+        look,
+        look.px(360),
+        margin=(28, 56, 40, 44),
+        showlegend=True,
+        annotations=notes,
+        shapes=shapes,
+        xaxis=charts.axis(look, t("train.neural.steps"), range=[0, end], showticklabels=bool(training)),
+        yaxis=charts.axis(look, t("train.neural.loss")),
+    )
+    rows = [[f"{level.order}-gram", f"{level.bits:.3f}", ""] for level in levels]
+    rows += [[f"{point.step:,}", f"{point.held_out:.3f}", f"{point.training:.3f}"] for point in points]
+    return Chart(
+        data, layout, Table([t("train.neural.steps"), t("train.held_out"), t("train.training")], rows)
+    )
+
+
+def _level(page: Page, level: Result, end: int, *, is_best: bool) -> Json:
+    palette = page.look.palette
+    style = {"color": palette.nucleus if is_best else palette.neither, "width": 2 if is_best else 1}
+    flat = line(f"{level.order}-gram", [level.bits] * 2, "")
+    return flat | {"x": [0, end], "line": style, "showlegend": False}
+
+
+def _note(x: float, y: float, text: str, **more: str) -> Json:
+    return {"x": x, "y": y, "text": charts.escape(text), "showarrow": False, **more}

@@ -1,0 +1,170 @@
+"""An n-gram model: the counts behind one prediction, and how each order does on the held-out text."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from markupsafe import Markup
+
+from playground.generation import Run
+from playground.model import Model
+from playground.models.ngram import Ngram
+from playground.tokens.groups import groups
+from playground.tokens.labels import label_bytes, label_text, plain
+from playground.tokens.tokens import Tokens
+from playground.tokens.vocabulary import Vocabulary
+from playground.ui import charts
+from playground.ui.charts import Action, Chart, Table
+from playground.ui.page import Page
+from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.tabs.train.source import check_destination, keep_once
+from playground.ui.tabs.train.study import Result, Study, model_title, open_model, results, study_of
+from playground.ui.widgets import strip
+from playground.ui.words import percent, power_of_two
+
+_CANDIDATES = 7
+_BEFORE_THE_BLAMED = 12
+
+
+def choose(page: Page, scene: TrainScene, token_id: object) -> TrainScene:
+    vocabulary = study_of(page, scene)[1].held_out.vocabulary
+    return scene.but(chosen=(*scene.chosen, vocabulary.check_id(token_id)))
+
+
+def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
+    check_destination(where, "generate", "sampling", "perplexity")
+    source, study = study_of(page, scene)
+    model = _model(scene, study)
+    k = scene.smoothing == "add_k" and scene.add_k
+    smoothing = f"add-{k:g}" if k else page.t(f"train.smoothing.{scene.smoothing}")
+    model.name = model_title(page, scene, source, f"{scene.order}-gram {smoothing}")
+    key = study.key, scene.order, scene.smoothing, k
+    return open_model(
+        page, scene, where, keep_once(page, "model", model.name, key, lambda: (Model(model), model.nbytes))
+    )
+
+
+def draw(page: Page, scene: TrainScene) -> None:
+    _, study = study_of(page, scene)
+    model = _model(scene, study)
+    run = Run.start(model, scene.context, 0).choose(*scene.chosen)
+    _draw_context(page, run)
+    _draw_counts(page, model, run)
+    page.flush()
+    settings = study.key, scene.order, scene.smoothing, scene.add_k
+    page.part("orders", settings, lambda: _draw_held_out(page, scene, study))
+
+
+def _model(scene: TrainScene, study: Study) -> Ngram:
+    return Ngram(study.counts, scene.order, scene.smoothing, k=scene.add_k)
+
+
+def _draw_context(page: Page, run: Run) -> None:
+    inside = len(run.prompt) + len(run.chosen) - run.predictor.window
+
+    def cards(tokens: Tokens, shift: int) -> list[Markup]:
+        def extra(index: int) -> strip.Extra:
+            return strip.Extra(classes="outside" * (index + shift < inside))
+
+        return strip.cards(page.t, groups(tokens), extra, shift=shift)
+
+    start = strip.Extra(page.t("strip.start"))
+    shown = cards(run.prompt, 0) + cards(run.continuation, len(run.prompt))
+    page.html(
+        "context", shown or [strip.special_card(page.t, run.prompt.vocabulary, run.predictor.empty_id, start)]
+    )
+    page.flags(chosen=bool(run.chosen))
+
+
+def _draw_counts(page: Page, model: Ngram, run: Run) -> None:
+    vocabulary, d, context = run.prompt.vocabulary, run.distribution(), model.context(run.ids)
+    evidence = model.evidence(context)
+    counted = [dict(zip(e.tokens.tolist(), e.counts.tolist(), strict=True)) for e in evidence]
+    ids = d.order[: min(_CANDIDATES, d.possible)].tolist()
+    if vocabulary.unknown is not None and vocabulary.unknown not in ids:
+        ids.append(vocabulary.unknown)
+    rows = [
+        {
+            "id": token_id,
+            "label": strip.label_html(vocabulary.label(token_id, after=run.pending)),
+            "counts": [counts.get(token_id, 0) for counts in counted],
+            "p": float(d.probs[token_id]),
+        }
+        for token_id in ids
+    ]
+    rest = {
+        "n": model.material.vocab_size - len(ids),
+        "counts": [sum(counts.values()) - sum(counts.get(i, 0) for i in ids) for counts in counted],
+        "p": float(np.delete(d.probs, ids).sum()),
+    }
+    heads = [_spell(vocabulary, e.context) for e in evidence]
+    values = {"rows": rows, "rest": rest, "heads": heads, "evidence": evidence, "model": model}
+    page.render("counts", "counting.counts", remark=model.remark(context), **values)
+    page.facts(
+        top_token=plain(vocabulary.label(ids[0], after=run.pending)),
+        top_probability=percent(d.ranked[0]),
+        context_count=f"{int(evidence[0].counts.sum()):,}",
+    )
+
+
+def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Markup:
+    """Several tokens as one label, with characters that they split made whole."""
+    return strip.label_html(
+        label_bytes(b"".join(vocabulary.data[i] or vocabulary.pieces[i].encode() for i in ids))
+    )
+
+
+def _draw_held_out(page: Page, scene: TrainScene, study: Study) -> None:
+    found, tokens = results(page, study, scene.smoothing, scene.add_k), study.held_out
+    result, sparse = found[scene.order - 1], study.sparsity[scene.order - 1]
+    blamed = None
+    if result.first_impossible is not None:
+        token = tokens[result.first_impossible]
+        before = tokens.text[max(0, token.start - _BEFORE_THE_BLAMED) : token.start]
+        parts = label_text(before), label_text(tokens.text[token.start : token.end][:40]), token.spans
+        blamed = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
+    page.render("held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, study=study)
+    page.render(
+        "orders", "counting.orders", rows=list(zip(study.sparsity, found, strict=True)), order=scene.order
+    )
+    page.chart("unseen", _unseen_chart(page, study, scene.order))
+    page.facts(
+        perplexity=power_of_two(result.bits),
+        best_order=_best_order(found),
+        seen=f"{sparse.seen:,}",
+        possible=f"{sparse.possible:,}",
+        unseen_share=percent(sparse.unseen_share),
+    )
+
+
+def _best_order(found: list[Result]) -> str:
+    best = min(found, key=lambda result: result.bits)
+    return "–" if best.impossible else str(best.order)
+
+
+def _unseen_chart(page: Page, study: Study, order: int) -> Chart:
+    t, look, palette = page.t, page.look, page.look.palette
+    orders, shares = [s.order for s in study.sparsity], [s.unseen_share for s in study.sparsity]
+    actions = [Action("order", n) for n in orders]
+    bars = {
+        "type": "bar",
+        "x": orders,
+        "y": shares,
+        "text": [charts.escape(percent(share)) for share in shares],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "marker": {
+            "color": [palette.accent if n == order else palette.neither for n in orders],
+            "cornerradius": 3,
+        },
+        "customdata": actions,
+        "hoverinfo": "none",
+    }
+    layout = charts.layout(
+        look,
+        look.px(190),
+        margin=(18, 8, 40, 44),
+        xaxis=charts.axis(look, t("field.order"), dtick=1),
+        yaxis=charts.axis(look, range=[0, 1], tickformat=".0%", showgrid=True),
+    )
+    rows = [[str(s.order), f"{s.unseen:,} / {s.held_out:,}", percent(s.unseen_share)] for s in study.sparsity]
+    return Chart([bars], layout, Table([t("field.order"), "n-gram", t("train.ngram.unseen")], rows, actions))

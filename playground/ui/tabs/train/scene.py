@@ -1,0 +1,59 @@
+"""The Train tab's scene."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from playground.models.ngram import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
+from playground.tokens.merges import Criterion
+from playground.ui import limits
+from playground.ui.scene import Chosen, Name, Seed, text_of
+from playground.ui.widgets.source import FileScene
+
+CHARACTERS = "built-in/characters"
+SmallText = Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)]
+_FOLLOWS: tuple[tuple[set[str], dict[str, Any]], ...] = (
+    ({"small_text"}, {"merges": 0}),
+    ({"context", "tokenizer", "corpus", "file", "strip_aozora"}, {"chosen": ()}),
+    ({"word", "model"}, {"token_id": None}),
+)
+
+
+class TrainScene(FileScene):
+    section: Literal["merges", "tokenizer", "extend", "ngram", "neural", "embeddings"] = "merges"
+    corpus: Literal["ja", "en"] = "ja"
+    """Which built-in text to learn from, if there is no file."""
+
+    small_text: SmallText = ""
+    criterion: Criterion = "bpe"
+    merges: int = Field(0, ge=0, le=limits.MERGES)
+
+    algorithm: Literal["byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes"] = "byte_bpe"
+    vocab_size: int = Field(2000, ge=1, le=limits.TRAINED_VOCABULARY)
+    new_tokens: int = Field(1000, ge=1, le=limits.TRAINED_VOCABULARY)
+
+    tokenizer: Name = CHARACTERS
+    order: int = Field(3, ge=1, le=HIGHEST_ORDER)
+    smoothing: Smoothing = "kneser_ney"
+    add_k: float = Field(1.0, ge=SMALLEST_K, le=LARGEST_K)
+    context: SmallText = ""
+    chosen: Chosen = ()
+
+    reach: int = Field(3, ge=1, le=HIGHEST_ORDER - 1)
+    width: int = Field(256, ge=1, le=limits.NEURAL_WIDTH)
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    seed: Seed = 0
+
+    model: Name = ""
+    word: Annotated[str, text_of(100)] = ""
+    """Empty is the first example that the model has one token for."""
+    token_id: int | None = Field(None, ge=0, le=2**31)
+    """A token that was clicked, in place of the word's own."""
+
+    def edited(self, edits: Mapping[str, Any]) -> Self:
+        changed = {name for name, value in edits.items() if value != getattr(self, name, None)}
+        follows = {
+            name: value for causes, then in _FOLLOWS if changed & causes for name, value in then.items()
+        }
+        return super().edited({**follows, **edits})

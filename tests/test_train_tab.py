@@ -1,0 +1,197 @@
+import math
+import threading
+from contextlib import ExitStack
+
+import pytest
+import tokenizers
+
+import playground as pg
+from playground import work
+from playground.corpus import corpus
+from playground.ui import limits
+from playground.ui.tabs.train import turns
+
+LINES = corpus("ja").splitlines(keepends=True)
+HELD_OUT = "".join(LINES[9::10])
+TRAINING = "".join(line for n, line in enumerate(LINES, 1) if n % 10)
+SMALL = "".join(f"猫が{n % 3}匹、犬が{n % 2}匹。\n" for n in range(40)).encode()
+
+
+class Interrupted(Exception):
+    pass
+
+
+def interrupt(visitor, when, request):
+    """End a request at the first patch for which `when` holds, as the visitor's next click would."""
+    apply = visitor._apply
+
+    def watch(patch):
+        apply(patch)
+        if when():
+            raise Interrupted
+
+    visitor._apply = watch
+    with pytest.raises(Interrupted):
+        request()
+    del visitor._apply
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+@pytest.mark.parametrize(
+    ("section", "fact"),
+    [
+        ("merges", "next_pair"),
+        ("tokenizer", "tokens_per_character"),
+        ("ngram", "perplexity"),
+        ("neural", "ngram_perplexity"),
+        ("embeddings", "neighbours"),
+    ],
+)
+def test_each_section_opens_on_an_example(visit, language, section, fact):
+    visitor = visit("train", language, section=section)
+    assert visitor.problem is None and visitor.facts[fact]
+    assert "\ufffd" not in "".join(visitor.html.values())
+
+
+def test_merging_shows_both_picks_and_stops_when_words_are_whole(visit):
+    visitor = visit("train", small_text="hug hug pug my")
+    assert "BPE would take u + g" in visitor.text("pairs") and "WordPiece would take m + y" in visitor.text(
+        "pairs"
+    )
+    assert visitor.act("merge", 1).facts["next_pair"] == "h + ug"
+    assert visitor.act("merge", 10).scene["merges"] == 4 and not visitor.flags["can_merge"]
+    assert visitor.edit(merges=100).act("merge", -1).scene["merges"] == 3
+    assert visitor.edit(small_text="<b>$x$").scene["merges"] == 0
+    assert "<b>$" not in visitor.act("merge", 10).html["words"] and "<b>$x$" in visitor.text("words")
+
+
+def test_the_downloaded_tokenizer_gives_the_figure_on_the_page(visit):
+    visitor = visit("train", "ja", section="tokenizer", algorithm="char_bpe", vocab_size=1500)
+    library = tokenizers.Tokenizer.from_buffer(visitor.act("use_tokenizer", "download").downloaded())
+    assert library.get_vocab_size() == 1500
+    assert visitor.facts["tokens_per_character"] == f"{len(library.encode(HELD_OUT)) / len(HELD_OUT):.3f}"
+    curve = visitor.charts["sweep"]["data"][0]
+    assert len(curve["x"]) >= 4 and curve["y"] == sorted(curve["y"], reverse=True)
+
+    opened = visitor.act("use_tokenizer", "tokenizers").last("open")
+    assert [item.name for item in visitor.page().owned()] == opened["fields"]["tokenizers"][:1]
+
+
+def test_a_long_text_trains_no_tokenizer_until_asked(visit):
+    visitor = visit("train", section="tokenizer").upload("file", SMALL * 140)
+    assert visitor.charts["sweep"] is None and visitor.flags["can_start"]
+    assert visitor.act("start").charts["sweep"] and not visitor.flags["can_start"]
+
+
+def test_the_extended_gpt2_gives_the_figures_on_the_page(visit, tokenizer):
+    visitor = visit("train", section="extend", new_tokens=200)
+    library = tokenizers.Tokenizer.from_buffer(visitor.act("use_extension", "download").downloaded())
+    assert library.get_vocab_size() == 50_457
+    assert visitor.facts["tokens_after"] == f"{len(library.encode(HELD_OUT)):,}"
+    assert visitor.facts["tokens_before"] == f"{len(tokenizer('openai-community/gpt2').tokenize(HELD_OUT)):,}"
+
+
+def test_the_ngram_figures_match_plain_counting(visit):
+    visitor = visit("train", "ja", section="ngram", order=3, smoothing="none", context="今日の天気")
+    seen = {("\n" + TRAINING)[i : i + 3] for i in range(len(TRAINING) - 1)}
+    held_out = [HELD_OUT[i : i + 3] for i in range(len(HELD_OUT) - 2)]
+    assert visitor.facts["seen"] == f"{len(seen):,}"
+    assert visitor.facts["possible"] == f"{(len(set(TRAINING)) + 1) ** 3:,}"
+    assert visitor.facts["unseen_share"] == f"{sum(g not in seen for g in held_out) / len(held_out):.1%}"
+    assert visitor.facts["context_count"] == str(TRAINING.count("天気"))
+    likeliest = "天気" + visitor.facts["top_token"]
+    assert visitor.facts["top_probability"] == f"{TRAINING.count(likeliest) / TRAINING.count('天気'):.1%}"
+
+
+def test_a_zero_probability_shows_as_infinite_with_the_token_to_blame(visit):
+    text = "abc abc abc\n" * 9 + "abc acb abc\n" + "abc abc abc\n" * 12
+    visitor = visit("train", section="ngram", order=2, smoothing="none").upload("file", text.encode())
+    assert visitor.facts["perplexity"] == "∞" and "a<mark>c</mark>" in visitor.html["held-out"]
+    assert math.isfinite(float(visitor.edit(smoothing="add_k").facts["perplexity"]))
+
+
+@pytest.mark.parametrize("name", ["openai-community/gpt2", "built-in/bytes", "built-in/spaces"])
+def test_an_ngram_over_any_tokenizer_scores_as_the_page_says(visit, tokenizer, name):
+    visitor = visit("train", "ja", section="ngram", tokenizer=name, order=2).act("choose", 200)
+    assert visitor.problem is None and visitor.scene["chosen"] == [200]
+    expected = pg.train_ngram(TRAINING, 2, tokenizer=tokenizer(name)).score(HELD_OUT).perplexity
+    assert float(visitor.facts["perplexity"].replace(",", "")) == pytest.approx(expected, abs=0.05)
+    assert visitor.edit(corpus="en").scene["chosen"] == []
+
+
+def test_a_trained_model_is_kept_once_and_for_its_visitor_alone(visit):
+    owner = visit("train", section="ngram")
+    name = owner.act("use_ngram", "generate").last("open")["fields"]["model"]
+    assert owner.act("use_ngram", "perplexity").last("open")["fields"] == {"model": name}
+    owner.tab, owner.scene = "generate", None
+    assert owner.edit(model=name).act("step").problem is None and "3-gram" in owner.text("models")
+    stranger = visit("generate", model=name)
+    assert "no longer here" in stranger.problem and "3-gram" not in stranger.text("models")
+
+
+def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
+    visitor = visit("train", section="neural", width=16).upload("file", SMALL)
+    assert not visitor.flags["has_neural"] and visitor.flags["can_start"]
+
+    interrupt(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
+    visitor.act("stop").edit()
+    assert "So far" in visitor.text("race") and "Carry on" in visitor.text("neural-buttons")
+
+    interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
+    visitor.edit(order=2)  # An unrelated click.
+    assert "So far" not in visitor.text("race") and not visitor.flags["can_start"]
+
+    (kept,) = visitor.page().owned("model")
+    held_out = "".join(SMALL.decode().splitlines(keepends=True)[9::10])
+    neural = kept.value.score(held_out).perplexity
+    assert visitor.facts["neural_perplexity"] == f"{neural:.2f}"
+    assert (visitor.facts["winner"] == "Neural") == (neural < float(visitor.facts["ngram_perplexity"]))
+    assert visitor.act("use_neural", "embeddings").scene["model"] == kept.name and visitor.problem is None
+
+
+def test_training_beyond_the_limit_waits_for_a_turn(visit):
+    visitor = visit("train", section="neural", width=8).upload("file", SMALL)
+    with ExitStack() as others:
+        for _ in range(limits.TRAININGS_AT_ONCE):
+            others.enter_context(turns.turn(visit("train").page()))
+        interrupt(
+            visitor, lambda: "Waiting" in visitor.html.get("progress", ""), lambda: visitor.act("start")
+        )
+        assert not visitor.flags["has_neural"]
+    assert visitor.edit().flags["has_neural"]
+
+
+def test_one_visitor_cannot_take_two_turns(visit):
+    page, impatient = visit("train").page(), work.Work()
+    with turns.turn(page), work.doing(impatient), pytest.raises(work.Stopped):
+        threading.Timer(0.1, impatient.stop.set).start()
+        with turns.turn(page):
+            pass
+
+
+def test_embeddings_find_related_words_and_an_ngram_has_none(visit):
+    visitor = visit("train", section="embeddings", model="openai-community/gpt2", word="Monday")
+    assert visitor.facts["token"] == "␣Monday" and "␣Tuesday" in visitor.facts["neighbours"]
+    assert "splits the word" in visitor.edit(word="鬱").text("spelling")
+    assert "no embeddings" in visitor.edit(model="built-in/japanese-ngram").problem
+
+
+@pytest.mark.parametrize(
+    ("ask", "cause"),
+    [
+        (lambda v: v.edit(order=7), "Order n must be at most 6"),
+        (lambda v: v.edit(add_k=0), "Added count k must be at least"),
+        (lambda v: v.edit(small_text="a" * 1001), "1,000"),
+        (lambda v: v.act("choose", 10**6), "No token has the id"),
+        (lambda v: v.act("merge", "x"), "must be a number"),
+        (lambda v: v.act("use_ngram", {"a": 1}), "cannot be"),
+    ],
+)
+def test_bad_input_is_named_and_the_scene_is_kept(visit, ask, cause):
+    visitor = visit("train", section="ngram")
+    before = visitor.scene
+    assert cause in ask(visitor).problem and visitor.scene == before
+
+
+def test_a_file_too_short_to_split_says_so(visit):
+    assert "At least 100" in visit("train", section="ngram").upload("file", b"tiny").problem
