@@ -8,7 +8,8 @@ That is what counting cannot do.
 """
 
 import math
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
@@ -21,6 +22,23 @@ from playground.sampling.distribution import Ids
 
 EMBEDDING_SIZE = 64
 UNSEEN = 0
+T = TypeVar("T")
+
+
+def on_one_core(function: Callable[[], T]) -> T:
+    """Take a turn of the engine. The tensors are so small that on a busy machine, threads that wait for
+    each other are many times slower than one. Nor do the results then depend on the number of cores.
+    """
+
+    def alone() -> T:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            return function()
+        finally:
+            torch.set_num_threads(threads)
+
+    return ENGINE.call(alone)
 
 
 class Rows:
@@ -86,7 +104,7 @@ class Neural(Shortsighted):
         self.nbytes = 4 * self.parameters + material.stream.nbytes + rows.of_id.nbytes
 
     def logits_after(self, contexts: Ids) -> NDArray[np.floating]:
-        by_row = ENGINE.call(lambda: self._weights.logits(self._rows(contexts)).numpy()) - self._log_sharing
+        by_row = on_one_core(lambda: self._weights.logits(self._rows(contexts)).numpy()) - self._log_sharing
         return np.where(self.material.exists, by_row[:, self._rows.of_id], -np.inf)
 
     def reading(self, contexts: Ids, actual: Ids) -> Reading:
@@ -97,7 +115,7 @@ class Neural(Shortsighted):
             nats = log_p.gather(1, rows[:, None])[:, 0], p.mul_(log_p).sum(1)
             return Reading(*(values.double().numpy() / -math.log(2) for values in nats))
 
-        return ENGINE.call(read)
+        return on_one_core(read)
 
     def embeddings(self) -> NDArray[np.float32]:
         """All zeros for a token that the text lacks: it has no embedding of its own."""

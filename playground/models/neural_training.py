@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from playground.models.engine import ENGINE
-from playground.models.neural import EMBEDDING_SIZE, UNSEEN, Neural, Rows, Weights
+from playground.models.neural import EMBEDDING_SIZE, UNSEEN, Neural, Rows, Weights, on_one_core
 from playground.models.ngram import HIGHEST_ORDER
 from playground.models.shortsighted import NOTHING, Material
 from playground.problems import check_number, check_whole
@@ -99,9 +98,9 @@ class Training:
         """Take a few steps, or measure if that is due."""
         due = len(self.points) * self._between
         if self.step < due:
-            ENGINE.call(lambda: self._learn(min(due, self.step + self._at_once)))
+            on_one_core(lambda: self._learn(min(due, self.step + self._at_once)))
             return
-        model = ENGINE.call(self._model)
+        model = on_one_core(self._model)
         sample = self._examples[:: max(1, len(self._examples) // _SAMPLE)]
         blocks = np.array_split(sample, -(-len(sample) // model.block))
         training = np.concatenate([model.reading(block[:, :-1], block[:, -1]).surprisal for block in blocks])
