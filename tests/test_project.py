@@ -20,7 +20,7 @@ LAYERS = [
     {"tokens"},
     {"sampling"},
     {"models"},
-    {"generation", "lookahead", "decoding", "scoring"},
+    {"generation", "lookahead", "decoding", "continuation", "scoring"},
     {"model"},
     {"ui"},
     {"__init__"},
