@@ -94,11 +94,11 @@ def test_a_clicked_token_shows_what_generate_shows_after_the_same_tokens(visit):
 @pytest.mark.parametrize("name", [GPT2, SMOL])
 def test_the_verdict_on_two_texts_follows_the_figures_and_not_the_lesson(visit, name):
     v = visit("perplexity", compare="texts", model=name, text="犬が人をかんだ", text_b="人が犬をかんだ")
-    assert v.facts["verdict"].startswith("The model finds B")
+    assert v.facts["verdict"].startswith("The model finds text B")
     assert (
         v.edit(text="The dog bit the man.", text_b="The man bit the dog.")
         .facts["verdict"]
-        .startswith("The model finds A")
+        .startswith("The model finds text A")
     )
     assert "differ in length" not in v.text("verdict")
     assert "differ in length" in v.edit(text_b="The man bit").text("verdict")
@@ -210,6 +210,13 @@ def test_a_click_does_not_end_the_scoring_and_stop_keeps_what_is_done(visit, tin
     assert v.act("export", "csv").last("download")["filename"] == "score-partial.csv"
     assert done(v.edit(text="a hat").edit(text=LONG)) == second
     assert v.act("score").facts["total_bits"] == f"{tiny.score(LONG).total_bits:,.2f}"
+
+
+def test_two_unfinished_sides_both_have_figures_but_no_winner(visit, monkeypatch):
+    v = visit("perplexity", compare="texts", text=LONG, text_b=LONG[::-1])
+    interrupt(v, monkeypatch, lambda: v.act("score"))
+    assert "tokens only" in v.text("totals_a") and "tokens only" in v.text("totals_b")
+    assert "once both have been scored" in v.text("verdict")
 
 
 def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, monkeypatch):

@@ -5,7 +5,7 @@ import math
 from playground.tokens.groups import Cut, cuts_between
 from playground.tokens.tokens import Tokens
 
-_PAGE_BYTES = 600
+_PAGE_BYTES = 360
 """Bytes are nearer to tokens than characters are, so Japanese and English pages look equally full."""
 
 

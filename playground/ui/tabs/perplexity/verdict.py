@@ -17,6 +17,8 @@ def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     lines: list[str] = []
     if len(sides) == 2 and all(side.score.complete for side in sides):
         lines = verdict(page.t, scene.compare, sides[0].score, sides[1].score)
+    elif len(sides) == 2 and all(side.score.count for side in sides) and any(side.is_long for side in sides):
+        lines = [page.t("verdict.unfinished")]
     page.render("verdict", "perplexity.verdict", lines=lines)
     page.facts(verdict=lines[0] if lines else "")
 

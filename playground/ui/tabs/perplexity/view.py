@@ -1,6 +1,7 @@
 """Draw a Perplexity scene with what is known at once, then again as more of it is scored."""
 
 import time
+from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
@@ -55,14 +56,12 @@ def draw(page: Page, scene: PerplexityScene) -> None:
 
 
 def _read(page: Page, scene: PerplexityScene, sides: list[Side], running: list[Side]) -> None:
-    """The side that is behind goes next, so that Stop leaves two halves and not one whole."""
-    readers = [(side, side.read_on()) for side in running]
+    """A block of each side in turn, so that Stop leaves something of both."""
     drawn = time.monotonic()
-    while readers := [(side, reader) for side, reader in readers if not side.score.complete]:
+    for _ in zip_longest(*(side.read_on() for side in running)):
         if time.monotonic() > drawn + _REDRAW:
             _draw_scores(page, scene, sides)
             drawn = time.monotonic()
-        next(min(readers, key=lambda pair: pair[0].score.count / len(pair[0].score.tokens))[1])
 
 
 def _draw_pickers(page: Page, scene: PerplexityScene) -> None:
