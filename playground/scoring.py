@@ -115,6 +115,11 @@ class Score:
         """The indices of the tokens that had probability 0. One is enough to make every total infinite."""
         return np.flatnonzero(np.isinf(self.surprisal)).tolist()
 
+    def totals(self) -> dict[str, float | None]:
+        """By name, for JSON, which has no infinity: an infinite total is None."""
+        names = ("total_bits", "cross_entropy", "perplexity", "bits_per_character", "bits_per_byte")
+        return {name: value if math.isfinite(value := getattr(self, name)) else None for name in names}
+
     def context(self, index: int) -> Context:
         """The ids that the model was shown to predict token `index`."""
         end = len(self.predictor.tokenizer.prefix_ids) + check_whole("index", index, 0, len(self.tokens) - 1)

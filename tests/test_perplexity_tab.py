@@ -14,13 +14,20 @@ from hypothesis import strategies as st
 import playground as pg
 from playground import work
 from playground.ui import limits
-from playground.ui.tabs.perplexity import view
+from playground.ui.tabs.perplexity import expected, view
+from playground.ui.tabs.perplexity.expected import add_leads
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
 from playground.ui.words import power_of_two, probability_of_bits, words
 
 GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"
 LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 60
+
+
+@pytest.fixture(autouse=True)
+def no_spare_work(monkeypatch):
+    """Looking through fragments would take most of these tests' time. One test has it back."""
+    monkeypatch.setattr(expected, "add_leads", lambda *_: None)
 
 
 def own(visitor, model):
@@ -35,7 +42,6 @@ def cells(visitor, slot="strip_a"):
 
 def interrupt(visitor, monkeypatch, request):
     """Make the request, and end it at the first progress that it shows, as another click would."""
-    monkeypatch.setattr(view, "_REDRAW", -1)
     stop, apply, before = threading.Event(), visitor._apply, done(visitor)
 
     def apply_then_stop(patch):
@@ -44,9 +50,9 @@ def interrupt(visitor, monkeypatch, request):
             stop.set()
 
     with monkeypatch.context() as patched, work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
+        patched.setattr(view, "_REDRAW", -1)
         patched.setattr(visitor, "_apply", apply_then_stop)
         request()
-    monkeypatch.undo()
     return done(visitor)
 
 
@@ -89,6 +95,13 @@ def test_a_clicked_token_shows_what_generate_shows_after_the_same_tokens(visit):
     assert rows[1][4] == "this one" and v.facts["token_rank"] == "2"
     assert sum(float(row[1][:-1]) for row in rows) == pytest.approx(100, abs=0.05)
     assert v.edit(text="The capital").scene["token"] == -1
+
+
+def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, monkeypatch):
+    v = visit("perplexity", model=SMOL, text="日本の首都は東京")
+    monkeypatch.setattr(expected, "add_leads", add_leads)
+    label, probability, *_ = v.act("inspect_a", 13).charts["expected"]["table"]["rows"][0]
+    assert label == "E4 BA → 京" and float(probability[:-1]) == pytest.approx(57.66, abs=0.1)
 
 
 @pytest.mark.parametrize("name", [GPT2, SMOL])

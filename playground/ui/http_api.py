@@ -1,6 +1,5 @@
 """The HTTP API: four Gradio endpoints, under the page's limits. `docs/http-api.md` describes them."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +12,6 @@ from playground.problems import Problem, check_whole
 from playground.scoring import Score
 from playground.tokens.labels import hexadecimal, plain
 from playground.ui import limits
-from playground.ui.charts import Json
 from playground.ui.host import Host
 from playground.ui.page import Page
 from playground.ui.routes import is_host, log_stack
@@ -22,7 +20,6 @@ from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.traffic import Traffic
 from playground.ui.words import words
 
-_TOTALS = ("total_bits", "cross_entropy", "perplexity", "bits_per_character", "bits_per_byte")
 _AT_ONCE = 8
 _STEPS_A_TURN = 8
 
@@ -137,9 +134,8 @@ class HttpApi:
         while True:
             with self._turn(request):
                 score = next(reading)
-            figures = {name: getattr(score, name) for name in _TOTALS}
-            answer: Json = {name: value if math.isfinite(value) else None for name, value in figures.items()}
-            yield answer | {"model": predictor.name, "tokens": score.count, "complete": score.complete}
+            about = {"model": predictor.name, "tokens": score.count, "complete": score.complete}
+            yield score.totals() | about
             if score.complete:
                 return
 

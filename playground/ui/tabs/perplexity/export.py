@@ -12,8 +12,6 @@ from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable
 from playground.ui.widgets.export import csv_bytes, json_bytes
 
-_TOTALS = ("total_bits", "cross_entropy", "perplexity", "bits_per_character", "bits_per_byte")
-
 
 def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
     if kind not in ("csv", "json"):
@@ -58,6 +56,7 @@ def _csv(sides: list[Side]) -> bytes:
 
 def _record(side: Side) -> dict[str, Any]:
     score, columns = side.score, _columns(side.score)
+    columns["surprisal_bits"] = [None if math.isinf(bits) else bits for bits in columns["surprisal_bits"]]
     return {
         "side": side.letter.upper(),
         "model": side.title,
@@ -65,12 +64,7 @@ def _record(side: Side) -> dict[str, Any]:
         "text": score.text,
         "complete": score.complete,
         "lossless": score.tokens.lossless,
-        **{name: _finite(getattr(score, name)) for name in _TOTALS},
+        **score.totals(),
         "impossible": score.impossible,
-        "tokens": columns | {"surprisal_bits": [*map(_finite, columns["surprisal_bits"])]},
+        "tokens": columns,
     }
-
-
-def _finite(value: float) -> float | None:
-    """JSON has no infinity."""
-    return value if math.isfinite(value) else None

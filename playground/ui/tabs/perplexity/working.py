@@ -67,7 +67,10 @@ def _sizes(page: Page, side: Side) -> Chart:
         "orientation": "h",
         "x": lengths,
         "y": [name for name, _, _ in cells],
-        "text": [t("size.label", size=size) + f" · {share}" * (share != "–") for _, size, share in cells],
+        "text": [
+            t("size.label", size=size, n=n) + f" · {share}" * (share != "–")
+            for n, (_, size, share) in zip(lengths, cells, strict=True)
+        ],
         "textposition": "outside",
         "textfont": {"color": palette.ink},
         "cliponaxis": False,
