@@ -44,7 +44,10 @@ def bar_chart(
     All text is one trace, since axis labels and annotations take Plotly much longer to draw.
     """
     palette = look.palette
-    natural = [_CUT if isinstance(row, Cut) else _ROW for row in rows]
+    natural = [_ROW if isinstance(row, Bar) else _CUT for row in rows]
+    for index in range(1, len(rows)):
+        if isinstance(rows[index - 1], Cut) and isinstance(rows[index], Cut):
+            natural[index] += 6  # Or the line above would strike its words through.
     height = look.px(max(sum(natural), room_for[0] * _ROW + room_for[1] * _CUT))
     scale = min(height / sum(natural), look.px(100) / 100 * 1.3)
     text_width = 0.34 if look.narrow else 0.16  # Of a percentage, in units of the x axis.
