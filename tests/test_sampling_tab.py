@@ -102,6 +102,13 @@ def test_a_typed_side_is_drawn_while_the_model_loads(tiny, monkeypatch):
     assert visitor.charts["b"]
 
 
+def test_a_text_that_the_model_does_not_read_as_typed_is_remarked_on(visit):
+    visitor = visit("sampling", a_text="猫" * 70, b_text="a red ")
+    assert "at most 64 tokens, so it does not see the first 16" in visitor.text("a_notes")
+    assert "ends in a space" in visitor.text("b_notes")
+    assert visitor.edit(b_text="a red").text("b_notes") == ""
+
+
 def test_a_mistyped_side_says_why_and_leaves_the_other_alone(visit):
     visitor = visit("sampling", **typed("0,5 0,5"))
     assert "“0,5” could be one number or several" in visitor.text("a_notes")

@@ -46,6 +46,7 @@ def test_separators_brackets_and_widths_make_no_difference(text):
         ("cat\t60%\ndog\t40%", ["cat", "dog"]),
         ("0.6 cat\n0.4 dog", ["cat", "dog"]),
         ("cat (0.6), dog (0.4)", ["cat", "dog"]),
+        ("cat\n0.6\ndog\n0.4", ["cat", "dog"]),
         ("cat,dog\n0.6,0.4", ["cat", "dog"]),
         ("cat dog\n0.6 0.4", ["cat", "dog"]),
         ("{cat: .6, dog: .4}", ["cat", "dog"]),
@@ -124,6 +125,8 @@ def test_logits_are_read_as_they_stand(text, logits, notes):
         ("a 0.5\nb\nc 0.5", "unpaired", "b", 2),
         ("a 0.5\nb 0.3\n0.2", "unpaired", "0.2", 3),
         ("0.5\n0.3\noops\n0.2", "unpaired", "oops", 3),
+        ("token,p\na,0.5\nb,0.5\nend", "unpaired", "end", 4),
+        ("2.5\n(1.25)\n0", "ambiguous_brackets", "(1.25)", 2),
         ("0.5 0.3 ... 0.02", "bad_dots", "...", 1),
     ],
 )

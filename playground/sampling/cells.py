@@ -14,7 +14,7 @@ _NARROW = str.maketrans(
 _EDGE = r"\s,;、。|()\[\]{}"
 _UNSIGNED = r"(?:\d+(?:\.\d*|。\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
 # A Japanese input method gives ー for a minus and 。 for a point, and no space is put in 猫50%.
-_NUMBER = rf"(?:[+ー-]?{_UNSIGNED}(?:[ ]?/[ ]?{_UNSIGNED})?(?:[^\S\t\n]?%)?|[ー-](?i:inf(?:inity)?|∞))"
+_NUMBER = rf"(?:[+ー-]?{_UNSIGNED}(?:[ ]?/[ ]?{_UNSIGNED})?(?:[^\S\t\n]?%)?|[ー-](?ai:inf(?:inity)?|∞))"
 _JAPANESE = r"[\u3041-\u30ff\u3400-\u9fff]"
 _QUOTED = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|“[^”\n]{0,200}”|「[^」\n]{0,200}」)"""
 _CELL = re.compile(
@@ -27,6 +27,7 @@ _CELL = re.compile(
 _WORDS = re.compile(r"(?:&\w+;|[^\n\t,;、。|])+")
 _MISTYPED = re.compile(r"(?=.*\d)[\d.%/+eE ー-]+|[+-]?(?i:nan|inf(?:inity)?|∞)|#[A-Z/0]+[!?]?")
 _COMMA_IN_NUMBER = re.compile(r"(?<![\w.])(?<!\d,)(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?![\d.]|,\d)")
+_BRACKETED = re.compile(rf"(?<![^\s,;:=])\({_UNSIGNED}%?\)")
 
 
 class Cell(NamedTuple):
@@ -57,21 +58,32 @@ def cells(text: str) -> list[Cell]:
             )
     found += _labels(text[position:], line)
 
-    # 60,40 by itself is two numbers. Among others it may be one, and 1,000 certainly may.
-    if (comma := _COMMA_IN_NUMBER.search(narrow)) and len(found) > comma[0].count(",") + 1:
-        line = narrow.count("\n", 0, comma.start()) + 1
-        message = f"{comma[0]!r} on line {line} could be one number or several"
-        raise Problem("ambiguous_comma", message, value=comma[0], line=line)
+    _check_unambiguous(narrow, found)
     return found
 
 
-def _labels(gap: str, first_line: int) -> Iterator[Cell]:
+def _check_unambiguous(text: str, found: list[Cell]) -> None:
+    def refusal(code: str, match: re.Match[str], doubt: str) -> Problem:
+        line = text.count("\n", 0, match.start()) + 1
+        return Problem(code, f"{match[0]!r} on line {line} could be {doubt}", value=match[0], line=line)
+
+    # 60,40 by itself is two numbers. Among others it may be one, and 1,000 certainly may.
+    if (comma := _COMMA_IN_NUMBER.search(text)) and len(found) > comma[0].count(",") + 1:
+        raise refusal("ambiguous_comma", comma, "one number or several")
+    # Spreadsheets write -1.5 as (1.5). In `cat (.6), dog (.4)` every number is bracketed.
+    bracketed = list(_BRACKETED.finditer(text))
+    if 0 < len(bracketed) < sum(cell.kind == "number" for cell in found):
+        raise refusal("ambiguous_brackets", bracketed[0], "positive or negative")
+
+
+def _labels(gap: str, line: int) -> Iterator[Cell]:
     """What stands between two numbers."""
     narrow = gap.translate(_NARROW)
+    position = 0
     for match in _WORDS.finditer(narrow):
         start, end = _trimmed(narrow, *match.span())
         if start < end:
-            line = first_line + narrow.count("\n", 0, start)
+            line, position = line + narrow.count("\n", position, start), start
             if _MISTYPED.fullmatch(narrow, start, end) and not re.search("[:=→]", narrow[end : match.end()]):
                 message = f"{gap[start:end]!r} on line {line} is not a usable number"
                 raise Problem("unreadable_number", message, value=gap[start:end], line=line)

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -127,6 +128,8 @@ def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]
             labels = labels[0].split()
         elif not re.fullmatch("n+|(ln)+|(nl)+", shape) and shape != "l" * len(numbers) + "n" * len(numbers):
             continue
+        if shape[:2] in ("ln", "nl") and _straddles(body):
+            continue
         inline = skipped[len(above) :]  # On the numbers' own line only a name such as `p =` is a heading.
         if len(inline) > 1 or any(re.search(r"\d", cell.text) for cell in inline):
             raise _unpaired(inline[0])
@@ -134,6 +137,12 @@ def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]
             notes.append(Note("heading", " ".join(cell.text for cell in skipped)))
         return (labels, numbers) if labels else _unlabelled(numbers, notes)
     raise _unpaired(_odd_one(found[len(above) :]))
+
+
+def _straddles(body: list[Cell]) -> bool:
+    """Whether taking the cells two by two would pair one row's number with another row's label."""
+    joined = [a.line == b.line for a, b in pairwise(body)]
+    return any(joined[1::2]) and not all(joined[::2])
 
 
 def _unlabelled(numbers: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:

@@ -40,6 +40,18 @@ def predicted(page: Page, run: Run) -> Source:
     return Source(page, (run.predictor.identity, run.ids), run.logits, describe_next(page, run), run)
 
 
+def remark_on(page: Page, slot: str, run: Run) -> None:
+    """Say in `slot` why the model may not be reading the text as it was meant."""
+    t, notes = page.t, []
+    if outside := run.predictor.window_start(len(run.ids)):
+        notes.append(t("sampling.outside", n=outside, window=run.predictor.window))
+    if run.prompt.text.endswith(" "):
+        notes.append(t("generate.trailing_space"))
+    if not run.prompt.lossless:
+        notes.append(t("generate.changed"))
+    page.render(slot, "sampling.notes", notes=notes, wrong=False)
+
+
 def typed(page: Page, slot: str, entry: Entry) -> Source | None:
     """Says in `slot` what was assumed or, if there is no distribution, what is wrong."""
     t, kind = page.t, entry.kind

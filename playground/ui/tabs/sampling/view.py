@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.generation import read_ahead
 from playground.sampling.draw import new_seed
@@ -11,7 +11,7 @@ from playground.ui.tabs.sampling import compare, sources, tally, temperature, wo
 from playground.ui.tabs.sampling.examples import draw_examples
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene, Side
 from playground.ui.tabs.sampling.sources import Source
-from playground.ui.widgets.candidates import find_leads
+from playground.ui.widgets.candidates import find_leads, known_leads
 from playground.ui.widgets.pickers import model_picker
 
 _OF_ONE_SIDE = {"working": working.draw, "temperature": temperature.draw, "draws": tally.draw}
@@ -25,21 +25,27 @@ def draw(page: Page, scene: SamplingScene) -> None:
     sides = SIDES if scene.section == "compare" else (scene.side,)
     entries = {side: scene.entry(side) for side in sides}
     texts = {side: entry.text for side, entry in entries.items() if entry.kind == "text"}
-    found: dict[Side, Source | None] = dict.fromkeys(sides)
-    for side, entry in entries.items():
-        page.html(notes := f"{side}_notes" if len(sides) > 1 else "notes", Markup())
-        if side not in texts:
-            found[side] = sources.typed(page, notes, entry)
+    notes = {side: f"{side}_notes" if len(sides) > 1 else "notes" for side in sides}
+    found = {
+        side: None if side in texts else sources.typed(page, notes[side], entry)
+        for side, entry in entries.items()
+    }
 
     if texts and not page.has_model(scene.model):  # Typed numbers neither wait for it nor fail with it.
+        for side in texts:
+            page.html(notes[side], Markup())
         _draw_section(page, scene, found)
         page.flush()
     runs = {side: page.start(scene.model, text, scene.seed) for side, text in texts.items()}
     read_ahead(list(runs.values()))
+    for side, run in runs.items():
+        sources.remark_on(page, notes[side], run)
     _draw_menus(page, scene)  # The default model may have given way to another meanwhile.
 
     def draw_all() -> None:
         _draw_section(page, scene, found | {side: sources.predicted(page, run) for side, run in runs.items()})
+        has_leads = any(known_leads(page, run) for run in runs.values())
+        page.html("leads", escape(page.t("sampling.leads") * has_leads))
 
     draw_all()
     with page.spare_time():

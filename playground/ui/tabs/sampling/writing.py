@@ -17,6 +17,7 @@ from playground.ui import limits
 from playground.ui.page import Page
 from playground.ui.tabs.sampling.continuations import draw_groups
 from playground.ui.tabs.sampling.scene import SamplingScene
+from playground.ui.tabs.sampling.sources import remark_on
 
 _FRAME = 0.12
 """Seconds between updates of the page."""
@@ -66,6 +67,8 @@ def draw(page: Page, scene: SamplingScene) -> None:
         notebook.asked = []
     page.html("notes", Markup())
     start = _start(page, scene) if is_text and (notebook.asked or notebook.written) else None
+    if start:
+        remark_on(page, "notes", start)
 
     def show() -> None:
         states = {name: notebook.states(group) for name, group in plan(scene).items()}
