@@ -126,9 +126,7 @@ def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]
         shape = "".join(cell.kind[0] for cell in body)
         if re.fullmatch("ln+", shape) and body[0] in above and len(labels[0].split()) == len(numbers):
             labels = labels[0].split()
-        elif not re.fullmatch("n+|(ln)+|(nl)+", shape) and shape != "l" * len(numbers) + "n" * len(numbers):
-            continue
-        if shape[:2] in ("ln", "nl") and _straddles(body):
+        elif not _fits(shape, body):
             continue
         inline = skipped[len(above) :]  # On the numbers' own line only a name such as `p =` is a heading.
         if len(inline) > 1 or any(re.search(r"\d", cell.text) for cell in inline):
@@ -139,10 +137,12 @@ def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]
     raise _unpaired(_odd_one(found[len(above) :]))
 
 
-def _straddles(body: list[Cell]) -> bool:
-    """Whether taking the cells two by two would pair one row's number with another row's label."""
-    joined = [a.line == b.line for a, b in pairwise(body)]
-    return any(joined[1::2]) and not all(joined[::2])
+def _fits(shape: str, body: list[Cell]) -> bool:
+    """Numbers alone, a row of labels over a row of numbers, or pairs. `shape` is each cell's initial."""
+    if re.fullmatch("(ln)+|(nl)+", shape):
+        joined = [a.line == b.line for a, b in pairwise(body)]
+        return all(joined[::2]) or not any(joined[1::2])  # Never one row's number with the next row's label.
+    return shape in ("n" * len(body), "l" * shape.count("n") + "n" * shape.count("n"))
 
 
 def _unlabelled(numbers: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:
