@@ -22,6 +22,12 @@ def test_the_mouse_and_the_arrow_keys_light_the_same_text_in_the_other_strips(op
     expect(page.locator(f"{GPT2} .lit .glyph")).to_have_text(["雨"])
 
 
+def test_a_strip_scrolls_to_what_is_lit(open_page):
+    page = opened(open_page(), "明日" * 150 + "雨")
+    page.hover(f"{GPT2} .card:has-text('雨')")
+    expect(page.locator(f"{MBERT} .lit")).to_be_in_viewport(ratio=0.9)
+
+
 def test_on_a_phone_a_tap_lights_them_and_no_view_is_too_wide(open_page):
     page = opened(open_page(locale="ja", width=390, has_touch=True), "明日、雨")
     page.tap(f"{GPT2} .card:has-text('雨')")

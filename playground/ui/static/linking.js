@@ -36,6 +36,7 @@ export function enableLinking(root) {
 }
 
 /** Unlike scrollIntoView, this never moves the page under the pointer. */
-function reveal(strip, { offsetTop, offsetHeight }) {
-  if (offsetTop < strip.scrollTop || offsetTop + offsetHeight > strip.scrollTop + strip.clientHeight) strip.scrollTop = offsetTop - 4;
+function reveal(strip, card) {
+  const [frame, { top, bottom }] = [strip.getBoundingClientRect(), card.getBoundingClientRect()];
+  if (top < frame.top || bottom > frame.bottom) strip.scrollTop += top - frame.top - 4;
 }
