@@ -73,7 +73,7 @@ def test_the_downloaded_tokenizer_gives_the_figure_on_the_page(visit):
     curve = visitor.charts["sweep"]["data"][0]
     assert len(curve["x"]) >= 4 and curve["y"] == sorted(curve["y"], reverse=True)
 
-    opened = visitor.act("use_tokenizer", "tokenizers").last("open")
+    opened = visitor.act("use_tokenizer", "tokenizers").act("use_tokenizer", "tokenizers").last("open")
     assert [item.name for item in visitor.page().owned()] == opened["fields"]["tokenizers"][:1]
 
 
@@ -136,6 +136,11 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     interrupt(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
     visitor.act("stop").edit()
     assert "So far" in visitor.text("race") and "Carry on" in visitor.text("neural-buttons")
+    assert visitor.html["progress"] == ""
+
+    interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
+    visitor.shown = {}  # A reload.
+    assert "So far" in visitor.edit().text("race")
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
     visitor.edit(order=2)  # An unrelated click.

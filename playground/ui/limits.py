@@ -29,8 +29,9 @@ MERGES = 200
 TRAINED_VOCABULARY = 50_000
 NEURAL_WIDTH = 512
 LIGHT_TRAINING_CHARACTERS = 50_000
-"""Counting or training a tokenizer on more than this takes a turn, as neural training always does."""
+"""Counting or training a tokenizer on more than this is heavy work, as neural training always is."""
 TRAININGS_AT_ONCE = 2
+"""So many heavy ones and so many light ones, for all visitors together. Others wait their turn."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB

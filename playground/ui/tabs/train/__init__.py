@@ -21,11 +21,16 @@ def _opening(page: Page) -> dict[str, Any]:
     return {field: page.t(f"train.opening.{field}") for field in ("small_text", "corpus", "context", "reach")}
 
 
+def _draw(page: Page, scene: TrainScene) -> None:
+    turns.arrive(page)
+    _SECTIONS[scene.section](page, scene)
+
+
 TAB = Tab(
     name="train",
     scene=TrainScene,
     opening=_opening,
-    draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
+    draw=_draw,
     actions={
         "merge": merges.step,
         "start": turns.start,

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from typing import NamedTuple, cast
 
-from playground import work
 from playground.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
 from playground.tokens.groups import Group
@@ -76,19 +75,15 @@ def _key(scene: TrainScene, source: Source) -> Hashable:
 
 def _outcome(page: Page, scene: TrainScene, source: Source) -> Outcome:
     def measure() -> Outcome:
-        page.flush()
-        work.checkpoint(0.15)  # A slider that is still moving trains nothing.
-        base, extended = page.tokenizer(GPT2), _extend(page, scene, source)
+        extended = _extend(page, scene, source)
         new = range(base.vocab_size, extended.vocab_size)
         first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
         labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
         return Outcome(Measures.of(base, source), Measures.of(extended, source), *labels)
 
-    return page.remember(_key(scene, source), measure, lambda _: 131_072)
+    base = page.tokenizer(GPT2)
+    return turns.remember(page, _key(scene, source), measure, lambda _: 131_072, heavy=source.heavy)
 
 
 def _extend(page: Page, scene: TrainScene, source: Source) -> FileTokenizer:
-    base = cast(FileTokenizer, page.tokenizer(GPT2))
-    with turns.turn(page, heavy=source.heavy):
-        turns.show_progress(page, page.t("train.working"))
-        return extend_tokenizer(base, source.training, scene.new_tokens)
+    return extend_tokenizer(cast(FileTokenizer, page.tokenizer(GPT2)), source.training, scene.new_tokens)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import cast
 
 from playground.corpus import corpus
 from playground.holdout import hold_out
@@ -11,11 +12,12 @@ from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.ui import limits
 from playground.ui.belongings import Kind
 from playground.ui.page import Page
+from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.source import uploaded_text
 
 GPT2 = "openai-community/gpt2"
-BYTES_PER_PIECE = 600
+_BYTES_PER_PIECE = 600
 """What a loaded tokenizer takes."""
 _SAMPLE_CHARACTERS = {"ja": 30, "en": 70}
 
@@ -73,15 +75,19 @@ def keep_once(
 def hand_over_tokenizer(
     page: Page, source: Source, where: object, title: str, key: Hashable, make: Callable[[], FileTokenizer]
 ) -> None:
-    def sized() -> tuple[FileTokenizer, int]:
-        tokenizer = make()
-        return tokenizer, tokenizer.vocab_size * BYTES_PER_PIECE
+    """Only figures are remembered of a tokenizer, so it is trained again, to the same result."""
+
+    def trained() -> tuple[FileTokenizer, int]:
+        with turns.turn(page, heavy=source.heavy):
+            turns.show_progress(page, page.t("train.working"))
+            tokenizer = make()
+        return tokenizer, tokenizer.vocab_size * _BYTES_PER_PIECE
 
     check_destination(where, "tokenizers", "download")
-    name = keep_once(page, "tokenizer", title, key, sized)
     if where == "download":
-        page.download("tokenizer.json", page.own(name, "tokenizer").value.source.encode())
+        page.download("tokenizer.json", cast(str, trained()[0].source).encode())
     else:
+        name = keep_once(page, "tokenizer", title, key, trained)
         beside = GPT2 if GPT2 in page.host.tokenizers(trusted=page.trusted) else "built-in/bytes"
         page.open("tokenizers", {"tokenizers": [name, beside], "text": source.sample})
 

@@ -24,6 +24,10 @@ class Study:
     held_out: Tokens
     sparsity: list[Sparsity]
 
+    @property
+    def nbytes(self) -> int:
+        return self.counts.nbytes + 64 * len(self.held_out)
+
 
 class Result(NamedTuple):
     """Of one n-gram model on the held-out text."""
@@ -41,13 +45,11 @@ def study_of(page: Page, scene: TrainScene) -> tuple[Source, Study]:
     key = source.key, scene.tokenizer
 
     def count() -> Study:
-        with turns.turn(page, heavy=source.heavy):
-            turns.show_progress(page, page.t("train.counting"))
-            counts = Counts(Material.of(source.training, tokenizer), HIGHEST_ORDER)
-            held_out = counts.material.tokenizer.tokenize(source.held_out)
-            return Study(key, counts, held_out, sparsity(counts, held_out))
+        counts = Counts(Material.of(source.training, tokenizer), HIGHEST_ORDER)
+        held_out = counts.material.tokenizer.tokenize(source.held_out)
+        return Study(key, counts, held_out, sparsity(counts, held_out))
 
-    return source, page.remember(("study", key), count, lambda s: s.counts.nbytes + 64 * len(s.held_out))
+    return source, turns.remember(page, ("study", key), count, lambda study: study.nbytes, heavy=source.heavy)
 
 
 def results(page: Page, study: Study, smoothing: Smoothing, k: float = 1.0) -> list[Result]:

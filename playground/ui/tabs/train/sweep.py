@@ -37,9 +37,7 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     source = source_of(page, scene)
 
     def make() -> FileTokenizer:
-        with turns.turn(page, heavy=source.heavy):
-            turns.show_progress(page, page.t("train.working"))
-            return train_tokenizer(source.training, scene.algorithm, scene.vocab_size)
+        return train_tokenizer(source.training, scene.algorithm, scene.vocab_size)
 
     if trial := _known(page, source, scene, scene.vocab_size):
         title = f"{page.t(f'algorithm.{scene.algorithm}')} {trial.vocab_size:,} · {source.title}"
@@ -56,7 +54,7 @@ def draw(page: Page, scene: TrainScene) -> None:
     _show(page, source, scene, waiting=not running)
     if running:
         page.flush()
-        work.checkpoint(0.1)  # A slider that is still moving trains nothing.
+        work.checkpoint(turns.QUIET)
         with turns.turn(page, heavy=source.heavy):
             for size, share in _missing(page, source, scene):
                 turns.show_progress(page, page.t("train.tokenizer.progress"), share)

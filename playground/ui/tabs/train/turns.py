@@ -1,12 +1,13 @@
 """Long training: who has asked for it, and whose turn it is.
 
 Any click ends the request that is training. So being asked for is noted outside the request, and the
-next one carries on. It is not in the scene, since a link must not start training.
+next one carries on. It is not in the scene, since a link or a reload must not start training.
 """
 
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from markupsafe import Markup
 
@@ -15,12 +16,17 @@ from playground.ui import limits
 from playground.ui.page import Page
 from playground.ui.tabs.train.scene import TrainScene
 
+T = TypeVar("T")
+QUIET = 0.1
+"""Seconds without a new request before training starts, so that a slider on the move trains nothing."""
 _SETTINGS = {
     "tokenizer": ("corpus", "file", "strip_aozora", "algorithm"),
     "neural": ("corpus", "file", "strip_aozora", "tokenizer", "reach", "width", "dropout", "seed"),
 }
-_line: list[tuple[str, object]] = []
-"""A visitor and a ticket for each request that is training or waiting to, from the first to come."""
+_Place = tuple[str, object]
+"""A visitor, and a ticket for one of their requests."""
+_lines: dict[bool, list[_Place]] = {True: [], False: []}
+"""Who is training or waiting to. Light work has a line of its own, so it never waits for heavy work."""
 _lock = threading.Lock()
 
 
@@ -39,6 +45,13 @@ def stop(page: Page, scene: TrainScene, _: object = None) -> TrainScene:
     return scene
 
 
+def arrive(page: Page) -> None:
+    """Take down the progress of the request that this one ended. A fresh page has asked for nothing."""
+    page.html("progress", Markup())
+    if not page.shown:
+        _asked(page).clear()
+
+
 def is_asked(page: Page, scene: TrainScene) -> bool:
     return _asked(page).get(scene.section) == settings(scene)
 
@@ -50,32 +63,40 @@ def show_progress(page: Page, text: str, share: float | None = None) -> None:
 
 @contextmanager
 def turn(page: Page, *, heavy: bool = True) -> Iterator[bool]:
-    """Wait until few enough others are training, and say whether that took a wait. Light work never waits."""
-    place, waited = (page.visitor, object()), False
-    try:
-        if heavy:
-            with _lock:
-                _line.append(place)
-            while ahead := _ahead_of(place):
-                if any(visitor != page.visitor for visitor, _ in ahead):
-                    waited = True
-                    show_progress(page, page.t("train.waiting", n=len(ahead)))
-                work.checkpoint(0.2)
-        with work.urgency(work.Urgency.BULK):
-            yield waited
-    finally:
-        page.html("progress", Markup())
-        if heavy:
-            with _lock:
-                _line.remove(place)
-
-
-def _ahead_of(place: tuple[str, object]) -> list[tuple[str, object]]:
-    """Those that it must wait behind. A visitor trains one thing at a time, and so holds one place."""
+    """Wait until few enough others are training, and say whether that took a wait."""
+    line, place, announced = _lines[heavy], (page.visitor, object()), 0
     with _lock:
-        before = _line[: _line.index(place)]
-    visitors = {visitor for visitor, _ in before}
-    return before if place[0] in visitors or len(visitors) >= limits.TRAININGS_AT_ONCE else []
+        line.append(place)
+    try:
+        while ahead := _ahead_of(place, line):
+            others = len(set(ahead) - {page.visitor})
+            if others not in (0, announced):
+                show_progress(page, page.t("train.waiting", n=(announced := others)))
+            work.checkpoint(0.05)
+        with work.urgency(work.Urgency.BULK):
+            yield announced > 0
+    finally:
+        with _lock:
+            line.remove(place)
+        page.html("progress", Markup())
+
+
+def remember(page: Page, key: Hashable, make: Callable[[], T], size: Callable[[T], int], *, heavy: bool) -> T:
+    """Like `page.remember`, but made in a turn. By then someone ahead may have made it."""
+    known: T | None = page.recall(key)
+    if known is not None:
+        return known
+    show_progress(page, page.t("train.working"))
+    work.checkpoint(QUIET)
+    with turn(page, heavy=heavy):
+        return page.remember(key, make, size)
+
+
+def _ahead_of(place: _Place, line: list[_Place]) -> list[str]:
+    """The visitors that it must wait behind. Each trains one thing at a time, and so holds one turn."""
+    with _lock:
+        before = [visitor for visitor, _ in line[: line.index(place)]]
+    return before if place[0] in before or len(set(before)) >= limits.TRAININGS_AT_ONCE else []
 
 
 def _asked(page: Page) -> dict[str, Hashable]:
