@@ -76,6 +76,8 @@ export class Panel extends EventTarget {
       this.#refused = patch.scene ? {} : Object.fromEntries(texts);
       if (patch.problem) this.#actions = [];
       this.complain(null);
+      // A request that this one ended could not take its own progress down.
+      for (const slot of this.element.querySelectorAll('[data-slot="progress"]')) fill(slot, "");
       this.#apply(patch);
       if (this.#stale || this.#actions.length) this.refresh();
     };

@@ -69,7 +69,8 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     if outside := run.predictor.window_start(len(run.ids)):
         remarks.append(t("generate.outside", n=outside, window=run.predictor.window))
     if code := run.predictor.remark(run.predictor.context(run.ids)):
-        remarks.append(t(f"remark.{code}"))
+        # It comes and goes from step to step, and a line of its own would move the buttons.
+        remarks[-1:] = [t("generate.then").join([*remarks[-1:], t(f"remark.{code}")])]
     if prompt.text.endswith(" ") and not run.chosen:
         remarks.append(t("generate.trailing_space"))
     if prompt.dropped:
