@@ -136,7 +136,6 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     interrupt(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
     visitor.act("stop").edit()
     assert "So far" in visitor.text("race") and "Carry on" in visitor.text("neural-buttons")
-    assert visitor.html["progress"] == ""
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
     visitor.shown = {}  # A reload.

@@ -21,7 +21,7 @@ _SHORTENED = 0.05
 _DISGUISED = 0.3
 """How often a token that occurs only once is shown as an unseen one, so that those keep some probability."""
 _PASSES = 20
-_SLICE, _BUDGET = 4e8, 3e11
+_SLICE, _BUDGET = 4e8, 2.4e11
 """Multiplications, counted forwards, in one turn of the engine and at most in all."""
 _MEASUREMENTS = 30
 _SAMPLE = 2048

@@ -43,12 +43,14 @@ def draw(page: Page, scene: TrainScene) -> None:
         with turns.turn(page) as waited:
             turns.show_progress(page, page.t("train.neural.preparing"))
             training = _take_up(page, scene, study, waited=waited)
-            shown = 0.0
+            shown, drawn = 0.0, -1
             while not training.done:
                 training.advance()
                 if time.monotonic() > shown + _REDRAW_SECONDS:
                     shown = time.monotonic()
-                    _show(page, training, levels, running=True)
+                    if drawn != len(training.points):
+                        drawn = len(training.points)
+                        _show(page, training, levels, running=True)
                     steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
                     turns.show_progress(page, steps, training.step / training.steps)
         _remember(page, _key(None, scene), training)

@@ -46,8 +46,7 @@ def stop(page: Page, scene: TrainScene, _: object = None) -> TrainScene:
 
 
 def arrive(page: Page) -> None:
-    """Take down the progress of the request that this one ended. A fresh page has asked for nothing."""
-    page.html("progress", Markup())
+    """A page that shows nothing yet is a reload or a link, and has asked for nothing."""
     if not page.shown:
         _asked(page).clear()
 
