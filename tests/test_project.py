@@ -16,11 +16,12 @@ SOURCES = {
     for path in (ROOT / "playground").rglob("*.py")
 }
 LAYERS = [
-    {"problems", "work", "cache", "hub", "catalogue", "corpus"},
+    {"problems", "work", "cache", "hub", "catalogue", "corpus", "holdout"},
     {"tokens"},
     {"sampling"},
     {"models"},
     {"generation", "lookahead", "decoding", "continuation", "scoring"},
+    {"neural_training", "sparsity", "embeddings"},
     {"model"},
     {"ui"},
     {"__init__"},
