@@ -139,7 +139,7 @@ def train_neural(
     seed: int = 0,
 ) -> Model:
     """Train a small network on nine tenths of `text`. Returns it as it was when best on the other tenth."""
-    from playground.neural_training import Training  # It imports torch.
+    from playground.models.neural_training import Training  # It imports torch.
 
     check_text(text)
     split = hold_out(text)

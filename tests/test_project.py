@@ -21,7 +21,7 @@ LAYERS = [
     {"sampling"},
     {"models"},
     {"generation", "lookahead", "decoding", "continuation", "scoring"},
-    {"neural_training", "sparsity", "embeddings"},
+    {"sparsity", "embeddings"},
     {"model"},
     {"ui"},
     {"__init__"},

@@ -111,6 +111,8 @@ class Ngram(Shortsighted):
         return found
 
     def remark(self, context: Context) -> str:
+        if not self.window:
+            return "no_context"
         if len(self.evidence(context)[0].tokens):
             return ""
         return "shorter_context" if self.smoothing == "kneser_ney" else "unseen_context"

@@ -66,7 +66,7 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     remarks = []
     if run.ended:
         remarks.append(t("generate.ended"))
-    if outside := run.predictor.window_start(len(run.ids)):
+    if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
         remarks.append(t("generate.outside", n=outside, window=run.predictor.window))
     if code := run.predictor.remark(run.predictor.context(run.ids)):
         # It comes and goes from step to step, and a line of its own would move the buttons.

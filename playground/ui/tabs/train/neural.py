@@ -16,7 +16,7 @@ from playground.ui.tabs.train.study import Result, Study, model_title, open_mode
 from playground.ui.words import power_of_two
 
 if TYPE_CHECKING:
-    from playground.neural_training import Training
+    from playground.models.neural_training import Training
 
 _REDRAW_SECONDS = 0.25
 _BYTES_PER_PARAMETER = 20
@@ -71,7 +71,7 @@ def _remember(page: Page, key: Hashable, training: "Training") -> "Training":
 
 def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "Training":
     """A class mostly asks for the same training. Whoever had to wait gets the one that was just finished."""
-    from playground.neural_training import Training  # It imports torch.
+    from playground.models.neural_training import Training  # It imports torch.
 
     own, finished = page.recall(_key(page.visitor, scene)), waited and page.recall(_key(None, scene))
     training = (

@@ -1,5 +1,6 @@
 """Train the small neural model a few steps at a time, measuring it as it goes."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from playground.models.neural import EMBEDDING_SIZE, UNSEEN, Neural, Rows, Weights, on_one_core
 from playground.models.ngram import HIGHEST_ORDER
+from playground.models.predictor import Reading
 from playground.models.shortsighted import NOTHING, Material
-from playground.problems import check_number, check_whole
+from playground.problems import Problem, check_number, check_whole
 from playground.sampling.draw import check_seed
-from playground.scoring import Score
 from playground.tokens.tokens import Tokens
 
 _BATCH = 256
@@ -51,7 +52,9 @@ class Training:
         window = check_whole("window", window, 1, HIGHEST_ORDER - 1)
         width = check_whole("width", width, 1, 1024)
         self._dropout = check_number("dropout", dropout, 0, 0.9)
-        self.material, self.held_out, self._rows = material, held_out, Rows(material)
+        if not held_out:
+            raise Problem("nothing_to_learn", "the held-out text has no tokens")
+        self.material, self._held_out, self._rows = material, tuple(held_out.ids), Rows(material)
         self._generator = torch.Generator().manual_seed(check_seed(seed))
         self._weights = Weights.random(self._rows, window, width, self._generator)
         self._optimiser = torch.optim.AdamW(
@@ -103,11 +106,11 @@ class Training:
         model = on_one_core(self._model)
         sample = self._examples[:: max(1, len(self._examples) // _SAMPLE)]
         blocks = np.array_split(sample, -(-len(sample) // model.block))
-        training = np.concatenate([model.reading(block[:, :-1], block[:, -1]).surprisal for block in blocks])
-        held_out = Score.unread(model, self.held_out).finish().cross_entropy
+        training = _mean_bits(model.reading(block[:, :-1], block[:, -1]) for block in blocks)
+        held_out = _mean_bits(model.read_all(self._held_out, 0))
         if not self.points or held_out < self.lowest.held_out:
             self.best = model
-        self.points.append(Point(self.step, float(training.mean()), held_out))
+        self.points.append(Point(self.step, training, held_out))
 
     def finish(self) -> Neural:
         while not self.done:
@@ -133,3 +136,7 @@ class Training:
             torch.nn.functional.cross_entropy(logits, examples[:, -1]).backward()
             self._optimiser.step()
             self.step += 1
+
+
+def _mean_bits(readings: Iterable[Reading]) -> float:
+    return float(np.concatenate([reading.surprisal for reading in readings]).mean())
