@@ -35,8 +35,18 @@ __all__ = [
     "load_tokenizer",
     "read_distribution",
     "read_text",
+    "show",
     "train_neural",
     "train_ngram",
     "train_tokenizer",
     "variety",
 ]
+
+
+def show(
+    subject: Tokens | Run | Distribution | Score, *, tokenizer: Tokenizer | None = None, language: str = "en"
+) -> object:
+    """What the page would draw, for a notebook to display. A `tokenizer` labels a distribution's bars."""
+    from playground.ui.notebook import draw
+
+    return draw(subject, tokenizer, language)

@@ -73,4 +73,4 @@ def tokenizer(host):
 @pytest.fixture
 def visit(host):
     """`visit("generate", prompt="a")` opens a tab as a new visitor."""
-    return lambda tab, language="en", **fields: Visitor(host, tab, language).edit(**fields)
+    return lambda tab, language="en", /, **fields: Visitor(host, tab, language).edit(**fields)

@@ -19,6 +19,7 @@ from playground.ui.tab import Tab
 from playground.ui.traffic import Traffic
 from playground.work import Stopped, checkpoint
 from tests.browser.driving import free_port
+from tests.test_docs import ROOT, blocks
 
 GPT2 = "openai-community/gpt2"
 
@@ -254,3 +255,15 @@ def test_a_lone_surrogate_through_the_api_is_a_clear_error(url):
         headers={"Content-Type": "application/json"},
     )
     assert "surrogate" in httpx.get(f"{url}gradio_api/call/tokenize/{call.json()['event_id']}").text
+
+
+def test_the_docs_example_runs(url, capsys):
+    exec(blocks(ROOT / "docs/http-api.md", "python")[0].replace("http://127.0.0.1:7860/", url), {})
+    assert "\nOnce upon a" in capsys.readouterr().out
+
+
+def test_a_scene_kept_from_another_version_is_refused_once_and_mended(url):
+    answer = ask(url, scene={"prompt": "kept", "gone": 1})
+    assert "no setting called “gone”" in answer["problem"]["text"]
+    assert answer["scene"]["prompt"] == "kept"
+    assert "problem" not in ask(url, scene=answer["scene"])

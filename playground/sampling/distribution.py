@@ -35,6 +35,8 @@ class Distribution:
     """Top-p on what top-k left."""
     final_size: int
     """Min-p on what those left: the tokens that can be drawn."""
+    sets: dict[str, int]
+    """The sizes of "top_k" and "nucleus", each only if it is switched on."""
 
     @lazy
     def probs(self) -> Floats:

@@ -60,6 +60,7 @@ class Sampler:
 
         possible = int(np.count_nonzero(z_ranked > -np.inf))
         top_k_size = min(int(self.top_k) or possible, possible)
+        nucleus = nucleus_size(cumulative[:possible], self.top_p)
         after_top_p = nucleus_size(cumulative[:top_k_size], self.top_p)
         survivors = ranked[:after_top_p]
         floor = self.min_p * ranked[0] * (1 - _ROUNDING)
@@ -71,9 +72,11 @@ class Sampler:
             cumulative=cumulative,
             possible=possible,
             top_k_size=top_k_size,
-            nucleus_size=nucleus_size(cumulative[:possible], self.top_p),
+            nucleus_size=nucleus,
             after_top_p=after_top_p,
             final_size=int(np.count_nonzero((survivors >= floor) & (survivors > 0))),
+            sets=({"top_k": top_k_size} if self.top_k else {})
+            | ({"nucleus": nucleus} if self.top_p < 1 else {}),
         )
 
 

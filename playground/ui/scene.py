@@ -1,6 +1,7 @@
 """A scene is all that a tab shows, as one small value. The browser holds it and the server checks it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -49,6 +50,19 @@ class Scene(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             raise problem_of(error.errors()[0]) from None
+
+    @classmethod
+    def acceptable(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """As many of `fields` as make a scene together."""
+        with suppress(Problem):
+            cls.checked(fields)
+            return dict(fields)
+        kept: dict[str, Any] = {}
+        for name in (name for name in fields if name in cls.model_fields):
+            with suppress(Problem):
+                cls.checked(kept | {name: fields[name]})
+                kept[name] = fields[name]
+        return kept
 
     def but(self, **changes: Any) -> Self:
         return self.checked({**vars(self), **changes})

@@ -35,7 +35,7 @@ class Tab(Generic[S]):
             if held is None:
                 scene = self.scene.checked({**self.opening(page), **edits})
             else:
-                scene = self.scene.checked(held)
+                scene = self._held(page, held)
                 scene = scene.edited(edits) if edits else scene
             page.scene(scene)
             if action:
@@ -46,3 +46,10 @@ class Tab(Generic[S]):
             self.draw(page, scene)
         except Problem as problem:
             page.problem(problem)
+
+    def _held(self, page: Page, held: Mapping[str, Any]) -> S:
+        try:
+            return self.scene.checked(held)
+        except Problem:  # Such as one kept from another version: it must not be refused for ever.
+            page.scene(self.scene.checked(self.scene.acceptable(held)))
+            raise

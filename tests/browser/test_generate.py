@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
 import playground as pg
+from playground.ui import links
 from tests.browser.driving import serving, settle
 
 expect.set_options(timeout=60_000)
@@ -138,27 +141,23 @@ def test_bad_input_gets_a_message_in_place_and_the_scene_is_kept(open_page):
     assert bars(settle(page))[0] < before[0][0]
 
 
-def test_markup_and_templates_are_shown_as_typed(open_page):
-    typed = '<b>"猫"&amp;${1+1}{{x}}%{y}$x$=1+1'
+def test_markup_and_templates_are_shown_as_typed_in_strip_chart_hover_and_table(open_page, server):
+    texts = ['<b>"猫"&amp;', "${1+1}", "{{x}}", "%{y}", "$x$", "=1+1"]
     page = open_page()
-    page.fill("#prompt", typed)
-    assert "".join(settle(page).locator("#tokens .glyph").all_inner_texts()) == typed
-    shown = set()
-    for prompt in (
-        "<b>a</b> <b>a</b> <b>a",
-        "${a} ${b} ${c} ${d} ${e} and",
-        "%{a}%{b}%{c",
-        "a &amp; b &amp; c",
-    ):
-        page.fill("#prompt", prompt)
-        settle(page).locator("[data-chart=next] [data-tool=table]").click()
-        labels = page.locator("[data-chart=next] td button").all_inner_texts()
-        page.locator("[data-chart=next] [data-tool=table]").click()
-        assert set(labels) <= {
-            text.strip("\u2002") for text in page.locator("#next-token-chart text").all_text_contents()
-        }
-        shown |= set(labels)
-    assert {"</", "␣&", "␣${"} <= shown
+    page.fill("#prompt", "".join(texts))
+    assert "".join(settle(page).locator("#tokens .glyph").all_inner_texts()) == "".join(texts)
+
+    typed = json.dumps(dict.fromkeys(texts, 1 / 6), ensure_ascii=False)
+    page = open_page(
+        f"{server.url}#{links.encode('sampling', {'a_kind': 'probabilities', 'a_probabilities': typed})}"
+    )
+    chart = page.locator("[data-panel=sampling] [data-chart=a]")
+    assert set(texts) <= {text.strip("\u2002") for text in chart.locator("text").all_text_contents()}
+    for index, text in enumerate(texts):
+        chart.locator(".bars .point path").nth(index).hover(force=True)
+        expect(chart.locator(".hoverlayer")).to_contain_text(text)
+    chart.locator("[data-tool=table]").click()
+    assert chart.locator("td:first-child").all_inner_texts() == texts
 
 
 def test_play_steps_until_paused_and_stops_at_the_end_of_the_text(open_page, tiny, tiny_folder):

@@ -51,7 +51,7 @@ def restore(page: Page, nothing: Scene, fragment: Any) -> Scene:
     """Open all of a link that this server can, and say what it could not."""
     linked = links.decode(str(fragment))
     kind = _scene_type(linked.tab)
-    fields = _acceptable(kind, linked.fields)
+    fields = kind.acceptable(linked.fields)
     scene = kind.checked(fields)
     offered = ["", *page.host.models(trusted=page.trusted)]
     models = {
@@ -83,18 +83,6 @@ def _without_belongings(value: object, scene: Scene, name: str) -> object:
 
 def _is_belonging(value: object) -> bool:
     return isinstance(value, str) and BELONGING.fullmatch(value) is not None
-
-
-def _acceptable(kind: type[Scene], fields: dict[str, Any]) -> dict[str, Any]:
-    with suppress(Problem):
-        kind.checked(fields)
-        return fields
-    kept: dict[str, Any] = {}
-    for name in (name for name in fields if name in kind.model_fields):
-        with suppress(Problem):
-            kind.checked(kept | {name: fields[name]})
-            kept[name] = fields[name]
-    return kept
 
 
 PANEL = Tab(

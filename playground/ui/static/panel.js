@@ -2,7 +2,7 @@
 import { drawChart } from "./charts.js";
 import { showScene } from "./controls.js";
 import { fill } from "./slots.js";
-import { ask } from "./server.js";
+import { ask, Unreachable } from "./server.js";
 
 export class Panel extends EventTarget {
   scene = null;
@@ -84,7 +84,7 @@ export class Panel extends EventTarget {
     try {
       await ask(this.name, request, onPatch);
     } catch (error) {
-      if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
+      if (!(error instanceof Unreachable)) throw error;
       if (number !== this.#latest) return;
       if (isFirst) this.#edits = { ...edits, ...this.#edits };
       this.#actions = [];

@@ -11,13 +11,20 @@ function post(path, body, headers = {}) {
   return fetch(url, { method: "POST", body, headers: { "X-Playground": sender, ...headers } });
 }
 
+/** The connection failed, or something other than the app answered, such as a proxy's error page. */
+export class Unreachable extends Error {}
+
+function unreachable() {
+  throw new Unreachable();
+}
+
 export async function ask(panel, request, onPatch) {
-  const response = await post(panel, JSON.stringify(request));
-  if (!response.ok) return onPatch(await response.json());
+  const response = await post(panel, JSON.stringify(request)).catch(unreachable);
+  if (!response.ok) return onPatch({ problem: (await response.json().catch(unreachable)).problem ?? unreachable() });
   const reader = response.body.getReader();
   const decoder = new TextDecoder();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read().catch(unreachable)).done; ) {
     const lines = (rest + decoder.decode(chunk.value, { stream: true })).split("\n");
     rest = lines.pop();
     for (const line of lines) onPatch(JSON.parse(line));

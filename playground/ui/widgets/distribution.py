@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from playground.sampling.distribution import Distribution
-from playground.sampling.sampler import Sampler, softmax
+from playground.sampling.sampler import softmax
 from playground.tokens.labels import Label, Span, hexadecimal, plain
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui import charts
@@ -56,22 +56,14 @@ class Drawing:
     t: Words
     look: Look
     distribution: Distribution
-    sampler: Sampler
     describe: Describe
-
-    @property
-    def sets(self) -> dict[str, int]:
-        """The size of each set that is switched on."""
-        sizes = {"top_k": self.distribution.top_k_size, "nucleus": self.distribution.nucleus_size}
-        is_on = {"top_k": self.sampler.top_k > 0, "nucleus": self.sampler.top_p < 1}
-        return {name: size for name, size in sizes.items() if is_on[name]}
 
     def bars(self, count: int, *, landing: int | None = None) -> Chart:
         """The `count` most probable tokens, then rest rows up to each cut and to the end: 100% in all.
 
         `landing` is the rank, from 0, to highlight.
         """
-        d, t, sets = self.distribution, self.t, self.sets
+        d, t, sets = self.distribution, self.t, self.distribution.sets
         shown = min(self.look.rows(count), d.possible)
         edges = sorted({*range(shown + 1), *sets.values(), d.possible})
         rows: list[Bar | Cut] = []
@@ -153,7 +145,7 @@ class Drawing:
     def cumulative(self, height: int) -> Chart:
         d, t, look = self.distribution, self.t, self.look
         spread = np.geomspace(1, d.possible, 48).round().astype(int).tolist()
-        ranks = sorted({*spread, *self.sets.values()})
+        ranks = sorted({*spread, *self.distribution.sets.values()})
         masses = [d.mass(rank) for rank in ranks]
         cells = [[f"{rank:,}", percent(mass)] for rank, mass in zip(ranks, masses, strict=True)]
         data = [
@@ -170,7 +162,7 @@ class Drawing:
                 "hoverinfo": "text",
             }
         ]
-        for name, size in self.sets.items():
+        for name, size in self.distribution.sets.items():
             cut, mass = self._cut(name, size), d.mass(size)
             line = {"color": cut.colour, "width": 2, "dash": cut.dash}
             data.append(
@@ -199,14 +191,14 @@ class Drawing:
 
     def tighter(self) -> str:
         """Which set cuts first here, in a sentence."""
-        sets = self.sets
+        sets = self.distribution.sets
         if len(sets) < 2:
             return self.t(f"chart.only.{next(iter(sets), 'none')}")
         same = sets["top_k"] == sets["nucleus"]
         return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
 
     def _membership(self, rank: int) -> str:
-        sets = self.sets
+        sets = self.distribution.sets
         inside = [name for name, size in sets.items() if rank <= size]
         return "uncut" if not sets else "both" if len(inside) == 2 else next(iter(inside), "neither")
 

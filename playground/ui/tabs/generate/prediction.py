@@ -20,7 +20,7 @@ def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
     t, sampler = page.t, scene.sampler
     d = run.distribution(sampler)
     describe = describe_next(page, run, lambda token_id: Action("choose", token_id))
-    drawing = Drawing(t, page.look, d, sampler, describe)
+    drawing = Drawing(t, page.look, d, describe)
     if scene.view == "token":
         page.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
     page.html("ruler", drawing.ruler(run.random_number))

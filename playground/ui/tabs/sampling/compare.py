@@ -20,7 +20,7 @@ def draw(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> 
         drawing = source.drawing(scene.sampler)
         drawn.append(d := drawing.distribution)
         page.chart(side, drawing.bars(scene.bars))
-        page.render(f"{side}_figures", "sampling.figures", d=d, sets=drawing.sets)
+        page.render(f"{side}_figures", "sampling.figures", d=d, sets=d.sets)
         facts = {
             "top_token": plain(source.label(int(d.order[0]))),
             "top_probability": percent(d.ranked[0]),

@@ -33,7 +33,7 @@ class Source:
 
     def drawing(self, sampler: Sampler, look: Look | None = None) -> Drawing:
         d = self.run.distribution(sampler) if self.run else sampler.apply(self.logits)
-        return Drawing(self.page.t, look or self.page.look, d, sampler, self.describe)
+        return Drawing(self.page.t, look or self.page.look, d, self.describe)
 
 
 def predicted(page: Page, run: Run) -> Source:

@@ -1,0 +1,84 @@
+"""The docs' examples run as written, and their links and limits are true."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import playground as pg
+from playground.ui import limits
+from playground.ui.lessons import Lesson
+from playground.ui.tabs import TABS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+
+
+def blocks(path, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", path.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _each_model_loads_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pg, "load_model", cache(pg.load_model))
+        yield
+
+
+# The HTTP API's example needs a server: see test_hosting.py.
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p.stem != "http-api"], ids=lambda p: p.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {})
+
+
+def test_the_notebook_runs_and_every_cell_draws():
+    cells = json.loads((ROOT / "docs/tour.ipynb").read_text("utf-8"))["cells"]
+    names, drawn = {}, []
+    for *statements, last in (cell["source"] for cell in cells if cell["cell_type"] == "code"):
+        exec("".join(statements), names)
+        drawn.append(eval(last, names))
+    tokens, chart, run, score = drawn
+    assert 'data-token-id="23626"' in tokens._repr_html_()
+    assert sum(chart.data[0].x) == pytest.approx(1)
+    assert "top-k ends · 5 tokens" in " ".join(chart.data[2].text)
+    assert 'class="generated"' in run._repr_html_()
+    assert "Perplexity" in score._repr_html_()
+
+
+def test_show_draws_bare_logits_and_names_what_it_cannot_draw():
+    assert pg.show(pg.Sampler().apply([0, 0])).data[0].x == (0.5, 0.5)
+    with pytest.raises(ValueError, match="not str"):
+        pg.show("text")
+
+
+def test_the_example_lesson_loads():
+    assert Lesson.parse(*blocks(ROOT / "docs/teaching.md", "toml")).step
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("tab", TABS, ids=lambda tab: tab.name)
+def test_each_tabs_page_names_all_its_scene_fields(tab):
+    text = (ROOT / f"docs/tabs/{tab.name}.md").read_text("utf-8")
+    assert [name for name in tab.scene.model_fields if f"`{name}`" not in text] == []
+
+
+def test_the_stated_limits_are_those_enforced():
+    text = (ROOT / "docs/hosting.md").read_text("utf-8")
+    for stated in (
+        f"| A prompt | {limits.PROMPT_CHARACTERS:,} characters",
+        f"train on | {limits.TEXT_CHARACTERS:,} characters",
+        f"| {limits.RUN_TOKENS:,} generated tokens",
+        f"| {limits.FILE_BYTES >> 20} MB; {limits.REQUEST_BYTES >> 20} MB",
+        f"| {limits.REQUESTS_PER_VISITOR} a visitor, {limits.REQUESTS_IN_ALL} in all",
+    ):
+        assert stated in text
