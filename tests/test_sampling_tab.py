@@ -20,8 +20,9 @@ WRITING = {"section": "continuations", "a_text": "a red", "seed": 5, "length": 1
 
 
 @pytest.fixture(autouse=True)
-def no_pause(monkeypatch):
+def patient(monkeypatch):
     monkeypatch.setattr("playground.ui.page._QUIET", 0)
+    monkeypatch.setattr("playground.models.engine._SPARE_PATIENCE", 60)
 
 
 def typed(text, kind="probabilities"):

@@ -16,6 +16,7 @@ from playground.ui.words import LANGUAGES, words
 
 _FRAME = """
 .gradio-container, .gradio-container .main, .gradio-container .html-container { padding: 0 !important; }
+.gradio-container { overflow: clip !important; }
 .gradio-container .main { max-width: none !important; }
 .gradio-container footer { display: none !important; }
 """

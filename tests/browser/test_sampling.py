@@ -44,6 +44,10 @@ def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
         expect(tab.locator(place)).to_contain_text("${1+1}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
+    choose(page, tab, section="temperature")
+    tab.locator('[data-slot="ratio"]').scroll_into_view_if_needed()
+    expect(tab.locator(".knobs")).to_be_in_viewport()
+
 
 def test_continuations_stream_stop_and_open_in_generate(open_page):
     page, tab = open_sampling(open_page)
