@@ -55,9 +55,9 @@ def test_each_section_opens_on_an_example(visit, language, section, fact):
 
 def test_merging_shows_both_picks_and_stops_when_words_are_whole(visit):
     visitor = visit("train", small_text="hug hug pug my")
-    assert "BPE would take u + g" in visitor.text("pairs") and "WordPiece would take m + y" in visitor.text(
+    assert "BPE would take “u + g”" in visitor.text(
         "pairs"
-    )
+    ) and "WordPiece would take “m + y”" in visitor.text("pairs")
     assert visitor.act("merge", 1).facts["next_pair"] == "h + ug"
     assert visitor.act("merge", 10).scene["merges"] == 4 and not visitor.flags["can_merge"]
     assert visitor.edit(merges=100).act("merge", -1).scene["merges"] == 3
@@ -117,6 +117,12 @@ def test_an_ngram_over_any_tokenizer_scores_as_the_page_says(visit, tokenizer, n
     expected = pg.train_ngram(TRAINING, 2, tokenizer=tokenizer(name)).score(HELD_OUT).perplexity
     assert float(visitor.facts["perplexity"].replace(",", "")) == pytest.approx(expected, abs=0.05)
     assert visitor.edit(corpus="en").scene["chosen"] == []
+
+
+def test_the_example_follows_the_corpus_but_a_typed_context_stays(visit):
+    visitor = visit("train", "ja", section="ngram").edit(corpus="en")
+    assert visitor.scene["context"].isascii()
+    assert visitor.edit(context="my own").edit(corpus="ja").scene["context"] == "my own"
 
 
 def test_a_trained_model_is_kept_once_and_for_its_visitor_alone(visit):

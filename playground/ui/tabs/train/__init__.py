@@ -5,7 +5,7 @@ from typing import Any
 from playground.ui.page import Page
 from playground.ui.tab import Tab
 from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep, turns
-from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
 
 _SECTIONS = {
     "merges": merges.draw,
@@ -18,7 +18,8 @@ _SECTIONS = {
 
 
 def _opening(page: Page) -> dict[str, Any]:
-    return {field: page.t(f"train.opening.{field}") for field in ("small_text", "corpus", "context", "reach")}
+    fields = {field: page.t(f"train.opening.{field}") for field in ("small_text", "corpus", "reach")}
+    return fields | {"context": CONTEXTS[fields["corpus"]]}
 
 
 def _draw(page: Page, scene: TrainScene) -> None:

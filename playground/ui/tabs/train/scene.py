@@ -12,6 +12,8 @@ from playground.ui.scene import Chosen, Name, Seed, text_of
 from playground.ui.widgets.source import FileScene
 
 CHARACTERS = "built-in/characters"
+CONTEXTS = {"ja": "今日の天気は", "en": "The capital of Ja"}
+"""An example that suits each corpus."""
 SmallText = Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)]
 _FOLLOWS: tuple[tuple[set[str], dict[str, Any]], ...] = (
     ({"small_text"}, {"merges": 0}),
@@ -56,4 +58,6 @@ class TrainScene(FileScene):
         follows = {
             name: value for causes, then in _FOLLOWS if changed & causes for name, value in then.items()
         }
+        if "corpus" in changed and self.context in CONTEXTS.values():
+            follows["context"] = CONTEXTS.get(str(edits["corpus"]), self.context)
         return super().edited({**follows, **edits})

@@ -1,5 +1,6 @@
 """The text that the sections learn from, and how they hand over what they have made."""
 
+import textwrap
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import cast
@@ -37,7 +38,8 @@ class Source:
     def sample(self) -> str:
         """The start of the held-out text."""
         line = self.held_out.strip().partition("\n")[0]
-        return line[: _SAMPLE_CHARACTERS["en" if line[:20].isascii() else "ja"]]
+        width = _SAMPLE_CHARACTERS["en" if line[:20].isascii() else "ja"]
+        return "".join(textwrap.wrap(line[: 2 * width], width)[:1])
 
 
 def source_of(page: Page, scene: TrainScene) -> Source:
