@@ -90,18 +90,13 @@ class Host:
 
     def models(self, *, trusted: bool) -> list[str]:
         """`trusted` is the host at their own machine. Others are offered nothing that needs a download."""
-        if self.settings.models:
-            return [*self.settings.models, *(n for n in catalogue.MODELS if n.startswith(catalogue.BUILT_IN))]
-        return [
-            n
-            for n in catalogue.MODELS
-            if trusted or n == self.default_model or _at_hand(n, hub.has_weights(n))
-        ]
+        names = dict.fromkeys([*self.settings.models, *catalogue.MODELS])
+        return [name for name in names if self._offers_model(name, trusted)]
 
     def tokenizers(self, *, trusted: bool) -> list[str]:
-        listed = [n for n in catalogue.TOKENIZERS if trusted or _at_hand(n, hub.stored(n, "tokenizer.json"))]
         models = [n for n in self.models(trusted=trusted) if not n.startswith(catalogue.BUILT_IN)]
-        return list(dict.fromkeys([*models, *self.settings.tokenizers, *listed]))
+        names = dict.fromkeys([*models, *self.settings.tokenizers, *catalogue.TOKENIZERS])
+        return [name for name in names if self._offers_tokenizer(name, trusted)]
 
     def model(self, name: str, *, trusted: bool) -> Loading[Model]:
         """An empty name is the default, which moves on to the next candidate when one fails."""
@@ -111,18 +106,29 @@ class Host:
             if error is None or loading.name == self._candidates[-1]:
                 return loading
             self.passed_over[loading.name] = error
-        if name != self.default_model and name not in self.models(trusted=trusted):
+        if not self._offers_model(name, trusted):
             raise _not_offered(name)
         return self._models.get(name)
 
     def tokenizer(self, name: str, *, trusted: bool) -> Loading[Tokenizer]:
-        if not trusted and name not in self.tokenizers(trusted=False):
+        if not self._offers_tokenizer(name, trusted):
             raise _not_offered(name)
         return self._tokenizers.get(name)
 
+    def _offers_model(self, name: str, trusted: bool) -> bool:
+        if name == self.default_model or name in self.settings.models:
+            return True
+        if name not in catalogue.MODELS:
+            return False
+        is_built_in = name.startswith(catalogue.BUILT_IN)
+        return is_built_in or (not self.settings.models and (trusted or hub.has_weights(name)))
 
-def _at_hand(name: str, stored: object) -> bool:
-    return bool(stored) or name.startswith(catalogue.BUILT_IN)
+    def _offers_tokenizer(self, name: str, trusted: bool) -> bool:
+        if trusted or name in self.settings.tokenizers:
+            return True
+        if name.startswith(catalogue.BUILT_IN):
+            return name in catalogue.TOKENIZERS
+        return bool(name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")) or self._offers_model(name, False)
 
 
 def _not_offered(name: str) -> Problem:
