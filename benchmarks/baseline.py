@@ -25,19 +25,18 @@ def playground():
             torch.multinomial(probs, 1)
         ]
 
-    def redraw(text, temperature):
-        return predict(text, temperature)[0]
+    def step(text, temperature, drawn):
+        """One pass a step: the token was drawn from the chart before."""
+        return *predict(text + drawn, temperature), text + drawn
 
-    def step(text, temperature):
-        figure, token = predict(text, temperature)
-        return figure, text + token
-
+    drawn = gr.State("")
     prompt = gr.Textbox(elem_id="prompt")
     temperature = gr.Slider(0.01, 2, 1, step=0.01, elem_id="temperature")
     button = gr.Button("Next token", elem_id="step")
     plot = gr.Plot(elem_id="next-token-chart")
-    gr.on([prompt.input, temperature.input], redraw, [prompt, temperature], plot, trigger_mode="always_last")
-    button.click(step, [prompt, temperature], [plot, prompt], api_name="step")
+    changes = [prompt.input, temperature.input]
+    gr.on(changes, predict, [prompt, temperature], [plot, drawn], trigger_mode="always_last")
+    button.click(step, [prompt, temperature, drawn], [plot, drawn, prompt])
 
 
 if __name__ == "__main__":

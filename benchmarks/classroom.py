@@ -78,13 +78,13 @@ class BaselineStudent:
 
     async def step(self):
         joined = await self.session.post(
-            f"{self.url}/join", json={"data": [self.text, 1], "fn_index": 1, "session_hash": self.name}
+            f"{self.url}/join", json={"data": [self.text, 1, None], "fn_index": 1, "session_hash": self.name}
         )
         await joined.read()
         async with self.session.get(f"{self.url}/data", params={"session_hash": self.name}) as response:
             async for line in response.content:
                 if b'"process_completed"' in line:
-                    self.text = json.loads(line.removeprefix(b"data:"))["output"]["data"][1]
+                    self.text = json.loads(line.removeprefix(b"data:"))["output"]["data"][2]
                     return
 
 

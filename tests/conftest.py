@@ -70,6 +70,13 @@ def tokenizer(host):
     return lambda name: host.tokenizer(str(name), trusted=True).result.result()
 
 
+@pytest.fixture(autouse=True)
+def _spare_work_is_done_at_once_and_never_dropped(monkeypatch):
+    """So that no test depends on how busy the machine is."""
+    monkeypatch.setattr("playground.ui.page._QUIET", 0)
+    monkeypatch.setattr("playground.models.engine._SPARE_PATIENCE", 60)
+
+
 @pytest.fixture
 def visit(host):
     """`visit("generate", prompt="a")` opens a tab as a new visitor."""

@@ -19,12 +19,6 @@ SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
 WRITING = {"section": "continuations", "a_text": "a red", "seed": 5, "length": 10, "samples": 2, "beams": 2}
 
 
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    monkeypatch.setattr("playground.ui.page._QUIET", 0)
-    monkeypatch.setattr("playground.models.engine._SPARE_PATIENCE", 60)
-
-
 def typed(text, kind="probabilities"):
     return {"a_kind": kind, f"a_{kind}": text}
 
