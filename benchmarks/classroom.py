@@ -156,7 +156,7 @@ def measure(bench):
                 sizes.append(psutil.Process(server.pid).memory_info().rss / 2**20)
                 await asyncio.sleep(1)
 
-        run(Student, server.url, english, 4 * SECONDS)  # Until the caches are full.
+        run(Student, server.url, english, 12 * bench.minutes)  # Until the caches are full.
         run(Student, server.url, english, 60 * bench.minutes, watch=watch)
         tenth = len(sizes) // 10
         last, first = statistics.median(sizes[-tenth:]), statistics.median(sizes[:tenth])

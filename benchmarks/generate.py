@@ -7,7 +7,7 @@ from pathlib import Path
 
 import playground as pg
 from benchmarks.baseline import MODEL
-from benchmarks.harness import BASELINE, Row, painted, prompt_of, slide, timed
+from benchmarks.harness import BASELINE, Row, painted, press, prompt_of, slide, timed
 from playground.lookahead import leads
 from tests.browser.driving import serving, settle
 
@@ -63,7 +63,7 @@ def _python(bench):
 def _typing(page, repeats):
     page.focus("#prompt textarea")
     page.keyboard.press("Control+End")
-    return painted(page, lambda n: page.keyboard.press(" and then we went home"[n]), repeats=repeats)
+    return painted(page, lambda n: press(page, " and then we went home"[n]), repeats=repeats)
 
 
 def _stepping(page, repeats):

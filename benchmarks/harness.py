@@ -88,10 +88,15 @@ def painted(page, act, selector=BARS, *, repeats=15, pause=0.4):
     return statistics.median(times[2:])
 
 
+def press(page, key):
+    """Held as a finger holds it. Chromium puts other work off for a frame after a key's release too."""
+    page.keyboard.press(key, delay=80)
+
+
 def slide(page, selector="#temperature input[type=range]"):
     """An `act` for `painted` that moves a slider one notch, to a value that it has not had."""
     page.focus(selector)
-    return lambda n: page.keyboard.press("ArrowRight")
+    return lambda n: press(page, "ArrowRight")
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 import tokenizers
 
 import playground as pg
-from benchmarks.harness import Row, painted, timed
+from benchmarks.harness import Row, painted, press, timed
 from playground import hub
 from playground.corpus import corpus
 from tests.browser.driving import go, settle
@@ -49,7 +49,7 @@ def measure(bench):
 def _keystroke(page, language, where):
     settle(page).fill("#compared", corpus(language)[:200])
     settle(page).keyboard.press(f"Control+{where}")
-    return painted(page, lambda n: page.keyboard.press(TYPED[n]), '[data-slot="extent"]')
+    return painted(page, lambda n: press(page, TYPED[n]), '[data-slot="extent"]')
 
 
 def _first_page(page, text):

@@ -35,7 +35,8 @@ def fetch_network(name: str, progress: hub.Progress | None) -> Path:
     return hub.fetch_model(name, progress)
 
 
-def load_network(name: str, folder: Path, device: str) -> Any:
+def load_network(name: str, folder: Path, device: str) -> tuple[Any, int]:
+    """The network, and the size of its weights."""
     transformers.utils.logging.disable_progress_bar()
     try:
         # Left to itself transformers keeps bfloat16, which ties most of the top hundred logits.
@@ -49,12 +50,16 @@ def load_network(name: str, folder: Path, device: str) -> Any:
         network, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-        return network.to(device).eval().requires_grad_(False)
+        network = network.to(device).eval().requires_grad_(False)
     except Exception as error:  # safetensors, torch and transformers each raise their own.
         raise _broken(name, error) from error
+    nbytes = sum(parameter.nbytes for parameter in network.parameters())
+    if device == "cpu":
+        _pack_weights(network)
+    return network, nbytes
 
 
-def pack_weights(network: Any) -> None:
+def _pack_weights(network: Any) -> None:
     """On x86, lay each weight matrix out for oneDNN once. Still float32, and about twice as fast."""
     if (
         torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512")

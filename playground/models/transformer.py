@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -14,7 +15,7 @@ from playground import work
 from playground.cache import MB, Cache
 from playground.hub import Progress
 from playground.models.engine import ENGINE, Runner
-from playground.models.network import best_device, fetch_network, load_network, pack_weights
+from playground.models.network import best_device, fetch_network, load_network
 from playground.models.passes import PlainPasses, PooledPasses, Question
 from playground.models.predictor import Context, Logits, Predictor, Reading
 from playground.problems import Problem, check_whole
@@ -33,14 +34,17 @@ class Transformer(Predictor):
         self.name = name
         self.tokenizer = FileTokenizer(name, (folder / "tokenizer.json").read_bytes())
         self.device = device or best_device()
-        network = self._network = load_network(name, folder, self.device)
+        # A thread that has run torch keeps its OpenMP workers until it ends. With two such threads alive,
+        # OpenMP stops spinning between operations, and every step takes over half as long again.
+        with ThreadPoolExecutor(1) as passing:
+            self._network, self.nbytes = passing.submit(load_network, name, folder, self.device).result()
+        network = self._network
 
         config = network.config.get_text_config()
         self.window = min(window, getattr(config, "max_position_embeddings", None) or window)
         ends = [int(end) for end in np.ravel(config.eos_token_id if config.eos_token_id is not None else [])]
         self.end_ids = frozenset(ends)
         self.empty_id = next(i for i in (getattr(config, "bos_token_id", None), *ends, 0) if i is not None)
-        self.nbytes = sum(parameter.nbytes for parameter in network.parameters())
 
         vocabulary, self._rows = self.tokenizer.vocabulary, config.vocab_size
         if any(vocabulary.data[self._rows :]):
@@ -50,8 +54,6 @@ class Transformer(Predictor):
         tokenless = [i for i in range(self._rows) if i >= len(vocabulary) or not vocabulary.pieces[i]]
         self._tokenless = torch.tensor(tokenless, dtype=torch.long, device=self.device)
 
-        if self.device == "cpu":
-            pack_weights(network)
         self._passes = ENGINE.call(lambda: _fastest_exact(network, self.window, budget * 5 // 8))
         self._memory = _LogitMemory(budget * 3 // 8)
 

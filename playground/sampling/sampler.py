@@ -13,11 +13,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from playground.cache import MB, Cache
 from playground.problems import Problem, check_number, check_whole
 from playground.sampling.distribution import Distribution, Floats, Ids
 
 _ROUNDING = 1e-9
 """In floats .5 + .3 + .1 falls just short of .9, and must count as reaching it."""
+_ORDERS: Cache[int, tuple[ArrayLike, Ids]] = Cache(32 * MB, lambda entry: 2 * entry[1].nbytes + 1024)
+"""Sorting is most of the work, and no slider but the penalty changes a model's order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +56,12 @@ class Sampler:
     def apply(self, logits: ArrayLike, *, history: Sequence[int] = (), position: int = 0) -> Distribution:
         """`history` is every id so far, the prompt's too; `position` counts the generated ones."""
         z = penalise(_checked(logits), history, self.repetition_penalty)
-        order, z_ranked = rank(z)
+        if self.repetition_penalty == 1 and _cannot_change(logits):
+            # The entry holds the array too, so that its id cannot pass to another.
+            _, order = _ORDERS.get_or_make(id(logits), lambda: (logits, rank(z)))
+        else:
+            order = rank(z)
+        z_ranked = z[order]
         temperature = self.temperature_at(check_whole("position", position, 0))
         ranked = softmax(z_ranked, temperature)
         cumulative = np.cumsum(ranked)
@@ -92,8 +100,8 @@ def penalise(z: Floats, history: Sequence[int], penalty: float) -> Floats:
     return z
 
 
-def rank(z: Floats) -> tuple[Ids, Floats]:
-    """Ids by falling logit, ties to the lower id, and the logits in that order."""
+def rank(z: Floats) -> Ids:
+    """Ids by falling logit, ties to the lower id."""
     # NumPy's stable sort is several times slower than its plain one, so sort twice plainly:
     # by logit, and then by (which run of equal logits, id).
     order = np.argsort(-z)
@@ -103,7 +111,9 @@ def rank(z: Floats) -> tuple[Ids, Floats]:
     keys <<= 32
     keys |= order
     keys.sort()
-    return keys & 0xFFFFFFFF, z_ranked
+    keys &= 0xFFFFFFFF
+    keys.flags.writeable = False
+    return keys
 
 
 def softmax(z: Floats, temperature: float = 1.0) -> Floats:
@@ -121,6 +131,10 @@ def nucleus_size(cumulative: Floats, p: float) -> int:
     if p == 1:
         return len(cumulative)
     return int(np.searchsorted(cumulative, (p - _ROUNDING) * cumulative[-1])) + 1
+
+
+def _cannot_change(logits: ArrayLike) -> bool:
+    return isinstance(logits, np.ndarray) and logits.flags.owndata and not logits.flags.writeable
 
 
 def _checked(logits: ArrayLike) -> Floats:

@@ -93,6 +93,9 @@ def _as_arguments(environment: Mapping[str, str]) -> list[str]:
 def main() -> None:
     settings, only_download = parse(sys.argv[1:], os.environ)
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
+    sys.setswitchinterval(
+        0.001
+    )  # So that a quick request waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
     if only_download:
         sys.exit(_download(host))

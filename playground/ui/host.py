@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -46,6 +47,7 @@ class Host:
         """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""
 
         def load_default() -> None:
+            time.sleep(1)  # Importing torch would slow a page that is opening now, and that page asks anyway.
             while True:
                 loading = self.model("", trusted=True)
                 if (error := loading.result.exception()) is None:
@@ -128,7 +130,9 @@ class Host:
             return True
         if name.startswith(catalogue.BUILT_IN):
             return name in catalogue.TOKENIZERS
-        return bool(name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")) or self._offers_model(name, False)
+        return bool(
+            name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")
+        ) or self._offers_model(name, False)
 
 
 def _not_offered(name: str) -> Problem:

@@ -68,6 +68,7 @@ class Words:
             self.texts.update(_flattened(tomllib.loads(file.read_text("utf-8"))))
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("playground.ui"),
+            bytecode_cache=jinja2.FileSystemBytecodeCache(),  # Compiling them would add a sixth to start-up.
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

@@ -2,6 +2,7 @@
 import { refocus } from "./slots.js";
 
 const CONFIG = { displayModeBar: false, typesetMath: false, doubleClick: false, showTips: false };
+const LATER_MS = 40;
 const latest = new WeakMap();
 let loading;
 
@@ -36,12 +37,11 @@ export function drawChart(figure, chart, panel) {
   }
   const state = Object.assign(latest.get(figure), { chart, panel });
   if (!chart?.later) return paint(figure);
-  state.timer ??= requestAnimationFrame(() =>
-    setTimeout(() => {
-      state.timer = undefined;
-      paint(figure);
-    }),
-  );
+  // Not at once after the next frame: the browser is then still putting that frame on the screen.
+  state.timer ??= setTimeout(() => {
+    state.timer = undefined;
+    paint(figure);
+  }, LATER_MS);
 }
 
 function paint(figure) {

@@ -107,10 +107,11 @@ export class Panel extends EventTarget {
 
   #apply(patch) {
     const find = (kind, name) => this.element.querySelector(`[data-${kind}="${name}"]`);
+    // Charts first: Plotly measures, and would have the page laid out once more for the new HTML.
+    for (const [name, chart] of Object.entries(patch.charts ?? {})) drawChart(find("chart", name), chart, this);
     for (const [name, content] of Object.entries(patch.html ?? {})) fill(find("slot", name), content);
     if (patch.scene) this.scene = patch.scene;
     if (patch.scene || patch.html) showScene(this, this.scene, { ...this.#refused, ...this.#edits });
-    for (const [name, chart] of Object.entries(patch.charts ?? {})) drawChart(find("chart", name), chart, this);
     Object.assign(this.#shown, patch.shown);
     Object.assign(this.facts, patch.facts);
     for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {

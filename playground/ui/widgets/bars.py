@@ -7,7 +7,7 @@ from playground.ui import charts
 from playground.ui.charts import Action, Chart, Json, Look, Table
 from playground.ui.words import percent
 
-_ROW, _CUT = 23, 14
+_ROW, _CUT = 23, 16
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def bar_chart(
                     line={"color": row.colour, "width": 2, "dash": row.dash},
                 )
             )
-            texts.append((right, y - 2, charts.escape(row.text), "middle left", 11, row.text_colour))
+            texts.append((right, y - 1, charts.escape(row.text), "middle left", 11, row.text_colour))
         else:
             bars.append((row, y))
             texts.append((0, y, row.label + "\u2002", "middle left", 15, palette.ink))
