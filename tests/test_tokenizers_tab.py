@@ -21,7 +21,7 @@ BYTES, CHARACTERS = "built-in/bytes", "built-in/characters"
 
 
 def strip(visitor, lane=0):
-    return "".join(visitor.html.get(f"strip-{lane}-{n}", "") for n in range(10))
+    return "".join(visitor.html.get(f"strip-{lane}-{n}", "") for n in range(16))
 
 
 def ids(visitor, lane=0):
@@ -51,11 +51,12 @@ def test_a_lane_gives_the_figures_and_says_what_was_lost(compare):
     assert re.search(r"1 dropped:\s+⟨U\+0004⟩", visitor.edit(text="a\x04b").text("notes-3"))
 
 
-def test_a_keystroke_sends_only_the_end_and_leaves_what_a_fresh_visit_shows(compare):
+def test_a_keystroke_anywhere_sends_one_chunk_a_lane_and_leaves_what_a_fresh_visit_shows(compare):
     text = corpus("ja")[:200]
-    visitor = compare(GPT2, XLMR, text=text).edit(text=text + "あ")
-    sent = [slot for patch in visitor.patches for slot in patch["html"] if slot.startswith("strip")]
-    assert len(sent) == 2
+    for at in (0, 100, 200):
+        visitor = compare(GPT2, XLMR, text=text).edit(text=text[:at] + "あ" + text[at:])
+        sent = [slot for patch in visitor.patches for slot in patch["html"] if slot.startswith("strip")]
+        assert len(sent) == 2
     visitor.edit(text="あ" + text[:120]).act("remove", GPT2)
     fresh = compare(XLMR, text="あ" + text[:120])
     assert [strip(visitor, 0), strip(visitor, 1), visitor.html["about-1"]] == [strip(fresh), "", ""]

@@ -1,5 +1,5 @@
 // Pointing at a card, by mouse, finger or arrow key, lights the same stretch of text in the other strips.
-const CARD = ".card[data-start]";
+const CARD = ".card[data-length]";
 const KEYS = { ArrowRight: 1, ArrowLeft: -1 };
 
 export function enableLinking(root) {
@@ -10,10 +10,10 @@ export function enableLinking(root) {
     for (const other of lit) other.classList.remove("lit");
     [pointed, lit] = [card, []];
     if (!card) return;
-    const [start, end] = [Number(card.dataset.start), Number(card.dataset.end)];
-    const overlaps = (other) => other === card || (other.dataset.start < end && other.dataset.end > start);
+    const { start, end } = placed(card.closest(".strip")).find((place) => place.card === card);
+    const overlaps = (place) => place.card === card || (place.start < end && place.end > start);
     for (const strip of card.closest("[data-linked]").querySelectorAll(".strip")) {
-      const found = [...strip.querySelectorAll(CARD)].filter(overlaps);
+      const found = placed(strip).filter(overlaps).map((place) => place.card);
       if (found.length && !strip.contains(card)) reveal(strip, found[0]);
       lit.push(...found);
     }
@@ -33,6 +33,12 @@ export function enableLinking(root) {
     light(next);
     reveal(strip, next);
   });
+}
+
+/** Where in the text each card lies. The hidden element after a strip says where its first card starts. */
+function placed(strip) {
+  let end = Number(strip.nextElementSibling.textContent);
+  return [...strip.querySelectorAll(CARD)].map((card) => ({ card, start: end, end: (end += Number(card.dataset.length)) }));
 }
 
 /** Unlike scrollIntoView, this never moves the page under the pointer. */

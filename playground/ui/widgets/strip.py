@@ -54,17 +54,20 @@ def cards(
 
 
 def clipped_cards(
-    t: Words, tokens: Tokens, shown: Iterable[Cut], extra: Callable[[int], Extra] = lambda index: _NOTHING
+    t: Words,
+    tokens: Tokens,
+    shown: Iterable[Cut],
+    extra: Callable[[int], Extra] = lambda index: _NOTHING,
+    *,
+    shift: int = 0,
 ) -> list[Markup]:
     """A group can be as long as the text: one unknown token, or one letter under endless accents."""
     drawn = []
     for cut in shown:
         end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
-        drawn += cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))], extra)
+        drawn += cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))], extra, shift=shift)
         if (end, stop) != (cut.end, cut.stop):
-            drawn.append(
-                t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop, start=end)
-            )
+            drawn.append(t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop))
     return drawn
 
 
@@ -84,7 +87,8 @@ def _card(t: Words, group: Group, extra: Callable[[int], Extra], shift: int) -> 
         if fate == "invalid":
             glyph = label_bytes(group.text.encode(errors="surrogateescape"), "invalid")
 
-    place = f'data-start="{group.start}" data-end="{group.start + len(group.text)}"'
+    # Its length, not its place: a card stays the same when something is typed before it.
+    place = f'data-length="{len(group.text)}"'
     remark = ""
     if fate == "changed":
         remark = f'<span class="remark">→ {label_html(group.seen)}</span>'

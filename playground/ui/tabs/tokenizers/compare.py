@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.problems import Problem, check_whole
 from playground.tokens.groups import Cut, cuts_between
@@ -22,8 +22,9 @@ from playground.ui.widgets.source import uploaded_text
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
-_CHUNKS, _CHUNK = 10, 50
-"""A strip is sent in chunks of so many cards, so that a keystroke draws only those that it changes."""
+_CHUNKS = 16
+_FEWEST_CARDS, _MOST_CARDS = 20, 80
+_SENTENCE_ENDS = frozenset("。．！？.!?\n")
 _EXAMPLES = 6
 
 
@@ -115,16 +116,29 @@ def _examples(summary: Summary) -> dict[str, object]:
 
 def _draw_strip(page: Page, lane: int, identity: str, tokens: Tokens, shown: list[Cut]) -> None:
     def draw_chunk(slot: str, chunk: list[Cut]) -> None:
-        page.html(slot, strip.clipped_cards(page.t, tokens, chunk))
+        page.html(slot, strip.clipped_cards(page.t, tokens, chunk, shift=-chunk[0].first) if chunk else [])
 
-    for n in range(_CHUNKS):
-        slot, chunk = f"strip-{lane}-{n}", shown[n * _CHUNK : (n + 1) * _CHUNK if n + 1 < _CHUNKS else None]
+    page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
+    for n, chunk in enumerate(_chunks(tokens.text, shown)):
         inputs = chunk and (
-            (identity, tokens.lossless, list(map(tuple, chunk))),
+            (identity, tokens.lossless, chunk[0].first == 0),
+            [(cut.end - cut.start, cut.stop - cut.first) for cut in chunk],
             tokens.text[chunk[0].start : chunk[-1].end],
             tokens.ids[chunk[0].first : chunk[-1].stop],
         )
-        page.part(slot, inputs, partial(draw_chunk, slot, chunk))
+        page.part(f"strip-{lane}-{n}", inputs, partial(draw_chunk, f"strip-{lane}-{n}", chunk))
+
+
+def _chunks(text: str, shown: list[Cut]) -> list[list[Cut]]:
+    """They end where sentences do, so a keystroke anywhere changes one and the others are not drawn again."""
+    chunks: list[list[Cut]] = [[] for _ in range(_CHUNKS)]
+    n = 0
+    for cut in shown:
+        chunks[n].append(cut)
+        enough = _FEWEST_CARDS if text[cut.end - 1] in _SENTENCE_ENDS else _MOST_CARDS
+        if len(chunks[n]) >= enough and n + 1 < _CHUNKS:
+            n += 1
+    return chunks
 
 
 def _draw_without_tokens(page: Page, lane: int, name: str | None, problem: Problem | None) -> None:
