@@ -97,6 +97,12 @@ def test_a_clicked_token_shows_what_generate_shows_after_the_same_tokens(visit):
     assert v.edit(text="The capital").scene["token"] == -1
 
 
+def test_a_token_of_side_a_stays_chosen_when_only_side_b_changes(visit):
+    v = visit("perplexity", compare="texts", text="a red hat", text_b="a hat").act("inspect_a", 1)
+    assert v.edit(text_b="a red").scene["token"] == 1
+    assert v.act("inspect_b", 1).edit(text_b="a hat").scene["token"] == -1
+
+
 def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, monkeypatch):
     v = visit("perplexity", model=SMOL, text="日本の首都は東京")
     monkeypatch.setattr(expected, "add_leads", add_leads)

@@ -68,8 +68,13 @@ class Scene(BaseModel):
         return self.checked({**vars(self), **changes})
 
     def edited(self, edits: Mapping[str, Any]) -> Self:
-        """After the visitor changed some fields. A tab adds what follows from that."""
-        return self.checked({**vars(self), **edits})
+        """After the visitor has set some fields."""
+        changed = {name: value for name, value in edits.items() if value != getattr(self, name, None)}
+        return self.checked({**vars(self), **self.follows(changed), **edits})
+
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        """The other fields that change when these do."""
+        return {}
 
 
 class SamplerScene(Scene):

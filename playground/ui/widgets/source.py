@@ -1,17 +1,45 @@
 """A text that the visitor has uploaded. Its controls are the macros of `templates/source.html`."""
 
-from playground.problems import Problem
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field
+
+from playground.problems import Problem, check_whole
 from playground.tokens import aozora
 from playground.tokens.files import decode_text
 from playground.ui import limits
 from playground.ui.page import Page
-from playground.ui.scene import Name, Scene
+from playground.ui.scene import Name, Scene, Text
 
 
 class FileScene(Scene):
     file: Name = ""
     strip_aozora: bool = False
     """Leave out ruby, notes, header and footer, if the file has them."""
+
+
+class ReadingScene(FileScene):
+    """A typed text, or a file in its place, shown a page at a time."""
+
+    text: Text = ""
+    page: int = Field(1, ge=1, le=limits.TEXT_CHARACTERS)
+
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        follows: dict[str, Any] = {}
+        if "text" in changed:
+            follows["file"] = ""
+        if changed.keys() & {"file", "strip_aozora"}:
+            follows["page"] = 1
+        return follows
+
+    def turned(self, by: object, pages: int) -> Self:
+        return self.but(page=max(1, min(min(self.page, pages) + check_whole("page", by, -1, 1), pages)))
+
+
+def chosen_text(page: Page, scene: ReadingScene) -> str:
+    uploaded = uploaded_text(page, scene)
+    return scene.text if uploaded is None else uploaded
 
 
 def uploaded_text(page: Page, scene: FileScene) -> str | None:

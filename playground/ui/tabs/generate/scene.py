@@ -28,18 +28,17 @@ class GenerateScene(SamplerScene):
     tree_open: bool = False
     trace_open: bool = False
 
-    def edited(self, edits: Mapping[str, Any]) -> Self:
-        changed = {name for name, value in edits.items() if value != getattr(self, name, None)}
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows: dict[str, Any] = {}
-        if changed & {"prompt", "model"}:  # Ids mean nothing after another prompt or to another model.
+        if changed.keys() & {"prompt", "model"}:  # Ids mean nothing after another prompt or to another model.
             follows |= {"chosen": (), "branches": ()}
         if "seed" in changed:
             follows["seed_fixed"] = True
-        if changed & {"temperature", "top_k", "top_p"}:
+        if changed.keys() & {"temperature", "top_k", "top_p"}:
             follows["preset"] = ""
-        if preset := PRESETS.get(str(edits.get("preset"))):
+        if preset := PRESETS.get(str(changed.get("preset"))):
             follows |= preset.values
-        return super().edited({**follows, **edits})
+        return follows
 
     def at(self, chosen: tuple[int, ...]) -> Self:
         """Move to `chosen`, keeping the path that is left as a branch."""

@@ -19,8 +19,7 @@ def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
 
 
 def turn(page: Page, scene: PerplexityScene, by: object) -> PerplexityScene:
-    last = page_count(scorable(page, scene))
-    return scene.but(page=max(1, min(scene.page + check_whole("page", by, -1, 1), last)))
+    return scene.turned(by, page_count(scorable(page, scene)))
 
 
 def inspect(letter: Letter, page: Page, scene: PerplexityScene, value: object) -> PerplexityScene:

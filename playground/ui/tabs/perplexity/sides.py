@@ -21,7 +21,7 @@ from playground.ui import limits
 from playground.ui.page import Page
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
-from playground.ui.widgets.source import uploaded_text
+from playground.ui.widgets.source import chosen_text
 
 LIVE_TOKENS = 512
 """A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""
@@ -121,11 +121,11 @@ def second_model(page: Page, scene: PerplexityScene) -> str:
 
 def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
     differs = scene.compare if letter == "b" else "none"
-    text = scene.text_b if differs == "texts" else uploaded_text(page, scene)
+    text = scene.text_b if differs == "texts" else chosen_text(page, scene)
     name = second_model(page, scene) if differs == "models" else scene.model
     window = 0 if (scene.compare, letter) == ("windows", "a") else scene.window
 
-    run = page.start(name, scene.text if text is None else text, seed=0)
+    run = page.start(name, text, seed=0)
     predictor, tokens = run.predictor, run.prompt
     if len(tokens) > limits.SCORED_TOKENS:
         message = f"the text has more than {limits.SCORED_TOKENS:,} tokens"

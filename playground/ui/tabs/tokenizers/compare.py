@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from playground.problems import Problem, check_whole
+from playground.problems import Problem
 from playground.tokens.groups import Cut, cuts_between
 from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
@@ -18,7 +18,7 @@ from playground.ui.tabs.tokenizers.lineup import as_loaded
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets import strip
-from playground.ui.widgets.source import uploaded_text
+from playground.ui.widgets.source import chosen_text
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
@@ -28,19 +28,13 @@ _SENTENCE_ENDS = frozenset("。．！？.!?\n")
 _EXAMPLES = 6
 
 
-def text_of(page: Page, scene: TokenizersScene) -> str:
-    uploaded = uploaded_text(page, scene)
-    return scene.text if uploaded is None else uploaded
-
-
 def turn(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
-    pages = _pages(text_of(page, scene))
-    return scene.but(page=max(1, min(min(scene.page, pages) + check_whole("page", by, -1, 1), pages)))
+    return scene.turned(by, _pages(chosen_text(page, scene)))
 
 
 def draw(page: Page, scene: TokenizersScene) -> None:
     try:
-        text = text_of(page, scene)
+        text = chosen_text(page, scene)
     except Problem as problem:  # The lanes must not go on showing the text from before.
         page.problem(problem)
         text = ""

@@ -11,10 +11,10 @@ from playground.tokens.labels import plain
 from playground.tokens.tokens import Tokens
 from playground.ui import limits
 from playground.ui.page import Page
-from playground.ui.tabs.tokenizers.compare import text_of
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.export import csv_bytes, json_bytes
+from playground.ui.widgets.source import chosen_text
 
 _COLUMNS = ("id", "token", "bytes", "start", "end", "text")
 _ROWS_AT_A_TIME = 5_000
@@ -41,7 +41,7 @@ def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 def _tokens(page: Page, scene: TokenizersScene, name: Any) -> Tokens:
     if name not in scene.tokenizers:
         raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
-    tokens, _ = read(page, page.title(name), page.tokenizer(name), text_of(page, scene))
+    tokens, _ = read(page, page.title(name), page.tokenizer(name), chosen_text(page, scene))
     if len(tokens) > limits.DOWNLOAD_TOKENS:
         raise Problem("too_many_rows", "too many tokens", size=len(tokens), limit=limits.DOWNLOAD_TOKENS)
     return tokens

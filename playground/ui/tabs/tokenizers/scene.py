@@ -1,27 +1,25 @@
 """The Tokenizers tab's scene."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from playground.corpus import passages
 from playground.ui import limits
-from playground.ui.scene import Name, Prompt, Text
-from playground.ui.widgets.source import FileScene
+from playground.ui.scene import Name, Prompt
+from playground.ui.widgets.source import ReadingScene
 
 ALL_STEPS = 1000
 
 
-class TokenizersScene(FileScene):
+class TokenizersScene(ReadingScene):
     view: Literal["compare", "why", "cost", "vocabulary"] = "compare"
     tokenizers: tuple[Name, ...] = Field((), max_length=limits.TOKENIZERS)
     tokenizer_name: Name = ""
     """Typed, but not yet added."""
     tokenizer_file: Name = ""
     """Uploaded, but not yet added."""
-    text: Text = ""
-    page: int = Field(1, ge=1, le=limits.TEXT_CHARACTERS)
 
     tokenizer: Name = ""
     """The one that is explained or searched. Empty is the first of `tokenizers`."""
@@ -47,13 +45,8 @@ class TokenizersScene(FileScene):
     def examined(self) -> str:
         return self.tokenizer or next(iter(self.tokenizers), "built-in/char-bpe")
 
-    def edited(self, edits: Mapping[str, Any]) -> Self:
-        changed = {name for name, value in edits.items() if value != getattr(self, name, None)}
-        follows: dict[str, Any] = {}
-        if "text" in changed:
-            follows["file"] = ""
-        if changed & {"file", "strip_aozora"}:
-            follows["page"] = 1
-        if changed & {"word", "tokenizer"} and self.steps:
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        follows = super().follows(changed)
+        if changed.keys() & {"word", "tokenizer"} and self.steps:
             follows["steps"] = ALL_STEPS
-        return super().edited({**follows, **edits})
+        return follows

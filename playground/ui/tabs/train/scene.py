@@ -1,7 +1,7 @@
 """The Train tab's scene."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,11 +15,6 @@ CHARACTERS = "built-in/characters"
 CONTEXTS = {"ja": "今日の天気は", "en": "The capital of Ja"}
 """An example that suits each corpus."""
 SmallText = Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)]
-_FOLLOWS: tuple[tuple[set[str], dict[str, Any]], ...] = (
-    ({"small_text"}, {"merges": 0}),
-    ({"context", "tokenizer", "corpus", "file", "strip_aozora"}, {"chosen": ()}),
-    ({"word", "model"}, {"token_id": None}),
-)
 
 
 class TrainScene(FileScene):
@@ -53,11 +48,14 @@ class TrainScene(FileScene):
     token_id: int | None = Field(None, ge=0, le=2**31)
     """A token that was clicked, in place of the word's own."""
 
-    def edited(self, edits: Mapping[str, Any]) -> Self:
-        changed = {name for name, value in edits.items() if value != getattr(self, name, None)}
-        follows = {
-            name: value for causes, then in _FOLLOWS if changed & causes for name, value in then.items()
-        }
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        follows: dict[str, Any] = {}
+        if "small_text" in changed:
+            follows["merges"] = 0
+        if changed.keys() & {"context", "tokenizer", "corpus", "file", "strip_aozora"}:
+            follows["chosen"] = ()
+        if changed.keys() & {"word", "model"}:
+            follows["token_id"] = None
         if "corpus" in changed and self.context in CONTEXTS.values():
-            follows["context"] = CONTEXTS.get(str(edits["corpus"]), self.context)
-        return super().edited({**follows, **edits})
+            follows["context"] = CONTEXTS.get(str(changed["corpus"]), self.context)
+        return follows
