@@ -245,6 +245,9 @@ def test_writing_stops_when_told_and_resumes_after_any_other_request(visit, monk
     stopped = interrupted().act("stop")
     assert stopped.html["setting_1"] not in ("", whole) and not stopped.flags["writing"]
     assert stopped.act("write").html["setting_1"] == whole
+    reloaded = interrupted()
+    reloaded.shown.clear()
+    assert reloaded.edit().html["setting_1"] != whole and reloaded.flags["unwritten"]
 
 
 @pytest.mark.parametrize("group", ["greedy", "setting_2"])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from playground.problems import Problem
+from playground.ui import jobs
 from playground.ui.charts import Action
 from playground.ui.page import Page
 from playground.ui.scene import Scene
@@ -31,6 +32,8 @@ class Tab(Generic[S]):
 
         If either is refused, the browser keeps the scene that it has.
         """
+        if not page.shown:  # A reload or a link has asked for nothing.
+            jobs.drop_all(page.visitor, self.name)
         try:
             if held is None:
                 scene = self.scene.checked({**self.opening(page), **edits})

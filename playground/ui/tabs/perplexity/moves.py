@@ -8,13 +8,13 @@ from playground.ui.tabs.perplexity.sides import page_count, scorable
 
 def score(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
-        side.want(True)
+        side.job.ask()
     return scene
 
 
 def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
-        side.want(False)
+        side.job.drop()
     return scene
 
 

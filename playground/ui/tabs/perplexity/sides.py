@@ -1,7 +1,7 @@
 """The one or two scores that a scene stands for, and what is kept of them between requests.
 
-Any click ends the request that was scoring. So each block of results is kept as it comes, with
-whether the visitor still wants the rest, and the next request reads on from there.
+Any click ends the request that was scoring. So each block of results is kept as it comes,
+and the next request reads on from there.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ from playground.problems import Problem
 from playground.sampling.distribution import Floats
 from playground.scoring import Score
 from playground.ui import limits
+from playground.ui.jobs import Job
 from playground.ui.page import Page
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
@@ -38,7 +39,6 @@ class _Kept(NamedTuple):
 _KEPT: Cache[Hashable, _Kept] = Cache(
     limits.SCORE_BYTES, lambda kept: 20 * len(kept.ids) + 1024, limits.BELONGING_SECONDS
 )
-_WANTED: Cache[Hashable, bool] = Cache(10 * limits.REQUESTS_IN_ALL, seconds=limits.BELONGING_SECONDS)
 
 
 @dataclass
@@ -61,14 +61,15 @@ class Side:
 
     @property
     def is_running(self) -> bool:
-        return not self.score.complete and (not self.is_long or bool(_WANTED.get(self._key)))
+        return not self.score.complete and (not self.is_long or self.job.is_asked)
 
     def fact(self, name: str) -> str:
         """What lessons call one of this side's figures."""
         return name if self.letter == "a" else f"{name}_b"
 
-    def want(self, wanted: bool) -> None:
-        _WANTED.put(self._key, wanted)
+    @property
+    def job(self) -> Job:
+        return Job(self.visitor, "perplexity", self.letter, self.subject)
 
     def recall(self) -> None:
         """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""

@@ -23,7 +23,6 @@ _NOTHING_TO_SCORE = ("empty_text", "all_dropped")
 
 
 def draw(page: Page, scene: PerplexityScene) -> None:
-    was_just_opened = not page.shown
     _draw_pickers(page, scene)
     page.flush()  # The browser holds back further keystrokes until it has its scene.
     found = sides_of(page, scene)
@@ -34,8 +33,6 @@ def draw(page: Page, scene: PerplexityScene) -> None:
     for letter, side in found.items():
         if isinstance(side, Problem):
             _draw_problem(page, letter, side)
-        elif was_just_opened:
-            side.want(False)
     pages = page_count(sides)
     if sides and scene.page > pages:
         page.scene(scene := scene.but(page=pages))

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from playground.problems import Problem, check_whole
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
 from playground.ui import limits
+from playground.ui.jobs import Job
 from playground.ui.page import Page
 from playground.ui.tabs.sampling.continuations import draw_groups
 from playground.ui.tabs.sampling.scene import SamplingScene
@@ -30,8 +32,6 @@ class Notebook:
 
     written: dict[Strategy, Strategy] = field(default_factory=dict)
     """Each strategy as it began, and as it now stands."""
-    asked: list[Strategy] = field(default_factory=list)
-    """Being written. A scene that plans anything else starts nothing."""
 
     def states(self, strategies: list[Strategy]) -> list[Strategy]:
         return [self.written.get(strategy, strategy) for strategy in strategies]
@@ -51,22 +51,22 @@ def plan(scene: SamplingScene) -> dict[str, list[Strategy]]:
 
 
 def write(page: Page, scene: SamplingScene, _: Any = None) -> SamplingScene:
-    _notebook(page, scene).asked = _strategies(scene)
+    _job(page, scene).ask()
     return scene
 
 
 def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
-    _notebook(page, scene).asked = []
+    _job(page, scene).drop()
     return scene
 
 
 def draw(page: Page, scene: SamplingScene) -> None:
-    notebook, strategies = _notebook(page, scene), _strategies(scene)
+    notebook, strategies, job = _notebook(page, scene), _strategies(scene), _job(page, scene)
     is_text = scene.entry(scene.side).kind == "text"
-    if notebook.asked != strategies:
-        notebook.asked = []
+    if not job.is_asked:  # Settings that are changed and changed back start nothing.
+        job.drop()
     page.html("notes", Markup())
-    start = _start(page, scene) if is_text and (notebook.asked or notebook.written) else None
+    start = _start(page, scene) if is_text and (job.is_asked or notebook.written) else None
     if start:
         remark_on(page, "notes", start)
 
@@ -74,13 +74,13 @@ def draw(page: Page, scene: SamplingScene) -> None:
         states = {name: notebook.states(group) for name, group in plan(scene).items()}
         is_left = any(state.open for state in notebook.states(strategies))
         draw_groups(page, scene, start, states)
-        status = "needs_text" if not is_text else "busy" if notebook.asked else "unwritten" * is_left
+        status = "needs_text" if not is_text else "busy" if job.is_asked else "unwritten" * is_left
         page.html("written", escape(status and page.t(f"writing.{status}")))
         page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=is_text)
         page.flush()
 
     show()
-    if start is None or not notebook.asked:
+    if start is None or not job.is_asked:
         return
     shown = time.monotonic()
     with work.urgency(work.Urgency.BULK):
@@ -89,7 +89,7 @@ def draw(page: Page, scene: SamplingScene) -> None:
             if time.monotonic() > shown + _FRAME:
                 show()
                 shown = time.monotonic()
-    notebook.asked = []
+    job.drop()
     show()
 
 
@@ -132,11 +132,19 @@ def _start(page: Page, scene: SamplingScene) -> Run:
     return page.start(scene.model, text, scene.seed)
 
 
+def _subject(page: Page, scene: SamplingScene) -> Hashable:
+    entry = scene.entry(scene.side)
+    return entry.kind == "text" and page.model(scene.model).predictor.identity, entry, scene.length
+
+
+def _job(page: Page, scene: SamplingScene) -> Job:
+    return Job(page.visitor, "sampling", "write", (_subject(page, scene), *_strategies(scene)))
+
+
 def _notebook(page: Page, scene: SamplingScene) -> Notebook:
     entry, paths = scene.entry(scene.side), 3 * limits.SAMPLES + 2 * limits.BEAMS + 1
-    model = page.model(scene.model).predictor.identity if entry.kind == "text" else None
     return page.remember(
-        ("notebook", page.visitor, model, entry, scene.length),
+        ("notebook", page.visitor, _subject(page, scene)),
         Notebook,
         lambda _: paths * scene.length * _BYTES_PER_TOKEN + 4 * len(entry.text),
     )

@@ -22,16 +22,11 @@ def _opening(page: Page) -> dict[str, Any]:
     return fields | {"context": CONTEXTS[fields["corpus"]]}
 
 
-def _draw(page: Page, scene: TrainScene) -> None:
-    turns.arrive(page)
-    _SECTIONS[scene.section](page, scene)
-
-
 TAB = Tab(
     name="train",
     scene=TrainScene,
     opening=_opening,
-    draw=_draw,
+    draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
     actions={
         "merge": merges.step,
         "start": turns.start,

@@ -36,7 +36,7 @@ def draw(page: Page, scene: TrainScene) -> None:
     source, study = study_of(page, scene)
     levels = results(page, study, "kneser_ney")
     training: Training | None = page.recall(_key(page.visitor, scene))
-    running = turns.is_asked(page, scene) and not (training and training.done)
+    running = turns.job(page, scene).is_asked and not (training and training.done)
     _show(page, training, levels, running=running)
     if running:
         page.flush()

@@ -48,7 +48,7 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
 def draw(page: Page, scene: TrainScene) -> None:
     source = source_of(page, scene)
     missing = next(_missing(page, source, scene), None) is not None
-    running = missing and (not source.heavy or turns.is_asked(page, scene))
+    running = missing and (not source.heavy or turns.job(page, scene).is_asked)
     page.flags(can_start=missing and not running, running=running and source.heavy)
     page.render("sweep-buttons", "train.start_and_stop", shown=source.heavy, resumes=False)
     _show(page, source, scene, waiting=not running)

@@ -1,8 +1,4 @@
-"""Long training: who has asked for it, and whose turn it is.
-
-Any click ends the request that is training. So being asked for is noted outside the request, and the
-next one carries on. It is not in the scene, since a link or a reload must not start training.
-"""
+"""Long training: asking for it, and whose turn it is."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -13,6 +9,7 @@ from markupsafe import Markup
 
 from playground import work
 from playground.ui import limits
+from playground.ui.jobs import Job
 from playground.ui.page import Page
 from playground.ui.tabs.train.scene import TrainScene
 
@@ -35,24 +32,18 @@ def settings(scene: TrainScene) -> Hashable:
     return scene.section, *(getattr(scene, field) for field in _SETTINGS.get(scene.section, ()))
 
 
+def job(page: Page, scene: TrainScene) -> Job:
+    return Job(page.visitor, "train", scene.section, settings(scene))
+
+
 def start(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    _asked(page)[scene.section] = settings(scene)
+    job(page, scene).ask()
     return scene
 
 
 def stop(page: Page, scene: TrainScene, _: object = None) -> TrainScene:
-    _asked(page).pop(scene.section, None)
+    job(page, scene).drop()
     return scene
-
-
-def arrive(page: Page) -> None:
-    """A page that shows nothing yet is a reload or a link, and has asked for nothing."""
-    if not page.shown:
-        _asked(page).clear()
-
-
-def is_asked(page: Page, scene: TrainScene) -> bool:
-    return _asked(page).get(scene.section) == settings(scene)
 
 
 def show_progress(page: Page, text: str, share: float | None = None) -> None:
@@ -96,7 +87,3 @@ def _ahead_of(place: _Place, line: list[_Place]) -> list[str]:
     with _lock:
         before = [visitor for visitor, _ in line[: line.index(place)]]
     return before if place[0] in before or len(set(before)) >= limits.TRAININGS_AT_ONCE else []
-
-
-def _asked(page: Page) -> dict[str, Hashable]:
-    return page.remember(("asked to train", page.visitor), dict, lambda _: 4096)
