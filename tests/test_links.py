@@ -30,6 +30,20 @@ def test_a_link_restores_the_scene_of_any_tab(visit, host, tab):
     assert opened.last("open") == {"tab": tab, "fields": visitor.scene}
 
 
+@pytest.mark.parametrize(
+    ("tab", "fields"),
+    [
+        ("generate", {}),
+        ("sampling", {}),
+        ("sampling", {"section": "continuations"}),
+        ("perplexity", {}),
+        ("train", {"section": "embeddings"}),
+    ],
+)
+def test_a_link_names_the_default_model_since_another_host_has_another(visit, tiny_folder, tab, fields):
+    assert links.decode(share(visit(tab, **fields)).fragment).fields["model"] == str(tiny_folder)
+
+
 def test_text_ids_settings_and_seed_travel_exactly(visit, host):
     visitor = visit("generate", prompt='<b>"猫"&amp;${1+1}{{x}}%{y}\n#', top_p=0.37).act("step").act("step")
     sharer = share(visitor)

@@ -77,7 +77,11 @@ class Scene(BaseModel):
         return {}
 
 
-class SamplerScene(Scene):
+class ModelScene(Scene):
+    model: Name = ""
+
+
+class SamplerScene(ModelScene):
     """The part of a scene that the shared sampler controls edit."""
 
     temperature: float = 1.0

@@ -1,16 +1,29 @@
 """The options of the model and tokenizer pickers."""
 
+from typing import TypeVar
+
 from playground import catalogue, hub
 from playground.ui.page import Page
+from playground.ui.scene import ModelScene
+
+S = TypeVar("S", bound=ModelScene)
+
+
+def pin_model(page: Page, scene: S) -> S:
+    """Call it once the model has loaded. Ids and figures belong to one model, so a link must name it."""
+    if not scene.model:
+        page.scene(scene := scene.but(model=page.host.default_model))
+        model_picker(page, "models", scene.model)
+    return scene
 
 
 def model_picker(page: Page, slot: str, chosen: str) -> None:
     """Fill a `<select data-slot=slot>` with the models that this visitor may choose."""
-    own = sorted(item.name for item in page.owned("model"))
+    chosen, own = chosen or page.host.default_model, sorted(item.name for item in page.owned("model"))
 
     def draw() -> None:
         names = dict.fromkeys([*page.host.models(trusted=page.trusted), *own, chosen])
-        options = [(name, _describe(page, name) if name else page.t("picker.choosing")) for name in names]
+        options = [(name, _describe(page, name)) for name in names]
         page.render(slot, "controls.options", options=options, chosen=chosen)
 
     page.part(slot, (chosen, own), draw)

@@ -15,7 +15,6 @@ _BRANCHES = 12
 
 
 class GenerateScene(SamplerScene):
-    model: Name = ""
     prompt: Prompt = ""
     chosen: Chosen = ()
     branches: tuple[Chosen, ...] = Field((), max_length=_BRANCHES)

@@ -15,16 +15,14 @@ from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
 from playground.ui.tabs.generate.tree import draw_tree
 from playground.ui.widgets.candidates import find_leads
-from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.pickers import model_picker, pin_model
 
 
 def draw(page: Page, scene: GenerateScene) -> None:
-    model_picker(page, "models", scene.model or page.host.default_model)
+    model_picker(page, "models", scene.model)
     _draw_while_loading(page, scene)
     run = run_of(page, scene)
-    if not scene.model:  # Ids belong to one model, so a scene names its model as soon as there is one.
-        page.scene(scene := scene.but(model=run.predictor.name))
-        model_picker(page, "models", scene.model)
+    scene = pin_model(page, scene)
     _draw_main(page, scene, run)
     page.flush()
 

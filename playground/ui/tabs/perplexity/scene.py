@@ -6,19 +6,18 @@ from typing import Any, Literal
 from pydantic import Field
 
 from playground.ui import limits
-from playground.ui.scene import Name, Text
+from playground.ui.scene import ModelScene, Name, Text
 from playground.ui.widgets.source import ReadingScene
 
 Letter = Literal["a", "b"]
 _SMALL_WINDOW = 4
 
 
-class PerplexityScene(ReadingScene):
+class PerplexityScene(ReadingScene, ModelScene):
     """Side A is `text`, or the file, under `model`. Side B differs from it in what `compare` names."""
 
     compare: Literal["none", "texts", "models", "windows"] = "none"
     text_b: Text = ""
-    model: Name = ""
     model_b: Name = ""
     window: int = Field(0, ge=0, le=limits.SCORED_TOKENS)
     """0 is the model's own. When windows are compared, this is side B's."""

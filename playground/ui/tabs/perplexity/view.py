@@ -13,7 +13,7 @@ from playground.ui.tabs.perplexity import along, expected, verdict, working
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, page_count, second_model, sides_of
 from playground.ui.widgets import score as widget
-from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.pickers import model_picker, pin_model
 
 _REDRAW = 0.5
 """Seconds between two pictures of a score that is growing."""
@@ -27,8 +27,8 @@ def draw(page: Page, scene: PerplexityScene) -> None:
     page.flush()  # The browser holds back further keystrokes until it has its scene.
     found = sides_of(page, scene)
     sides = [side for side in found.values() if isinstance(side, Side)]
-    if sides and not scene.model:  # A token's index belongs to one model, and links must restore it.
-        page.scene(scene := scene.but(model=page.host.default_model))
+    if sides:
+        scene = pin_model(page, scene)
         _draw_pickers(page, scene)
     for letter, side in found.items():
         if isinstance(side, Problem):
@@ -62,7 +62,7 @@ def _read(page: Page, scene: PerplexityScene, sides: list[Side], running: list[S
 
 
 def _draw_pickers(page: Page, scene: PerplexityScene) -> None:
-    model_picker(page, "models", scene.model or page.host.default_model)
+    model_picker(page, "models", scene.model)
     if scene.compare == "models":
         model_picker(page, "models_b", second_model(page, scene))
 

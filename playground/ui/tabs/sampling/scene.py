@@ -7,7 +7,7 @@ from pydantic import Field
 
 from playground.sampling.sampler import Sampler
 from playground.ui import limits
-from playground.ui.scene import Name, Prompt, SamplerScene, text_of
+from playground.ui.scene import Prompt, SamplerScene, text_of
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")
@@ -27,7 +27,6 @@ class Entry(NamedTuple):
 
 
 class SamplingScene(SamplerScene):
-    model: Name = ""
     section: Literal["compare", "working", "temperature", "draws", "continuations"] = "compare"
     side: Side = "a"
     """The one that the sections after the first look at."""

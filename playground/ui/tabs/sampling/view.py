@@ -12,7 +12,7 @@ from playground.ui.tabs.sampling.examples import draw_examples
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene, Side
 from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.candidates import find_leads, known_leads
-from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.pickers import model_picker, pin_model
 
 _OF_ONE_SIDE = {"working": working.draw, "temperature": temperature.draw, "draws": tally.draw}
 
@@ -37,6 +37,8 @@ def draw(page: Page, scene: SamplingScene) -> None:
         _draw_section(page, scene, found)
         page.flush()
     runs = {side: page.start(scene.model, text, scene.seed) for side, text in texts.items()}
+    if runs:
+        scene = pin_model(page, scene)
     read_ahead(list(runs.values()))
     for side, run in runs.items():
         sources.remark_on(page, notes[side], run)

@@ -20,6 +20,7 @@ from playground.ui.page import Page
 from playground.ui.tabs.sampling.continuations import draw_groups
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.tabs.sampling.sources import remark_on
+from playground.ui.widgets.pickers import pin_model
 
 _FRAME = 0.12
 """Seconds between updates of the page."""
@@ -63,6 +64,8 @@ def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 def draw(page: Page, scene: SamplingScene) -> None:
     notebook, strategies, job = _notebook(page, scene), _strategies(scene), _job(page, scene)
     is_text = scene.entry(scene.side).kind == "text"
+    if is_text:
+        scene = pin_model(page, scene)
     if not job.is_asked:  # Settings that are changed and changed back start nothing.
         job.drop()
     page.html("notes", Markup())

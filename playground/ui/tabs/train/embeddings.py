@@ -11,18 +11,16 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.ui.page import Page
 from playground.ui.tabs.generate.lookup import spell
 from playground.ui.tabs.train.scene import TrainScene
-from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.pickers import model_picker, pin_model
 from playground.ui.widgets.strip import label_html
 
 _NEIGHBOURS = 10
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    model_picker(page, "models", scene.model or page.host.default_model)
+    model_picker(page, "models", scene.model)
     model = page.model(scene.model)
-    if not scene.model:  # An id belongs to one model.
-        page.scene(scene := scene.but(model=model.name))
-        model_picker(page, "models", scene.model)
+    scene = pin_model(page, scene)
     inputs = model.predictor.identity, scene.word, scene.token_id
     page.part("neighbours", inputs, lambda: _draw(page, scene, model))
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from playground.models.ngram import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
 from playground.tokens.merges import Criterion
 from playground.ui import limits
-from playground.ui.scene import Chosen, Name, Seed, text_of
+from playground.ui.scene import Chosen, ModelScene, Name, Seed, text_of
 from playground.ui.widgets.source import FileScene
 
 CHARACTERS = "built-in/characters"
@@ -17,7 +17,7 @@ CONTEXTS = {"ja": "今日の天気は", "en": "The capital of Ja"}
 SmallText = Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)]
 
 
-class TrainScene(FileScene):
+class TrainScene(FileScene, ModelScene):
     section: Literal["merges", "tokenizer", "extend", "ngram", "neural", "embeddings"] = "merges"
     corpus: Literal["ja", "en"] = "ja"
     """Which built-in text to learn from, if there is no file."""
@@ -42,7 +42,6 @@ class TrainScene(FileScene):
     dropout: float = Field(0.1, ge=0, le=0.9)
     seed: Seed = 0
 
-    model: Name = ""
     word: Annotated[str, text_of(100)] = ""
     """Empty is the first example that the model has one token for."""
     token_id: int | None = Field(None, ge=0, le=2**31)
