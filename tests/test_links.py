@@ -65,6 +65,20 @@ def test_a_trained_model_is_said_not_to_travel(visit, host, tiny):
     assert (fields["prompt"], fields["model"], fields["chosen"]) == ("a", "", [])
 
 
+@pytest.mark.parametrize(
+    ("tab", "fields", "button"),
+    [
+        ("sampling", {"section": "continuations"}, "Write the continuations"),
+        ("train", {"section": "neural"}, "Train"),
+        ("perplexity", {"text": "猫が" * 400}, "Score"),
+    ],
+)
+def test_long_work_is_said_to_need_a_press(visit, tab, fields, button):
+    visitor = visit(tab)
+    assert "presses" not in share(visitor).text("link")
+    assert f"presses “{button}”" in share(visitor.edit(**fields)).text("link")
+
+
 def test_an_address_that_only_this_machine_can_open_is_said_to_be_so(visit):
     assert "--lan" in share(visit("generate"), "http://localhost:7860/").text("link")
 

@@ -24,6 +24,8 @@ class Tab(Generic[S]):
     """The fields of a first visit that depend on the language."""
     actions: Mapping[str, Callable[[Page, S, Any], S]] = field(default_factory=dict)
     """Each gets the unchecked value that came with the click, and returns the next scene."""
+    link_note: Callable[[S], str] = lambda scene: ""
+    """The name of a `share.` text, if whoever opens a link to the scene must ask for its long work."""
 
     def answer(
         self, page: Page, held: Mapping[str, Any] | None, edits: Mapping[str, Any], action: Action | None

@@ -29,12 +29,14 @@ class _Shared(Scene):
 
 def make(page: Page, nothing: Scene, value: Any) -> Scene:
     shared = _Shared.checked(value)
-    scene = _scene_type(shared.tab).checked(shared.scene)
+    tab = _tab(shared.tab)
+    scene = tab.scene.checked(shared.scene)
     public = {name: _without_belongings(value, scene, name) for name, value in vars(scene).items()}
     private = {name: value for name, value in public.items() if value != getattr(scene, name)}
     travelling = scene.edited(private) if private else scene
 
     address, notes = shared.address, ["private"] * bool(private)
+    notes += filter(None, [tab.link_note(travelling)])
     with suppress(ValueError):
         if is_loopback((parts := urlsplit(address)).hostname or ""):
             reachable = lan_urls(page.host.settings, parts.port or 80)
@@ -50,7 +52,7 @@ def make(page: Page, nothing: Scene, value: Any) -> Scene:
 def restore(page: Page, nothing: Scene, fragment: Any) -> Scene:
     """Open all of a link that this server can, and say what it could not."""
     linked = links.decode(str(fragment))
-    kind = _scene_type(linked.tab)
+    kind = _tab(linked.tab).scene
     fields = kind.acceptable(linked.fields)
     scene = kind.checked(fields)
     offered = ["", *page.host.models(trusted=page.trusted)]
@@ -68,10 +70,10 @@ def restore(page: Page, nothing: Scene, fragment: Any) -> Scene:
     return nothing
 
 
-def _scene_type(name: str) -> type[Scene]:
+def _tab(name: str) -> Tab[Any]:
     for tab in TABS:
         if tab.name == name:
-            return tab.scene
+            return tab
     raise Problem("link_unreadable", f"there is no tab {name!r}")
 
 

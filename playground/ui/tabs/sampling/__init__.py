@@ -10,5 +10,6 @@ TAB = Tab(
     scene=SamplingScene,
     opening=examples.opening,
     draw=draw,
+    link_note=lambda scene: "press_write" * (scene.section == "continuations"),
     actions={"again": again, "write": writing.write, "stop": writing.stop, "open": writing.open_in_generate},
 )

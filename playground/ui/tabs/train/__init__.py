@@ -27,6 +27,7 @@ TAB = Tab(
     scene=TrainScene,
     opening=_opening,
     draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
+    link_note=lambda scene: "press_train" * (scene.section == "neural"),
     actions={
         "merge": merges.step,
         "start": turns.start,
