@@ -223,3 +223,10 @@ def test_input_at_the_limits_works(visit):
     full = visit("generate", prompt="a", chosen=[5] * (limits.RUN_TOKENS - 1)).act("step")
     assert len(full.scene["chosen"]) == limits.RUN_TOKENS
     assert "the limit is 2,048" in full.act("step").problem
+
+
+def test_typing_what_was_generated_empties_the_tree_and_the_trace(visit, tiny):
+    visitor = visit("generate", prompt="a red", tree_open=True, trace_open=True)
+    assert visitor.act("choose", tiny.tokenizer.tokenize("a red hat").ids[-1]).charts["trace"]
+    visitor.edit(prompt="a red hat")
+    assert (visitor.text("tree"), visitor.charts["trace"]) == ("", None)

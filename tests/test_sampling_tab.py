@@ -176,6 +176,14 @@ def test_three_temperatures_their_curves_and_a_ratio(visit):
     assert dict(visitor.charts["entropy"]["table"]["rows"])["1"] == "2.40"
 
 
+def test_a_cut_too_small_to_move_a_bar_still_moves_the_count(visit):
+    visitor = visit(
+        "sampling", section="temperature", bars=1, top_k=0, top_p=1, **typed("0 -1 -30", "logits")
+    )
+    counts = [re.findall(r">(\d+)</b>", visitor.edit(min_p=p).html["middle_figures"]) for p in (0, 0.01)]
+    assert counts == [["3"], ["2"]]
+
+
 def test_a_slider_redraws_only_what_it_changes(visit):
     visitor = visit("sampling", **TEXTBOOK["temperature"]).edit(left_temperature=0)
     assert {name for patch in visitor.patches for name in patch.get("charts", {})} == {
@@ -260,6 +268,11 @@ def test_a_token_opens_in_generate_where_next_token_draws_the_rest(visit, group)
     for _ in whole[3:]:
         there.act("step")
     assert there.scene["chosen"] == whole
+
+
+def test_a_sample_opens_as_itself_when_the_one_before_it_is_unwritten(visit):
+    visitor = visit("sampling", **WRITING).act("write").edit(seed=4)  # Of seeds 4 and 5, only 5 is written.
+    assert visitor.act("open", places(visitor, "setting_1")[0]).last("open")["fields"]["seed"] == 5
 
 
 def test_a_token_opens_though_the_server_has_forgotten_the_continuation(visit):

@@ -26,7 +26,7 @@ def draw(page: Page, scene: GenerateScene) -> None:
     _draw_main(page, scene, run)
     page.flush()
 
-    where = (run.predictor.identity, run.ids)
+    where = (run.predictor.identity, scene.prompt, scene.chosen)
     if scene.view == "character":
         page.part("next", (where, scene.bars), lambda: draw_characters(page, scene, run))
     page.part("lookup", (scene.word and where, scene.word), lambda: draw_lookup(page, run, scene.word))

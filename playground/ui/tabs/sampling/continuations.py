@@ -33,7 +33,11 @@ def draw_groups(
 ) -> None:
     row = 0
     for name, group in states.items():
-        written = [Continuation.of(start, state) for state in group if start and state.best.chosen]
+        written = {
+            n: Continuation.of(start, state)
+            for n, state in enumerate(group, row)
+            if start and state.best.chosen
+        }
         inputs = (
             start and start.predictor.identity,
             written and scene.entry(scene.side),
@@ -41,12 +45,12 @@ def draw_groups(
             row,
             scene.as_tokens,
         )
-        page.part(name, inputs, partial(_draw_group, page, name, written, row, scene.as_tokens))
+        page.part(name, inputs, partial(_draw_group, page, name, written, scene.as_tokens))
         row += len(group)
 
 
-def _draw_group(page: Page, name: str, written: list[Continuation], first_row: int, as_tokens: bool) -> None:
-    is_drawn = name.startswith("setting")
+def _draw_group(page: Page, name: str, by_row: dict[int, Continuation], as_tokens: bool) -> None:
+    written, is_drawn = list(by_row.values()), name.startswith("setting")
     measures = dict.fromkeys(["surprisal", "repetition", *["variety"] * is_drawn], "–")
     if written:
         measures["surprisal"] = f"{fmean(c.mean_surprisal for c in written):.2f}"
@@ -55,7 +59,7 @@ def _draw_group(page: Page, name: str, written: list[Continuation], first_row: i
         measures["variety"] = f"{variety(written):.0%}"
     page.render(f"{name}_measures", "sampling.measures", measures=measures)
     page.facts(**{f"{name}_{measure}": value for measure, value in measures.items()})
-    page.html(name, [_item(page, c, row, as_tokens, is_drawn) for row, c in enumerate(written, first_row)])
+    page.html(name, [_item(page, c, row, as_tokens, is_drawn) for row, c in by_row.items()])
 
 
 def _item(page: Page, continuation: Continuation, row: int, as_tokens: bool, is_drawn: bool) -> Markup:

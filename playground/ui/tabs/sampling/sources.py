@@ -43,7 +43,7 @@ def predicted(page: Page, run: Run) -> Source:
 def remark_on(page: Page, slot: str, run: Run) -> None:
     """Say in `slot` why the model may not be reading the text as it was meant."""
     t, notes = page.t, []
-    if outside := run.predictor.window_start(len(run.ids)):
+    if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
         notes.append(t("sampling.outside", n=outside, window=run.predictor.window))
     if run.prompt.text.endswith(" "):
         notes.append(t("generate.trailing_space"))

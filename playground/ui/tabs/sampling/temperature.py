@@ -82,7 +82,7 @@ def _draw_column(page: Page, column: str, drawing: Drawing, bars: int, key: obje
         page.chart(column, chart)
         page.render(f"{column}_figures", "sampling.figures", d=d, sets=d.sets)
 
-    page.part(column, (key, d.temperature, d.sets, chart.table), draw)
+    page.part(column, (key, d.temperature, d.sets, d.final_size, d.entropy_bits, chart.table), draw)
     facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
     facts |= {"nucleus_size": f"{d.nucleus_size:,}"}
     page.facts(**{f"{column}_{name}": value for name, value in facts.items()})
