@@ -57,6 +57,13 @@ def test_imports_run_one_way():
     assert wrong == []
 
 
+def test_no_tab_imports_another():
+    tabs = {path: tree for path, tree in SOURCES.items() if path.parent.parent == Path("ui/tabs")}
+    found = [(path, name) for path, tree in tabs.items() for name in imports(tree) if name[2:3] == ["tabs"]]
+    assert found
+    assert [(path, name) for path, name in found if name[3] != path.parent.name] == []
+
+
 @pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "en"])
 def test_each_language_has_the_same_texts_with_the_same_placeholders(language):
     def shape(texts):

@@ -12,7 +12,7 @@ from playground.ui import limits
 OWN = "own:"
 """Starts a belonging's name in a scene."""
 BELONGING = re.compile(OWN + "[0-9a-f]{16}")
-Kind = Literal["file", "tokenizer", "model", "result"]
+Kind = Literal["file", "tokenizer", "model"]
 
 
 @dataclass(frozen=True)

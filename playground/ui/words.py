@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -84,6 +84,9 @@ class Words:
         """The text `key`, filled in by `str.format`. With `n=1` it is `key_one`, if there is one."""
         one = self.texts.get(f"{key}_one") if values.get("n") == 1 else None
         return (one or self.texts[key]).format(**values)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return self("page.between_sentences").join(sentences)
 
     def problem(self, problem: Problem) -> str:
         values = {

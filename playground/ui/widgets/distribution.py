@@ -218,3 +218,15 @@ class Drawing:
         if name == "top_k":
             return Cut(text, palette.top_k, palette.top_k_text, "7px,4px")
         return Cut(text, palette.nucleus, palette.nucleus_text, "2px,3px")
+
+
+def facts_of(d: Distribution) -> dict[str, str]:
+    """For lessons to quote."""
+    return {
+        "top_probability": percent(d.ranked[0]),
+        "entropy": f"{d.entropy_bits:.2f}",
+        "top_k_size": f"{d.top_k_size:,}",
+        "top_k_mass": percent(d.mass(d.top_k_size)),
+        "nucleus_size": f"{d.nucleus_size:,}",
+        "final_size": f"{d.final_size:,}",
+    }

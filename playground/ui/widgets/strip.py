@@ -29,7 +29,6 @@ class Extra:
     action: Action | None = None
     """Makes the cell a button. Its value must be a whole number."""
     classes: str = ""
-    style: str = ""
 
 
 _NOTHING = Extra()
@@ -111,8 +110,6 @@ def _card(t: Words, group: Group, extra: Callable[[int], Extra], shift: int) -> 
 def _cell(token: Token, extra: Extra, colour: int, *, show_piece: bool) -> str:
     hint = "\n".join(filter(None, (plain(token.spans), hexadecimal(token.bytes[:48]), extra.hint)))
     attributes = f'class="cell c{colour} {extra.classes}" data-token-id="{token.id}" title="{escape(hint)}"'
-    if extra.style:
-        attributes += f' style="{extra.style}"'
     piece = ""
     if show_piece:
         is_fragment = any(span.kind == "bytes" for span in token.spans)

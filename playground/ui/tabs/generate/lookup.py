@@ -6,29 +6,16 @@ from typing import Any
 
 from playground.generation import Run, read_ahead
 from playground.tokens.labels import label_text
-from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.words import forms, spell
 from playground.ui.page import Page
 from playground.ui.widgets.strip import label_html
 from playground.ui.words import probability_of_bits
 
 
 def draw_lookup(page: Page, run: Run, word: str) -> None:
-    # An English word nearly always comes with the space before it, and people do not type that.
-    spaced = word[:1].isascii() and word[:1].isalnum() and not run.text[-1:].isspace() and bool(run.text)
-    spellings = [f" {word}", word] if spaced else [word] * bool(word)
-    page.render("lookup", "generate.lookup", words=[_weigh(run, spelling) for spelling in spellings])
-
-
-def spell(tokenizer: Tokenizer, word: str) -> list[int]:
-    """The ids of `word` in the middle of a text, where the tokenizer would add no space before it."""
-    vocabulary = tokenizer.vocabulary
-    if vocabulary.adds_space:
-        for anchor in "\n|,":
-            ids = tokenizer.tokenize(anchor + word).ids
-            for start in range(len(ids)):
-                if vocabulary.join(ids[start:], at_start=False) == word.encode():
-                    return ids[start:]
-    return tokenizer.tokenize(word).ids
+    is_word_start = not run.text or run.text[-1].isspace()
+    typed = forms(word)[-1:] if is_word_start else forms(word)
+    page.render("lookup", "generate.lookup", words=[_weigh(run, form) for form in typed])
 
 
 def _weigh(run: Run, word: str) -> dict[str, Any]:

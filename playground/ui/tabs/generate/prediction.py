@@ -12,7 +12,7 @@ from playground.ui.page import Page
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_next
-from playground.ui.widgets.distribution import Drawing
+from playground.ui.widgets.distribution import Drawing, facts_of
 from playground.ui.words import percent, precise
 
 
@@ -28,13 +28,8 @@ def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
     page.chart("cumulative", drawing.cumulative(170), later=True)
     page.facts(
         top_token=plain(run.prompt.vocabulary.label(int(d.order[0]), after=run.pending)),
-        top_probability=percent(d.ranked[0]),
         vocabulary=f"{d.possible:,}",
-        entropy=f"{d.entropy_bits:.2f}",
-        top_k_size=f"{d.top_k_size:,}",
-        top_k_mass=percent(d.mass(d.top_k_size)),
-        nucleus_size=f"{d.nucleus_size:,}",
-        final_size=f"{d.final_size:,}",
+        **facts_of(d),
     )
 
 

@@ -70,7 +70,7 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
         remarks.append(t("generate.outside", n=outside, window=run.predictor.window))
     if code := run.predictor.remark(run.predictor.context(run.ids)):
         # It comes and goes from step to step, and a line of its own would move the buttons.
-        remarks[-1:] = [t("generate.then").join([*remarks[-1:], t(f"remark.{code}")])]
+        remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
     if prompt.text.endswith(" ") and not run.chosen:
         remarks.append(t("generate.trailing_space"))
     if prompt.dropped:
@@ -112,4 +112,4 @@ def _about(page: Page, name: str) -> str:
         )
     if (entry := catalogue.MODELS.get(name)) and "ja" not in entry.languages:
         lines.append(t("generate.little_japanese"))
-    return t("generate.then").join(lines)
+    return t.sentences(lines)

@@ -7,6 +7,7 @@ from playground.tokens.labels import plain
 from playground.ui.page import Page
 from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.tabs.sampling.sources import Source
+from playground.ui.widgets.distribution import facts_of
 from playground.ui.words import Words, percent
 
 
@@ -21,15 +22,7 @@ def draw(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> 
         drawn.append(d := drawing.distribution)
         page.chart(side, drawing.bars(scene.bars))
         page.render(f"{side}_figures", "sampling.figures", d=d, sets=d.sets)
-        facts = {
-            "top_token": plain(source.label(int(d.order[0]))),
-            "top_probability": percent(d.ranked[0]),
-            "entropy": f"{d.entropy_bits:.2f}",
-            "top_k_size": f"{d.top_k_size:,}",
-            "top_k_mass": percent(d.mass(d.top_k_size)),
-            "nucleus_size": f"{d.nucleus_size:,}",
-            "final_size": f"{d.final_size:,}",
-        }
+        facts = facts_of(d) | {"top_token": plain(source.label(int(d.order[0])))}
         page.facts(**{f"{side}_{name}": value for name, value in facts.items()})
     verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else ""
     page.html("verdict", escape(verdict))
@@ -47,4 +40,4 @@ def _verdict(t: Words, scene: SamplingScene, a: Distribution, b: Distribution) -
     if scene.top_p < 1:
         key = "compare.nucleus_same" if a.nucleus_size == b.nucleus_size else "compare.nucleus_differs"
         sentences.append(t(key, a=a.nucleus_size, b=b.nucleus_size))
-    return t("generate.then").join(sentences)
+    return t.sentences(sentences)

@@ -8,8 +8,8 @@ from playground.embeddings import nearest, next_door, similarities
 from playground.model import Model
 from playground.tokens.labels import plain
 from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.words import forms, spell
 from playground.ui.page import Page
-from playground.ui.tabs.generate.lookup import spell
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.pickers import model_picker, pin_model
 from playground.ui.widgets.strip import label_html
@@ -61,7 +61,6 @@ def _draw(page: Page, scene: TrainScene, model: Model) -> None:
 
 
 def _spellings(tokenizer: Tokenizer, word: str) -> list[list[int]]:
-    """The shortest first. An English word nearly always comes with a space before it, which nobody types."""
-    forms = [f" {word}", word] if word[:1].isascii() and word[:1].isalnum() else [word]
-    spellings = [spell(tokenizer, form) for form in forms if word]
+    """The shortest first."""
+    spellings = [spell(tokenizer, form) for form in forms(word)]
     return sorted((ids for ids in spellings if ids and ids != [tokenizer.vocabulary.unknown]), key=len)

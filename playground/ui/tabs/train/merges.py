@@ -57,9 +57,7 @@ def _why(page: Page, state: Merging) -> str:
         return page.t("train.merges.agree", **first)
     tied = frequent.score == loyal.score or frequent.together == loyal.together
     parts = [page.t("train.merges.bpe_takes", **first), page.t("train.merges.wordpiece_takes", **second)]
-    return page.t("generate.then").join(
-        [*parts, page.t("train.merges.tie" if tied else "train.merges.differ")]
-    )
+    return page.t.sentences([*parts, page.t("train.merges.tie" if tied else "train.merges.differ")])
 
 
 def _state(scene: TrainScene, merges: int) -> Merging:
