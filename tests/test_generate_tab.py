@@ -5,7 +5,10 @@ import plotly.graph_objects as go
 import pytest
 
 from playground.ui import limits
+from playground.ui.host import Host
+from playground.ui.settings import Settings
 from playground.ui.widgets.strip import label_html
+from tests.visitor import Visitor
 
 SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
 
@@ -230,3 +233,25 @@ def test_typing_what_was_generated_empties_the_tree_and_the_trace(visit, tiny):
     assert visitor.act("choose", tiny.tokenizer.tokenize("a red hat").ids[-1]).charts["trace"]
     visitor.edit(prompt="a red hat")
     assert (visitor.text("tree"), visitor.charts["trace"]) == ("", None)
+
+
+def test_a_long_word_is_looked_up_a_batch_at_a_time(visit, monkeypatch):
+    visitor, batches = visit("generate", prompt="a"), []
+    predictor = visitor.page().model("").predictor
+    predict = predictor.predict
+    monkeypatch.setattr(predictor, "predict", lambda asked: batches.append(len(asked)) or predict(asked))
+    assert visitor.edit(word="𠮷" * 40).html["lookup"].count("<tr>") == 1 + 4 * 40
+    assert max(batches) <= 32
+
+
+def test_one_endless_character_does_not_make_an_endless_strip(visit):
+    assert len(ids(visit("generate", prompt="a" + "\u0301" * 5000), "prompt")) < 500
+
+
+def test_the_hub_is_not_asked_about_a_built_in_model(tiny, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "playground.ui.host.load_tokenizer", lambda name: asked.append(name) or tiny.tokenizer
+    )
+    visitor = Visitor(Host(Settings(models=("built-in/japanese-ngram",))), "generate").edit()
+    assert (visitor.problem, asked) == (None, [])

@@ -57,6 +57,10 @@ def test_a_faulty_file_is_refused_with_its_cause_and_the_lesson_in_progress_goes
     assert "温度の実験" in guide.edit().text("bar")
 
 
+def test_a_file_far_too_large_for_a_lesson_is_refused_unread(host):
+    assert "more than 100,000 characters" in Visitor(host, "lesson").upload("file", b"\0" * 10**6).problem
+
+
 @given(start=st.integers(0, len(OWN)), length=st.integers(0, 30), new=st.text('[]{}="\n1.as', max_size=4))
 def test_any_file_either_loads_or_is_refused_in_words(start, length, new):
     try:

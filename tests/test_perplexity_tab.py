@@ -284,6 +284,13 @@ def test_a_bad_click_is_refused_and_the_scene_is_kept(visit, action, value):
     assert v.act(action, value).problem and v.scene == scene
 
 
+def test_both_sides_count_towards_the_limit_on_a_download(visit, monkeypatch):
+    monkeypatch.setattr(limits, "DOWNLOAD_TOKENS", 5)
+    v = visit("perplexity", text="a red hat", text_b="a red hat")
+    assert v.act("export", "csv").problem is None
+    assert "6 tokens, and a download can have 5" in v.edit(compare="texts").act("export", "csv").problem
+
+
 def test_the_limit_on_tokens_holds_from_both_sides(visit, monkeypatch):
     monkeypatch.setattr(limits, "SCORED_TOKENS", 3)
     assert visit("perplexity", text="a red hat").problem is None

@@ -7,12 +7,12 @@ from markupsafe import Markup, escape
 from pydantic import Field
 
 from playground.problems import Problem, check_whole
-from playground.tokens.files import decode_text
 from playground.ui import limits
 from playground.ui.lessons import Lesson, built_in, worded
 from playground.ui.page import Page
 from playground.ui.scene import Name, Scene, text_of
 from playground.ui.tab import Tab
+from playground.ui.widgets.source import decoded
 
 _FACT = re.compile(r"\{([a-z][a-z0-9_]*)\}")
 
@@ -46,8 +46,7 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
 def draw(page: Page, scene: LessonScene) -> None:
     if scene.file:
         page.scene(scene.but(file=""))  # If the file is refused, the lesson in progress goes on.
-        upload = page.own(scene.file, "file")
-        source = decode_text(upload.value, upload.title)
+        source = decoded(page, scene.file, limits.LESSON_CHARACTERS)
         page.scene(scene := turn(page, LessonScene.checked({"source": source}), 0))
     lesson, language = scene.lesson, page.t.language
     if lesson is None or scene.step >= len(lesson.step):

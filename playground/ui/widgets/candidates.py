@@ -50,4 +50,6 @@ def find_leads(page: Page, run: Run, d: Distribution, count: int) -> bool:
 
 
 def known_leads(page: Page, run: Run) -> dict[int, Lead]:
-    return page.remember(("leads", run.predictor.identity, run.ids), dict, lambda _: 8192 + 8 * len(run.ids))
+    end = run.ids[-run.predictor.window - 4 :]  # The window and a pending character, not a whole novel.
+    key = "leads", run.predictor.identity, len(run.ids), end
+    return page.remember(key, dict, lambda _: 8192 + 8 * len(end))

@@ -6,11 +6,19 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+from playground.problems import Problem
+from playground.ui import limits
+
 # What a spreadsheet would run (=1+1, @A1) or turn into a number, date or truth value (007, 1/2, TRUE).
 _REREAD = re.compile(
     r"""\s*(?:[-=+@'－＝＋＠]|[$¥￥(.]*\d(?!x)|(?:true|false)\s*$)|[\t\r\n]""", re.IGNORECASE
 )
 _JOINER = "\u2060"
+
+
+def check_rows(count: int) -> None:
+    if count > limits.DOWNLOAD_TOKENS:
+        raise Problem("too_many_rows", "too many tokens", size=count, limit=limits.DOWNLOAD_TOKENS)
 
 
 def csv_bytes(head: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

@@ -56,21 +56,26 @@ def uploaded_text(page: Page, scene: FileScene) -> str | None:
         text = stripped if scene.strip_aozora and stripped is not None else whole
         about |= {"size": len(text), "is_aozora": stripped is not None}
         if len(text) > limits.TEXT_CHARACTERS:
-            raise _too_long(page, scene.file)
+            raise _too_long(page, scene.file, limits.TEXT_CHARACTERS)
         return text
     finally:  # A file that is refused needs its remove button most of all.
         page.part("source", about, lambda: page.render("source", "source.file", **about))
 
 
+def decoded(page: Page, name: str, limit: int) -> str:
+    """An upload as text. One that cannot be within `limit` characters is refused unread."""
+    upload = page.own(name, "file")
+    if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
+        raise _too_long(page, name, limit)
+    return decode_text(upload.value, upload.title)
+
+
 def _read(page: Page, name: str) -> tuple[str, str | None]:
     """The whole text and, if it is from Aozora Bunko, the work alone."""
-    upload = page.own(name, "file")
-    if upload.nbytes > 4 * limits.TEXT_CHARACTERS + 4:  # No character takes more than four bytes.
-        raise _too_long(page, name)
-    text = decode_text(upload.value, upload.title)
+    text = decoded(page, name, limits.TEXT_CHARACTERS)
     return text, aozora.work_alone(text) if aozora.has_markup(text) else None
 
 
-def _too_long(page: Page, name: str) -> Problem:
-    title, limit = page.title(name), limits.TEXT_CHARACTERS
+def _too_long(page: Page, name: str, limit: int) -> Problem:
+    title = page.title(name)
     return Problem("file_too_long", f"{title} has more than {limit:,} characters", file=title, limit=limit)

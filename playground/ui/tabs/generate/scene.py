@@ -1,17 +1,19 @@
 """The Generate tab's scene, and the run that it stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from playground.generation import Run
+from playground import work
+from playground.generation import Run, read_ahead
 from playground.ui.page import Page
 from playground.ui.presets import PRESETS
 from playground.ui.scene import Chosen, Name, Prompt, SamplerScene, text_of
 
 _BRANCHES = 12
+_AT_ONCE = 32
 
 
 class GenerateScene(SamplerScene):
@@ -53,3 +55,18 @@ def run_of(page: Page, scene: GenerateScene) -> Run:
 def cut_to(run: Run, length: int) -> Run:
     """The run as it was after `length` generated tokens."""
     return replace(run, chosen=run.chosen[:length])
+
+
+def choices(run: Run, first: int) -> Iterator[tuple[Run, int]]:
+    """Each generated token from the `first` on, with the run that it was chosen in.
+
+    A batch at a time and as bulk work: hundreds of logits would fill memory, and push other visitors' out.
+    """
+    for start in range(first, len(run.chosen), _AT_ONCE):
+        ids = run.chosen[start : start + _AT_ONCE]
+        runs = [cut_to(run, start + n) for n in range(len(ids))]
+        with work.urgency(work.Urgency.BULK):
+            read_ahead(runs)
+        for choice in zip(runs, ids, strict=True):
+            work.checkpoint()
+            yield choice

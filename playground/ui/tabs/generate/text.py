@@ -4,7 +4,7 @@ from markupsafe import Markup, escape
 
 from playground import catalogue
 from playground.generation import Run
-from playground.tokens.groups import group_start, groups
+from playground.tokens.groups import cuts, group_start, groups
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.charts import Action
@@ -22,7 +22,7 @@ def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: 
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
     t, prefix = page.t, tokenizer.prefix_ids
     hidden = max(0, min(len(prompt) - _MOST_PROMPT_TOKENS, window_start - len(prefix)))
-    shown = list(groups(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
+    shown = list(cuts(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
     if hidden:
         cards = [t.render("generate.earlier", n=shown[0].first + len(prefix))]
     else:
@@ -30,7 +30,9 @@ def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: 
         cards = [strip.special_card(t, prompt.vocabulary, token_id, added) for token_id in prefix]
     first_inside = window_start - len(prefix)
     page.html(
-        "prompt", cards + strip.cards(t, shown, lambda index: _OUTSIDE if index < first_inside else _INSIDE)
+        "prompt",
+        cards
+        + strip.clipped_cards(t, prompt, shown, lambda index: _OUTSIDE if index < first_inside else _INSIDE),
     )
 
 

@@ -1,15 +1,13 @@
 """How each step of the run looks under the present settings."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
-from playground import work
-from playground.generation import Run, read_ahead
+from playground.generation import Run
 from playground.tokens.labels import plain
 from playground.ui import charts
 from playground.ui.charts import Action, Chart, Table
 from playground.ui.page import Page
-from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+from playground.ui.tabs.generate.scene import GenerateScene, choices
 
 STEPS = 64
 """The trace covers the last so many: their logits are still cached, so a slider needs no model."""
@@ -24,15 +22,11 @@ class Step(NamedTuple):
 
 
 def steps(scene: GenerateScene, run: Run) -> list[Step]:
-    runs = [cut_to(run, length) for length in range(max(0, len(run.chosen) - STEPS), len(run.chosen) + 1)]
-    with work.urgency(work.Urgency.BULK):
-        read_ahead(runs[:-1])
     found = []
-    for before, after in pairwise(runs):
-        work.checkpoint()
-        d, token_id = before.distribution(scene.sampler), after.chosen[-1]
+    for before, token_id in choices(run, max(0, len(run.chosen) - STEPS)):
+        d = before.distribution(scene.sampler)
         label = plain(run.prompt.vocabulary.label(token_id, after=before.pending))
-        found.append(Step(len(after.chosen), label, d.entropy_bits, d.nucleus_size, d.rank(token_id)))
+        found.append(Step(len(before.chosen) + 1, label, d.entropy_bits, d.nucleus_size, d.rank(token_id)))
     return found
 
 

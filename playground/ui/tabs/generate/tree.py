@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from markupsafe import Markup
 
+from playground import work
 from playground.generation import Run
 from playground.tokens.labels import Span, label_bytes
 from playground.ui.page import Page
@@ -30,7 +31,9 @@ class Node:
 
 
 def draw_tree(page: Page, scene: GenerateScene, run: Run) -> None:
-    page.render("tree", "generate.tree", nodes=list(_nodes(run, [*scene.branches, scene.chosen], 0)))
+    with work.urgency(work.Urgency.BULK):  # From a link, every branch has to be read.
+        nodes = list(_nodes(run, [*scene.branches, scene.chosen], 0))
+    page.render("tree", "generate.tree", nodes=nodes)
 
 
 def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from playground.catalogue import BUILT_IN
 from playground.generation import Run
 from playground.problems import Problem
 from playground.ui import limits
@@ -81,6 +82,8 @@ def _draw_while_loading(page: Page, scene: GenerateScene) -> None:
         scene.model.startswith(OWN)
         or (loading := page.host.model(scene.model, trusted=page.trusted)).result.done()
     ):
+        return
+    if loading.name.startswith(BUILT_IN):  # It has no tokenizer.json, and the hub must not be asked for one.
         return
     with suppress(Problem):
         tokenizer = page.tokenizer(loading.name)

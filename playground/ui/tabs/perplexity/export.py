@@ -10,7 +10,7 @@ from playground.tokens.labels import hexadecimal, plain
 from playground.ui.page import Page
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable
-from playground.ui.widgets.export import csv_bytes, json_bytes
+from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes
 
 
 def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
@@ -20,6 +20,7 @@ def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
     sides = [side for side in every if side.score.count]
     if not sides:
         raise Problem("nothing_scored", "nothing has been scored yet")
+    check_rows(sum(side.score.count for side in sides))
     name = "score" if all(side.score.complete for side in every) else "score-partial"
     page.download(f"{name}.{kind}", _csv(sides) if kind == "csv" else json_bytes([*map(_record, sides)]))
     return scene

@@ -9,11 +9,10 @@ from playground import work
 from playground.problems import Problem
 from playground.tokens.labels import plain
 from playground.tokens.tokens import Tokens
-from playground.ui import limits
 from playground.ui.page import Page
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
-from playground.ui.widgets.export import csv_bytes, json_bytes
+from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes
 from playground.ui.widgets.source import chosen_text
 
 _COLUMNS = ("id", "token", "bytes", "start", "end", "text")
@@ -42,8 +41,7 @@ def _tokens(page: Page, scene: TokenizersScene, name: Any) -> Tokens:
     if name not in scene.tokenizers:
         raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
     tokens, _ = read(page, page.title(name), page.tokenizer(name), chosen_text(page, scene))
-    if len(tokens) > limits.DOWNLOAD_TOKENS:
-        raise Problem("too_many_rows", "too many tokens", size=len(tokens), limit=limits.DOWNLOAD_TOKENS)
+    check_rows(len(tokens))
     return tokens
 
 
