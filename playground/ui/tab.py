@@ -38,7 +38,7 @@ class Tab(Generic[S]):
             jobs.drop_all(page.visitor, self.name)
         try:
             if held is None:
-                scene = self.scene.checked({**self.opening(page), **edits})
+                scene = self._opened(page, edits)
             else:
                 scene = self._held(page, held)
                 scene = scene.edited(edits) if edits else scene
@@ -51,6 +51,13 @@ class Tab(Generic[S]):
             self.draw(page, scene)
         except Problem as problem:
             page.problem(problem)
+
+    def _opened(self, page: Page, fields: Mapping[str, Any]) -> S:
+        try:
+            return self.scene.checked({**self.opening(page), **fields})
+        except Problem as problem:  # Such as a text too long for this tab, carried over from another.
+            page.problem(problem)
+            return self.scene.checked({**self.opening(page), **self.scene.acceptable(fields)})
 
     def _held(self, page: Page, held: Mapping[str, Any]) -> S:
         try:

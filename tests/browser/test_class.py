@@ -95,6 +95,22 @@ def test_text_and_model_carry_over_between_tabs(open_page, tiny_folder):
     assert page.input_value("[data-panel=perplexity] [data-carry=model]") == str(tiny_folder)
 
 
+def test_a_text_too_long_to_carry_over_leaves_the_tab_working(open_page):
+    page = go(open_page(), "tokenizers")
+    page.fill("#compared", "a red hat " * 5001)
+    expect(go(settle(page), "sampling").locator("[data-panel=sampling] .problem")).to_contain_text("50,000")
+    expect(page.locator("[data-panel=sampling] [data-chart=a]")).to_contain_class("drawn")
+    go(page, "generate").click("#step")
+    expect(page.locator(GENERATED)).to_have_count(1)
+
+
+def test_an_unreadable_link_leaves_a_working_page_also_after_a_reload(open_page, server):
+    page = open_page(f"{server.url}#v1.")
+    page.reload()
+    expect(page.locator(".notice")).to_contain_text("too damaged")
+    expect(page.locator("#step")).to_be_visible()
+
+
 @pytest.mark.parametrize(
     "visitor",
     [

@@ -11,7 +11,7 @@ export function enableClassroom(root, app) {
   share.addEventListener("patch", ({ detail: patch }) => {
     if (patch.html) share.element.querySelector("dialog").showModal();
     if (patch.open) history.replaceState(null, "", location.href.split("#")[0]);
-    else if (!app.panels[app.tab].scene) app.go(app.tab);
+    else if (app.panels[app.tab].element.hidden) app.go(app.tab);
   });
   addEventListener("hashchange", openLink);
 

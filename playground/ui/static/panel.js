@@ -72,7 +72,9 @@ export class Panel extends EventTarget {
       if (number !== this.#latest) return;
       if (!isFirst) return this.#apply(patch);
       isFirst = this.#waiting = false;
-      const texts = Object.entries(edits).filter(([field]) => this.element.querySelector(`textarea[data-field="${CSS.escape(field)}"]`));
+      // Text that came from another tab is in no box here, so nobody could mend it.
+      const boxes = [...this.element.querySelectorAll("textarea[data-field]")];
+      const texts = Object.entries(edits).filter(([field, text]) => boxes.some((box) => box.dataset.field === field && box.value === text));
       this.#refused = patch.scene ? {} : Object.fromEntries(texts);
       if (patch.problem) this.#actions = [];
       this.complain(null);
