@@ -14,11 +14,14 @@ from hypothesis import strategies as st
 import playground as pg
 from playground import work
 from playground.ui import limits
+from playground.ui.host import Host
+from playground.ui.settings import Settings
 from playground.ui.tabs.perplexity import expected, view
 from playground.ui.tabs.perplexity.expected import add_leads
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
 from playground.ui.words import power_of_two, probability_of_bits, words
+from tests.visitor import Visitor
 
 GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"
 LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 60
@@ -244,6 +247,15 @@ def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, m
     assert done(visit("perplexity", **v.scene)) == 0
     v.shown.clear()
     assert done(v.edit()) == reached and "Continue" in v.text("job")
+
+
+def test_two_long_texts_do_not_push_out_what_is_remembered_for_others(tiny_folder, monkeypatch):
+    monkeypatch.setattr(limits, "REMEMBERED_BYTES", limits.REMEMBERED_BYTES // 50)
+    host = Host(Settings(models=(str(tiny_folder),)))
+    other = Visitor(host, "sampling").edit(section="continuations", length=2, samples=1).act("write")
+    novel = "𠮷" * (limits.SCORED_TOKENS // 50 // 4 - 1)
+    assert Visitor(host, "perplexity").edit(compare="texts", text=novel, text_b=novel + "a").problem is None
+    assert other.edit().html["greedy"]
 
 
 def test_a_file_is_scored_in_place_of_the_text(visit):

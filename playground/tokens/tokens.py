@@ -1,7 +1,7 @@
 """A text's tokens, each with its place in the text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import overload
 
 import numpy as np
@@ -76,6 +76,17 @@ class Tokens(Sequence[Token]):
     def __repr__(self) -> str:
         more = f" and {len(self) - 20:,} more" if len(self) > 20 else ""
         return f"Tokens({[token.label for token in self[:20]]}{more})"
+
+    def compact(self) -> "Tokens":
+        """For keeping. Equal ids share one int object, and offsets are halved: 16 bytes a token, not 56."""
+        shared: dict[int, int] = {}
+        ids = list(map(shared.setdefault, self.ids, self.ids))
+        return replace(self, ids=ids, offsets=self.offsets.astype(np.int32))
+
+    @property
+    def nbytes(self) -> int:
+        """About, once compact."""
+        return 16 * len(self) + 4 * len(self.text)
 
     @lazy
     def unknowns(self) -> int:

@@ -133,8 +133,8 @@ class Page:
         predictor = self.model(model).predictor
         tokens = self.remember(
             ("prompt", predictor.identity, prompt),
-            lambda: predictor.tokenizer.tokenize(prompt),
-            lambda tokens: 64 * len(tokens) + 8 * len(tokens.text),
+            lambda: predictor.tokenizer.tokenize(prompt).compact(),
+            lambda tokens: tokens.nbytes,
         )
         return Run(predictor, tokens, seed)
 

@@ -1,8 +1,5 @@
 """A text as one tokenizer reads it, kept so that turning a page of a novel does not tokenize it again."""
 
-from dataclasses import replace
-
-import numpy as np
 from markupsafe import Markup
 
 from playground.tokens.summary import Summary, summarize
@@ -20,16 +17,13 @@ def read(page: Page, title: str, tokenizer: Tokenizer, text: str) -> tuple[Token
         return tokens, summarize(tokenizer, tokens)
 
     def compact() -> tuple[Tokens, Summary]:
-        """Equal ids share one int object, and offsets are halved: 16 bytes a token instead of 56."""
         page.render("progress", "tokenizers.working", title=title)
         page.flush()
         page.html("progress", Markup())
         tokens, summary = afresh()
-        shared: dict[int, int] = {}
-        ids = list(map(shared.setdefault, tokens.ids, tokens.ids))
-        return replace(tokens, ids=ids, offsets=tokens.offsets.astype(np.int32)), summary
+        return tokens.compact(), summary
 
     if len(text) < _LONG:
         return afresh()
     key = ("reading", tokenizer.identity, text)
-    return page.remember(key, compact, lambda kept: 16 * len(kept[0]) + 4 * len(text))
+    return page.remember(key, compact, lambda kept: kept[0].nbytes)
