@@ -159,6 +159,15 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     assert visitor.act("use_neural", "embeddings").scene["model"] == kept.name and visitor.problem is None
 
 
+def test_a_request_that_is_late_to_end_does_not_undo_the_click_that_ended_it(visit):
+    visitor, ended = visit("train", section="neural", width=8).upload("file", SMALL), work.Work()
+    interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
+    ended.stop.set()
+    with work.doing(ended), pytest.raises(work.Stopped):
+        visitor.edit(section="neural", width=9)
+    assert visitor.edit(width=8).flags["has_neural"]
+
+
 def test_training_beyond_the_limit_waits_for_a_turn(visit):
     visitor = visit("train", section="neural", width=8).upload("file", SMALL)
     with ExitStack() as others:

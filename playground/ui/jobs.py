@@ -7,6 +7,7 @@ next one carries on. It is not in the scene, since a link or a reload must start
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from playground import work
 from playground.cache import Cache
 from playground.ui import limits
 
@@ -32,6 +33,7 @@ class Job:
         self._of_its_tab()[self.name] = hash(self.settings)
 
     def drop(self) -> None:
+        work.checkpoint()  # The request that has ended this one may have just asked for it.
         self._of_its_tab().pop(self.name, None)
 
     def _of_its_tab(self) -> dict[str, int]:
