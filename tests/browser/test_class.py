@@ -104,6 +104,16 @@ def test_a_text_too_long_to_carry_over_leaves_the_tab_working(open_page):
     expect(page.locator(GENERATED)).to_have_count(1)
 
 
+def test_what_was_typed_survives_a_change_of_language_before_its_answer(open_page):
+    page = open_page()
+    page.locator("#prompt textarea").evaluate("""(box) => {
+        box.value = "a red hat";
+        box.dispatchEvent(new Event("input", { bubbles: true }));
+        document.querySelector("#language").click();
+    }""")
+    assert settle(page).input_value("#prompt textarea") == "a red hat"
+
+
 def test_an_unreadable_link_leaves_a_working_page_also_after_a_reload(open_page, server):
     page = open_page(f"{server.url}#v1.")
     page.reload()

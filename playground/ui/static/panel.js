@@ -9,6 +9,7 @@ export class Panel extends EventTarget {
   flags = {};
   facts = {};
   #edits = {};
+  #sent = {}; // The edits of the request that awaits its scene.
   #actions = [];
   #refused = {}; // Text that the server refused stays in its box, and is sent again until it is mended.
   #shown = {};
@@ -27,8 +28,8 @@ export class Panel extends EventTarget {
     this.element = element;
     this.#shown = {};
     this.#latest++;
-    this.#waiting = false;
-    showScene(this, { ...this.scene, ...this.#refused }, {});
+    this.#takeBack();
+    showScene(this, { ...this.scene, ...this.#refused, ...this.#edits }, {});
   }
 
   edit(fields) {
@@ -38,7 +39,7 @@ export class Panel extends EventTarget {
 
   /** Start again from the opening scene, changed by `fields`. */
   open(fields) {
-    [this.scene, this.#edits, this.#actions, this.#refused, this.facts] = [null, { ...fields }, [], {}, {}];
+    [this.scene, this.#edits, this.#sent, this.#actions, this.#refused, this.facts] = [null, { ...fields }, {}, [], {}, {}];
     this.attach(this.element);
     this.refresh();
   }
@@ -64,7 +65,7 @@ export class Panel extends EventTarget {
     const number = ++this.#latest;
     const edits = { ...this.#refused, ...this.#edits };
     const request = { scene: this.scene, edits, action: this.#actions.shift(), look: this.app.look(), shown: this.#shown };
-    [this.#edits, this.#waiting, this.#stale] = [{}, true, false];
+    [this.#edits, this.#sent, this.#waiting, this.#stale] = [{}, edits, true, false];
     this.element.setAttribute("aria-busy", true);
 
     let isFirst = true;
@@ -88,12 +89,11 @@ export class Panel extends EventTarget {
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       if (number !== this.#latest) return;
-      if (isFirst) this.#edits = { ...edits, ...this.#edits };
       this.#actions = [];
       this.#apply({ problem: { text: this.app.text("offline") } });
     }
     if (number !== this.#latest) return;
-    this.#waiting = false;
+    this.#takeBack();
     this.element.setAttribute("aria-busy", false);
   }
 
@@ -105,6 +105,12 @@ export class Panel extends EventTarget {
       control.setAttribute("aria-invalid", control.dataset.field === problem?.field && control.type !== "range");
     }
     if (problem) place.scrollIntoView({ block: "nearest" });
+  }
+
+  /** No scene will come for the last request, if none has. Its edits go with the next. */
+  #takeBack() {
+    if (this.#waiting) this.#edits = { ...this.#sent, ...this.#edits };
+    this.#waiting = false;
   }
 
   #apply(patch) {
