@@ -1,5 +1,6 @@
 """Distributions as people type and paste them."""
 
+import json
 import time
 
 import numpy as np
@@ -197,3 +198,9 @@ def test_long_odd_text_is_answered_quickly(unit):
     with pytest.raises(pg.Problem):
         pg.read_distribution((unit * 20_000)[:20_000] + "x 0.5.5")
     assert time.process_time() - started < 1
+
+
+def test_labels_that_json_has_escaped_read_as_they_were():
+    labels = ["猫", 'a "b", c', "\n", "\\", "😀"]
+    assert read(json.dumps(dict.fromkeys(labels, 0.2))) == (labels, [0.2] * 5, {})
+    assert read(r'"\ud800": .5, "\q": .5')[0] == [r"\ud800", r"\q"]

@@ -1,5 +1,6 @@
 """Cut typed text into numbers and labels, however they are separated, quoted or bracketed."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -16,7 +17,10 @@ _UNSIGNED = r"(?:\d+(?:\.\d*|。\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
 # A Japanese input method gives ー for a minus and 。 for a point, and no space is put in 猫50%.
 _NUMBER = rf"(?:[+ー-]?{_UNSIGNED}(?:[ ]?/[ ]?{_UNSIGNED})?(?:[^\S\t\n]?%)?|[ー-](?ai:inf(?:inity)?|∞))"
 _JAPANESE = r"[\u3041-\u30ff\u3400-\u9fff]"
-_QUOTED = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|“[^”\n]{0,200}”|「[^」\n]{0,200}」)"""
+_JSON_STRING = r'"(?:[^"\\\n]|\\.){0,200}"'
+_QUOTED = (
+    rf"""(?:{_JSON_STRING}|"[^"\n]{{0,200}}"|'[^'\n]{{0,200}}'|“[^”\n]{{0,200}}”|「[^」\n]{{0,200}}」)"""
+)
 _CELL = re.compile(
     rf"""(?<![^{_EDGE}:=])(?:
         (?P<quoted>{_QUOTED})(?![^{_EDGE}:=\d]) | (?P<dots>\.\.\.|…+|・・・)(?![^{_EDGE}])(?![ ]*:))
@@ -49,7 +53,7 @@ def cells(text: str) -> list[Cell]:
         position, inner = match.end(), match[0][1:-1]
         is_key = narrow[position : position + 8].lstrip(" ").startswith(":")
         if match["quoted"] and (is_key or not re.fullmatch(_NUMBER, inner)):
-            found.append(Cell("label", text[match.start() + 1 : position - 1], line))
+            found.append(Cell("label", _unquoted(text[match.start() : position]), line))
         elif match["dots"]:
             found.append(Cell("dots", match[0], line))
         else:
@@ -60,6 +64,14 @@ def cells(text: str) -> list[Cell]:
 
     _check_unambiguous(narrow, found)
     return found
+
+
+def _unquoted(quoted: str) -> str:
+    """Python's `json.dumps` writes 猫 and a quotation mark as escapes."""
+    try:
+        return str(json.loads(quoted)).encode().decode()  # Encoding refuses half of a surrogate pair.
+    except ValueError:
+        return quoted[1:-1]
 
 
 def _check_unambiguous(text: str, found: list[Cell]) -> None:
