@@ -19,7 +19,7 @@ from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.tabs.train.source import check_destination, keep_once
 from playground.ui.tabs.train.study import Result, Study, model_title, open_model, results, study_of
 from playground.ui.widgets import strip
-from playground.ui.words import percent, power_of_two
+from playground.ui.words import large, percent, power_of_two
 
 _CANDIDATES = 7
 _BEFORE_THE_BLAMED = 12
@@ -131,7 +131,7 @@ def _draw_held_out(page: Page, scene: TrainScene, study: Study) -> None:
         perplexity=power_of_two(result.bits),
         best_order=_best_order(found),
         seen=f"{sparse.seen:,}",
-        possible=f"{sparse.possible:,}",
+        possible=large(sparse.possible),
         unseen_share=percent(sparse.unseen_share),
     )
 
