@@ -36,7 +36,8 @@ def test_every_step_draws_and_has_every_figure_that_it_quotes(host, visit, name,
 def test_a_teachers_file_opens_however_it_was_saved_and_stays_text(host, encoding):
     guide = Visitor(host, "lesson").upload("file", OWN.replace("\n", "\r\n").encode(encoding))
     assert guide.last("open") == {"tab": "generate", "fields": {"prompt": "猫が", "temperature": 0.5}}
-    assert "温度の実験 · 1/1 <b>What</b> comes next?" in guide.text("bar")
+    assert "<b>What</b> comes next?" in guide.text("bar")
+    assert "温度の実験 · 1/1" in guide.text("bar")
     assert 'data-fact="entropy"' in guide.html["bar"]
 
 

@@ -69,7 +69,7 @@ def test_a_lesson_sets_the_scene_and_its_figures_follow_the_model(open_page):
     expect(fact).to_have_text(page.inner_text("#entropy").split()[0])
     before = fact.inner_text()
     page.click("#next-step")
-    expect(page.locator("#temperature [type=number]")).not_to_have_value("1")
+    expect(page.locator("#temperature [type=number]")).to_have_value("0.40")
     page.fill("#temperature [type=number]", "1")
     expect(fact).to_have_text(before)
 
@@ -145,6 +145,12 @@ def test_every_tab_fits_its_screen_and_has_no_serious_accessibility_finding(open
             if violation["impact"] in ("serious", "critical")
         ]
     assert findings == []
+
+
+def test_on_a_phone_all_five_japanese_tab_names_are_in_view_under_one_row_of_tools(open_page):
+    page = open_page(locale="ja", width=390, height=800, has_touch=True, is_mobile=True)
+    assert page.locator("nav").evaluate("(nav) => nav.scrollWidth <= nav.clientWidth")
+    assert page.locator("header").bounding_box()["height"] < 100
 
 
 def test_a_bar_is_chosen_by_touch(open_page):

@@ -10,9 +10,13 @@ function valueOf(control) {
   return control.value;
 }
 
+/** 0.9 reads 0.90, and 0.125 stays whole. */
+const padded = (value, decimals) => (value !== null && Number(value.toFixed(decimals)) === value ? value.toFixed(decimals) : value);
+
 function show(control, value) {
   if (control.tagName === "DETAILS") control.open = value;
   else if (control.type === "checkbox") control.checked = value;
+  else if (control.dataset.decimals) control.value = padded(value, control.dataset.decimals);
   // An empty name stands for a default, which the server has marked among the options.
   else if (control.tagName !== "SELECT" || [...control.options].some((option) => option.value === String(value))) control.value = value;
 }

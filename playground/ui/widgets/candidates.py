@@ -7,10 +7,10 @@ from itertools import islice
 from playground.generation import Run
 from playground.lookahead import leads
 from playground.sampling.distribution import Distribution
-from playground.tokens.labels import Span, label_text, plain
+from playground.tokens.labels import label_text, plain
 from playground.ui.charts import Action
 from playground.ui.page import Page
-from playground.ui.widgets.distribution import Candidate, Describe, describe_tokens
+from playground.ui.widgets.distribution import LEADS_TO, Candidate, Describe, describe_tokens
 from playground.ui.words import percent
 
 _RUNNERS_UP = 4
@@ -30,7 +30,7 @@ def describe_next(page: Page, run: Run, action: Callable[[int], Action | None] =
         listed = ", ".join(f"{plain(label_text(character))} {percent(p)}" for character, p in lead)
         return replace(
             candidate,
-            label=(*candidate.label, Span("mark", "→"), *label_text(lead[0][0])),
+            label=(*candidate.label, LEADS_TO, *label_text(lead[0][0])),
             suffix=f"{lead[0][1]:.0%}" if 0.01 <= lead[0][1] < 0.995 else percent(lead[0][1]),
             details=(*candidate.details, (page.t("chart.leads_to"), listed)),
         )

@@ -18,6 +18,7 @@ from playground.ui.widgets.strip import label_html
 from playground.ui.words import Words, percent, precise
 
 _RULER_SEGMENTS = 40
+LEADS_TO = Span("mark", "→")
 
 
 @dataclass(frozen=True)
@@ -126,11 +127,10 @@ class Drawing:
         for start, end in pairwise(sorted({*range(head + 1), landing, landing + 1, d.final_size})):
             share = float(d.chances[start:end].sum())
             label: str = ""
-            if share > 0.04:
-                one = end - start == 1
+            if (room := share * (350 if self.look.narrow else 650)) > 26:  # In pixels, roughly.
                 label = (
-                    label_html(self.describe(int(d.order[start])).label)
-                    if one
+                    label_html(_fitted(self.describe(int(d.order[start])).label, room))
+                    if end - start == 1
                     else self.t("chart.more", n=end - start)
                 )
             segments.append(
@@ -230,3 +230,8 @@ def facts_of(d: Distribution) -> dict[str, str]:
         "nucleus_size": f"{d.nucleus_size:,}",
         "final_size": f"{d.final_size:,}",
     }
+
+
+def _fitted(label: Label, room: float) -> Label:
+    """In a narrow segment, a fragment's bytes make way for the character that it leads to."""
+    return label[label.index(LEADS_TO) :] if room < 70 and LEADS_TO in label else label

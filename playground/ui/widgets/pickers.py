@@ -23,8 +23,11 @@ def model_picker(page: Page, slot: str, chosen: str) -> None:
 
     def draw() -> None:
         names = dict.fromkeys([*page.host.models(trusted=page.trusted), *own, chosen])
-        options = [(name, _describe(page, name)) for name in names]
-        page.render(slot, "controls.options", options=options, chosen=chosen)
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for name in names:
+            group, text = _describe(page, name)
+            groups.setdefault(group, []).append((name, text))
+        page.render(slot, "controls.option_groups", groups=groups, chosen=chosen)
 
     page.part(slot, (chosen, own), draw)
 
@@ -49,12 +52,11 @@ def tokenizer_picker(page: Page, slot: str, chosen: str) -> None:
     page.part(slot, (chosen, sorted(item.name for item in page.owned("tokenizer"))), draw)
 
 
-def _describe(page: Page, name: str) -> str:
-    t, parts = page.t, [page.title(name)]
-    if entry := catalogue.MODELS.get(name):
-        parts.append(t("picker.and").join(t(f"language.{language}") for language in entry.languages))
-        if entry.megabytes:
-            parts.append(
-                t("picker.stored" if hub.has_weights(name) else "picker.download", n=entry.megabytes)
-            )
-    return " · ".join(parts)
+def _describe(page: Page, name: str) -> tuple[str, str]:
+    """A model's heading in the list, and its own line, which is short enough for the closed select."""
+    t, title = page.t, page.title(name)
+    if not (entry := catalogue.MODELS.get(name)):
+        return "", title
+    languages = t("picker.and").join(t(f"language.{language}") for language in entry.languages)
+    state = "picker.download" if entry.megabytes and not hub.has_weights(name) else "picker.stored"
+    return t(state, languages=languages), f"{title} · {entry.megabytes:,} MB" if entry.megabytes else title

@@ -69,7 +69,8 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     if run.ended:
         remarks.append(t("generate.ended"))
     if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
-        remarks.append(t("generate.outside", n=outside, window=run.predictor.window))
+        window = t("count.tokens", n=run.predictor.window)
+        remarks.append(t("generate.outside", window=window, n=outside))
     if code := run.predictor.remark(run.predictor.context(run.ids)):
         # It comes and goes from step to step, and a line of its own would move the buttons.
         remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
@@ -97,14 +98,11 @@ def _about(page: Page, name: str) -> str:
     """One quiet line: why this model, and whether it suits Japanese."""
     t, host, lines = page.t, page.host, []
     if name == host.default_model and not host.settings.models:
-        reasons = [
-            t(
-                "generate.passed_over",
-                name=page.title(other),
-                why=t.texts.get(f"why.{getattr(problem, 'code', '')}") or t("why.other"),
-            )
-            for other, problem in host.passed_over.items()
-        ]
+        titles: dict[str, list[str]] = {}
+        for other, problem in host.passed_over.items():
+            why = f"why.{getattr(problem, 'code', '')}"
+            titles.setdefault(why if why in t.texts else "why.other", []).append(page.title(other))
+        reasons = [t(why, names=t("picker.and").join(names)) for why, names in titles.items()]
         lines.append(
             t(
                 "generate.instead" if reasons else "generate.default",

@@ -49,7 +49,13 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
     page.render(
         "tally",
         "sampling.tally",
-        verdict=t("tally.verdict", n=n, gap=gap, seen=seen, possible=d.final_size),
+        verdict=t(
+            "tally.verdict" if d.final_size > 1 else "tally.certain",
+            n=n,
+            gap=gap,
+            seen=seen,
+            possible=d.final_size,
+        ),
         first=[label_html(source.label(token_id)) for token_id in drawn[:_FIRST_DRAWS].tolist()],
         head=head[:3],
         rows=[row[:3] for row in cells],

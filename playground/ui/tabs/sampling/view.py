@@ -47,7 +47,7 @@ def draw(page: Page, scene: SamplingScene) -> None:
     def draw_all() -> None:
         _draw_section(page, scene, found | {side: sources.predicted(page, run) for side, run in runs.items()})
         has_leads = any(known_leads(page, run) for run in runs.values())
-        page.html("leads", escape(page.t("sampling.leads") * has_leads))
+        page.html("leads", escape(page.t("chart.leads") * has_leads))
 
     draw_all()
     with page.spare_time():

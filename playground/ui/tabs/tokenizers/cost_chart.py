@@ -45,7 +45,7 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
             along: [cost.ratio for cost in found],
             "text": [_ratio(cost) if lying else _short(cost) for cost in found],
             "textposition": "outside",
-            "textangle": 0 if lying else -90,
+            "textangle": 0 if lying or len(series) < 3 else -90,
             "constraintext": "none",
             "cliponaxis": False,
             "textfont": {"size": look.px(11)},
