@@ -46,7 +46,7 @@ def _moves(page, name, **goal):
     page.keyboard.press("Control+End")
     yield Row(
         f"{name}: one more character",
-        painted(page, lambda n: press(page, "the end"[n]), repeats=5, pause=0.8),
+        painted(page, lambda n: press(page, "andthen"[n]), repeats=5, pause=0.8),
         **goal,
     )
 
