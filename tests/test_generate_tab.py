@@ -255,3 +255,26 @@ def test_the_hub_is_not_asked_about_a_built_in_model(tiny, monkeypatch):
     )
     visitor = Visitor(Host(Settings(models=("built-in/japanese-ngram",))), "generate").edit()
     assert (visitor.problem, asked) == (None, [])
+
+
+def test_a_long_strip_is_redrawn_only_where_it_changed_and_ends_as_a_fresh_visit_shows_it(visit):
+    def whole(visitor):
+        return {
+            slot: html
+            for slot, html in visitor.html.items()
+            if html and slot.startswith(("prompt", "generated"))
+        }
+
+    def sent(visitor):
+        return [slot for slot in visitor.patches[0]["html"] if slot.startswith(("prompt", "generated"))]
+
+    visitor = visit("generate", model=GPT2, prompt="a b" * 150)
+    assert sent(visitor.edit(prompt="a b" * 150 + "c")) == ["prompt-1", "generated"]
+    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated-1"]
+    for edit in (
+        {"chosen": [33, *range(33, 232)]},
+        {"chosen": [32] * 128},
+        {"prompt": "猫", "chosen": [163, 234]},
+    ):
+        visitor.edit(**edit)
+        assert whole(visitor) == whole(visit("generate", **visitor.scene))

@@ -9,9 +9,10 @@ from playground.ui import limits
 from playground.ui.belongings import OWN
 from playground.ui.page import Page
 from playground.ui.presets import PRESETS
-from playground.ui.tabs.generate import moves, text
+from playground.ui.tabs.generate import moves, strip
 from playground.ui.tabs.generate.lookup import draw_lookup
 from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction
+from playground.ui.tabs.generate.remarks import draw_remarks
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
 from playground.ui.tabs.generate.tree import draw_tree
@@ -56,11 +57,11 @@ def _draw_main(page: Page, scene: GenerateScene, run: Run) -> None:
     identity, start = run.predictor.identity, run.predictor.window_start(len(run.ids))
 
     def draw_prompt() -> None:
-        text.draw_prompt(page, run.predictor.tokenizer, run.prompt, start)
+        strip.draw_prompt(page, run.predictor.tokenizer, run.prompt, start)
 
     def draw_rest() -> None:
-        text.draw_remarks(page, run, scene.model)
-        text.draw_generated(page, run)
+        draw_remarks(page, run, scene.model)
+        strip.draw_generated(page, run)
 
     page.part("prompt", (identity, scene.prompt, start), draw_prompt)
     page.part("run", (identity, scene.prompt, scene.chosen), draw_rest)
@@ -90,8 +91,8 @@ def _draw_while_loading(page: Page, scene: GenerateScene) -> None:
         prompt = tokenizer.tokenize(scene.prompt)
         start = max(0, len(prompt) - page.host.settings.window)
         page.part(
-            "prompt", (loading.name, scene.prompt), lambda: text.draw_prompt(page, tokenizer, prompt, start)
+            "prompt", (loading.name, scene.prompt), lambda: strip.draw_prompt(page, tokenizer, prompt, start)
         )
-        page.html("generated", [])
+        strip.clear_generated(page)
         page.chart("next", None)
         page.forget("run", "next")

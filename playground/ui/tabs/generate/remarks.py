@@ -1,57 +1,10 @@
-"""The strip of the Generate tab, and the remarks under it."""
+"""The counts and remarks under the strip."""
 
-from markupsafe import Markup, escape
+from markupsafe import escape
 
 from playground import catalogue
 from playground.generation import Run
-from playground.tokens.groups import cuts, group_start, groups
-from playground.tokens.tokenizer import Tokenizer
-from playground.tokens.tokens import Tokens
-from playground.ui.charts import Action
 from playground.ui.page import Page
-from playground.ui.tabs.generate.odds import odds
-from playground.ui.widgets import strip
-from playground.ui.widgets.strip import Extra
-from playground.ui.words import percent, precise
-
-_MOST_PROMPT_TOKENS = 1500
-_OUTSIDE, _INSIDE = Extra(classes="outside"), Extra()
-
-
-def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: int = 0) -> None:
-    """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
-    t, prefix = page.t, tokenizer.prefix_ids
-    hidden = max(0, min(len(prompt) - _MOST_PROMPT_TOKENS, window_start - len(prefix)))
-    shown = list(cuts(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
-    if hidden:
-        cards = [t.render("generate.earlier", n=shown[0].first + len(prefix))]
-    else:
-        added = Extra(note=t("strip.added"), classes="outside" * bool(window_start))
-        cards = [strip.special_card(t, prompt.vocabulary, token_id, added) for token_id in prefix]
-    first_inside = window_start - len(prefix)
-    page.html(
-        "prompt",
-        cards
-        + strip.clipped_cards(t, prompt, shown, lambda index: _OUTSIDE if index < first_inside else _INSIDE),
-    )
-
-
-def draw_generated(page: Page, run: Run) -> None:
-    t, probabilities = page.t, odds(run)
-    first_inside = run.predictor.window_start(len(run.ids)) - len(run.ids) + len(run.chosen)
-
-    def extra(index: int) -> Extra:
-        hint = t("strip.had", probability=precise(probabilities[index]))
-        return Extra(
-            percent(probabilities[index]), hint, Action("rewind", index), "outside" * (index < first_inside)
-        )
-
-    cards: list[Markup] = strip.cards(t, groups(run.continuation), extra, shift=len(run.prompt))
-    if not run.ids:
-        cards = [
-            strip.special_card(t, run.prompt.vocabulary, run.predictor.empty_id, Extra(t("strip.start")))
-        ]
-    page.html("generated", cards)
 
 
 def draw_remarks(page: Page, run: Run, name: str) -> None:
