@@ -4,14 +4,15 @@ After 日本の首都は東 the token E4 BA has .577, and after it the token AC 
 E4 BA AC is 京, so this path gives 京 .571. Other paths to 京 add to that.
 """
 
+import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from playground.cache import MB, Cache
 from playground.models.predictor import Context, Logits, Predictor
 from playground.sampling.distribution import Floats, Ids
 from playground.sampling.sampler import softmax
@@ -138,27 +139,26 @@ class _Outcomes(NamedTuple):
     unfinished: Ids
 
 
-@lru_cache(maxsize=8)
-def _continuing(vocabulary: Vocabulary) -> tuple[list[int], list[int]]:
-    """The ids that start inside a character, and those that spell nothing."""
-    starts = [data[:1] for data in vocabulary.data]
-    return [i for i, s in enumerate(starts) if b"\x80" <= s < b"\xc0"], [
-        i for i, s in enumerate(starts) if not s
-    ]
+_OUTCOMES: Cache[tuple[object, bytes, bool], _Outcomes] = Cache(
+    24 * MB, lambda outcomes: outcomes.by_id.nbytes
+)
 
 
-@lru_cache(maxsize=64)
 def _outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> _Outcomes:
     """What the next character becomes when each token follows `pending`."""
-    inside, silent = _continuing(vocabulary)
+    key = weakref.ref(vocabulary), pending, skip_space  # Weak, so that an unloaded model is let go.
+    return _OUTCOMES.get_or_make(key, lambda: _find_outcomes(vocabulary, pending, skip_space))
+
+
+def _find_outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> _Outcomes:
     by_id = np.full(len(vocabulary), _INVALID, np.int64)
     characters: dict[str, int] = {}
-    for token_id in inside if pending else range(len(vocabulary)):
+    for token_id in vocabulary.continuing if pending else range(len(vocabulary)):
         data = pending + vocabulary.join([token_id], at_start=skip_space)[:4]
         first = split_pending(data)[0].decode(errors="surrogateescape")[:1]
         if not first:
             by_id[token_id] = _UNFINISHED
         elif not STRAY_BYTES.match(first):
             by_id[token_id] = 3 + characters.setdefault(first, len(characters))
-    by_id[silent] = _INVALID if pending else _SILENT
+    by_id[vocabulary.silent] = _INVALID if pending else _SILENT
     return _Outcomes(by_id, list(characters), np.flatnonzero(by_id == _UNFINISHED))

@@ -240,6 +240,8 @@ def test_the_api_gives_the_known_answers(api, gpt2):
         ("/next_token", {"prompt": "a" * (limits.PROMPT_CHARACTERS + 1)}, "limit here is 50,000"),
         ("/next_token", {"prompt": "a", "temperature": -1}, "Temperature must be at least 0"),
         ("/score", {"text": "a" * (limits.TEXT_CHARACTERS + 1)}, "limit here is 1,000,000"),
+        ("/score", {"text": "🍣" * (limits.SCORED_TOKENS // 4)}, "1,000,001 tokens"),
+        ("/tokenize", {"text": "🍣" * (limits.DOWNLOAD_TOKENS // 4)}, "1,000,001"),
         ("/score", {"text": "a", "model": "some/other"}, "does not offer some/other"),
     ],
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from playground.cache import lazy
 from playground.problems import Problem, check_whole
 from playground.tokens.labels import Label, Span, label_after, label_bytes
 
@@ -58,6 +59,16 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.pieces)
+
+    @lazy
+    def continuing(self) -> list[int]:
+        """The ids that start inside a character."""
+        return [token_id for token_id, data in enumerate(self.data) if b"\x80" <= data[:1] < b"\xc0"]
+
+    @lazy
+    def silent(self) -> list[int]:
+        """The ids that spell nothing."""
+        return [token_id for token_id, data in enumerate(self.data) if not data]
 
     def check_id(self, token_id: object) -> int:
         number = check_whole("token_id", token_id, 0)

@@ -18,6 +18,8 @@ from playground.ui.routes import is_host, log_stack
 from playground.ui.scene import Name, Scene, Text
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.traffic import Traffic
+from playground.ui.widgets.export import check_rows
+from playground.ui.widgets.score import check_scorable
 from playground.ui.words import words
 
 _AT_ONCE = 8
@@ -45,6 +47,7 @@ class HttpApi:
             asked = _Subject.checked({"text": text, "model": tokenizer})
             chosen = page.tokenizer(asked.model) if asked.model else page.model("").tokenizer
             tokens = chosen.tokenize(asked.text)
+            check_rows(len(tokens))
             spelled = {token_id: chosen.vocabulary.label(token_id) for token_id in set(tokens.ids)}
             labels = {token_id: plain(label) for token_id, label in spelled.items()}
             return {
@@ -130,7 +133,8 @@ class HttpApi:
         with self._turn(request) as page:
             asked = _Subject.checked({"text": text, "model": model})
             predictor = page.model(asked.model).predictor
-            reading = Score.unread(predictor, predictor.tokenizer.tokenize(asked.text)).read_on()
+            check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
+            reading = Score.unread(predictor, tokens).read_on()
         while True:
             with self._turn(request):
                 score = next(reading)

@@ -9,14 +9,13 @@ import asyncio
 import json
 import logging
 import traceback
-import zlib
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import unquote
 
-from pydantic import BaseModel, Field, ValidationError
-from starlette.requests import Request
+from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
@@ -25,11 +24,12 @@ from playground import work
 from playground.cache import MB
 from playground.problems import Problem
 from playground.ui import assets, limits
-from playground.ui.charts import Action, Json, Look
+from playground.ui.charts import Action, Look
 from playground.ui.host import Host
 from playground.ui.page import Page
 from playground.ui.panels import PANELS
 from playground.ui.settings import is_loopback
+from playground.ui.streaming import PatchStream, SendPatch
 from playground.ui.traffic import Traffic
 from playground.ui.words import LANGUAGES, Words, words
 
@@ -53,109 +53,62 @@ class _Asked(BaseModel):
     shown: dict[str, str] = {}
 
 
-class _Stream(Response):
-    """Runs `answer` on a thread, which sends patches as it goes and is stopped if the visitor leaves."""
-
-    def __init__(
-        self, routes: "Routes", sender: _Sender, channel: str, answer: Callable[[Any], None]
-    ) -> None:
-        self.routes, self.sender, self.channel, self.answer = routes, sender, channel, answer
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        loop = asyncio.get_running_loop()
-        zipped = "gzip" in Request(scope).headers.get("accept-encoding", "")
-        packer = zlib.compressobj(1, wbits=31)
-
-        async def write(data: bytes) -> None:
-            await send({"type": "http.response.body", "body": data, "more_body": True})
-
-        def send_patch(patch: Json) -> None:
-            line = (
-                json.dumps(patch, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode() + b"\n"
-            )
-            data = packer.compress(line) + packer.flush(zlib.Z_SYNC_FLUSH) if zipped else line
-            asyncio.run_coroutine_threadsafe(write(data), loop).result()
-
-        def run(doing: work.Work) -> None:
-            with work.doing(doing):
-                try:
-                    self.answer(send_patch)
-                except work.Stopped:
-                    pass
-                except Exception as error:
-                    log_stack(error)
-                    send_patch({"problem": {"text": _words(self.sender)("problem.internal")}})
-
-        headers = {
-            "content-type": "application/x-ndjson",
-            "x-accel-buffering": "no",
-            "cache-control": "no-store",
-        }
-        headers |= {"content-encoding": "gzip"} if zipped else {}
-        with self.routes.traffic.admit(self.sender.visitor, self.channel) as doing:
-            raw = [(name.encode(), value.encode()) for name, value in headers.items()]
-            await send({"type": "http.response.start", "status": 200, "headers": raw})
-            left = asyncio.ensure_future(receive())  # After the body, only a disconnect can come.
-            left.add_done_callback(lambda _: doing.stop.set())
-            try:
-                await loop.run_in_executor(self.routes.threads, run, doing)
-            finally:
-                left.cancel()
-        await send({"type": "http.response.body", "body": packer.flush() if zipped else b""})
-
-
 class Routes:
     def __init__(self, host: Host, traffic: Traffic) -> None:
         self.host, self.traffic = host, traffic
-        # A thread for every admitted request, so that a slider never waits behind steps.
-        self.threads = ThreadPoolExecutor(limits.REQUESTS_IN_ALL, "request")
+        self._uploading = asyncio.Semaphore(limits.UPLOADS_AT_ONCE)
 
     def all(self) -> list[BaseRoute]:
         return [
             Route("/play/static/{version}/{name}", _static),
-            Route("/play/upload", _Worded(self._upload), methods=["POST"]),
-            Route("/play/{panel}", _Worded(self._answer), methods=["POST"]),
+            Route("/play/upload", _Admitted(self.traffic, self._upload), methods=["POST"]),
+            Route("/play/{panel}", _Admitted(self.traffic, self._answer), methods=["POST"]),
         ]
 
-    async def _answer(self, request: Request, sender: _Sender) -> Response:
+    async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
-        body = await _body(request, limits.REQUEST_BYTES)
-        asked = _Asked.model_validate(json.loads(body))
-        trusted = is_host(self.host, request)
+        asked = _Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
+        t, trusted = _words(sender), is_host(self.host, request)
 
-        def answer(send: Callable[[Json], None]) -> None:
-            page = Page(self.host, _words(sender), sender.visitor, trusted, asked.look, asked.shown, send)
-            panel.answer(page, asked.scene, asked.edits, asked.action)
-            page.flush()
+        def answer(send: SendPatch) -> None:
+            page = Page(self.host, t, sender.visitor, trusted, asked.look, asked.shown, send)
+            try:
+                panel.answer(page, asked.scene, asked.edits, asked.action)
+                page.flush()
+            except work.Stopped:
+                raise
+            except Exception as error:
+                log_stack(error)
+                send({"problem": {"text": t("problem.internal")}})
 
-        return _Stream(self, sender, f"{sender.page}/{panel.name}", answer)
+        return PatchStream(answer, doing, zipped="gzip" in request.headers.get("accept-encoding", ""))
 
-    async def _upload(self, request: Request, sender: _Sender) -> Response:
+    async def _upload(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
-        with self.traffic.admit(sender.visitor):
+        async with self._uploading:
             data = await _body(request, limits.FILE_BYTES)
-        return JSONResponse(
-            {"name": self.host.belongings.keep(sender.visitor, "file", title, data, len(data)).name}
-        )
+        kept = self.host.belongings.keep(sender.visitor, "file", title, data, len(data))
+        return JSONResponse({"name": kept.name})
 
 
-class _Worded:
-    """An endpoint whose refusals are in the sender's language."""
+@dataclass(frozen=True)
+class _Admitted:
+    """An endpoint that reads nothing until the request is admitted, and refuses in the sender's language."""
 
-    def __init__(self, endpoint: Callable[[Request, _Sender], Any]) -> None:
-        self.endpoint = endpoint
+    traffic: Traffic
+    endpoint: Callable[[Request, _Sender, work.Work], Awaitable[Response]]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, t = Request(scope, receive), words("en")
         try:
             sender = _Sender.model_validate_json(request.headers["x-playground"])
-            t = _words(sender)
-            response = await self.endpoint(request, sender)
-            await response(scope, receive, send)
-            return
+            t, panel = _words(sender), request.path_params.get("panel")
+            with self.traffic.admit(sender.visitor, panel and f"{sender.page}/{panel}") as doing:
+                response = await self.endpoint(request, sender, doing)
+                return await response(scope, receive, send)
         except Problem as problem:
             text, status = t.problem(problem), 429 if problem.code == "busy" else 413
-        except (KeyError, ValueError, ValidationError, RecursionError):
+        except (KeyError, ValueError, RecursionError, ClientDisconnect, TimeoutError):
             text, status = t("problem.bad_request"), 400
         await JSONResponse({"problem": {"text": text}}, status)(scope, receive, send)
 
@@ -180,10 +133,11 @@ async def _body(request: Request, limit: int) -> bytes:
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise too_large
+    async with asyncio.timeout(limits.SENDING_SECONDS):
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
     return bytes(body)
 
 

@@ -7,10 +7,12 @@ from itertools import islice
 
 from markupsafe import Markup
 
+from playground.problems import Problem
 from playground.scoring import Score
 from playground.tokens.groups import Cut, cuts
 from playground.tokens.labels import Label, Span, label_text, plain
 from playground.tokens.tokens import Tokens
+from playground.ui import limits
 from playground.ui.charts import Action
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
@@ -19,6 +21,12 @@ from playground.ui.words import Words, decimals, power_of_two, probability_of_bi
 _SHADES = (1, 3, 6, 10, 15)
 """The bits at which each darker shade starts. They are fixed, so that two strips can be compared."""
 _MOST_CARDS = 1000
+
+
+def check_scorable(tokens: Tokens) -> None:
+    if len(tokens) > limits.SCORED_TOKENS:
+        message = f"the text has more than {limits.SCORED_TOKENS:,} tokens"
+        raise Problem("too_many_to_score", message, size=len(tokens), limit=limits.SCORED_TOKENS)
 
 
 def score_html(t: Words, score: Score) -> Markup:

@@ -22,6 +22,7 @@ from playground.ui.jobs import Job
 from playground.ui.page import Page
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
+from playground.ui.widgets.score import check_scorable
 from playground.ui.widgets.source import chosen_text
 
 LIVE_TOKENS = 512
@@ -128,9 +129,7 @@ def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
 
     run = page.start(name, text, seed=0)
     predictor, tokens = run.predictor, run.prompt
-    if len(tokens) > limits.SCORED_TOKENS:
-        message = f"the text has more than {limits.SCORED_TOKENS:,} tokens"
-        raise Problem("too_many_to_score", message, size=len(tokens), limit=limits.SCORED_TOKENS)
+    check_scorable(tokens)
     score = Score.unread(predictor, tokens, window or None)
     subject = predictor.identity, score.window, hashlib.blake2b(tokens.text.encode()).hexdigest()
     side = Side(letter, page.title(name or predictor.name), score, page.visitor, subject)
