@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -68,3 +69,8 @@ def test_any_file_either_loads_or_is_refused_in_words(start, length, new):
         assert Lesson.parse(OWN[:start] + new + OWN[start + length :]).step
     except Problem as problem:
         assert all(words(language).problem(problem) for language in LANGUAGES)
+
+
+def test_a_file_that_someone_stored_in_format_1_opens_whole():
+    lesson = Lesson.parse((Path(__file__).parent / "stored/lesson.v1.toml").read_text("utf-8"))
+    assert [step.fields("ja")["top_k"] for step in lesson.step] == [3, 5, 2]

@@ -1,4 +1,6 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -129,3 +131,13 @@ def test_any_link_either_opens_a_valid_scene_or_is_refused_in_words(host, data):
 
 def test_a_link_of_a_later_format_says_so(host):
     assert "format 2" in restore(host, "v2.abc").problem
+
+
+STORED = (Path(__file__).parent / "stored/links.v1.jsonl").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize("stored", map(json.loads, STORED), ids=lambda stored: stored["tab"])
+def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
+    opened = restore(host, stored["fragment"])
+    assert opened.problem is None
+    assert opened.last("open") == {"tab": stored["tab"], "fields": stored["fields"]}

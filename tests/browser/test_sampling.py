@@ -63,4 +63,4 @@ def test_continuations_stream_stop_and_open_in_generate(open_page):
     third.click()
     expect(page.locator("#prompt textarea")).to_have_value("The United States of")
     expect(settle(page).locator("#tokens .generated [data-token-id]")).to_have_count(2)
-    expect(page.locator("#tokens .generated")).to_contain_text("America")
+    expect(page.locator("#tokens .generated").first).to_contain_text("America")
