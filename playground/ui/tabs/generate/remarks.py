@@ -5,6 +5,7 @@ from markupsafe import escape
 from playground import catalogue
 from playground.generation import Run
 from playground.ui.page import Page
+from playground.ui.widgets.remarks import prompt_remarks
 
 
 def draw_remarks(page: Page, run: Run, name: str) -> None:
@@ -27,14 +28,7 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     if code := run.predictor.remark(run.predictor.context(run.ids)):
         # It comes and goes from step to step, and a line of its own would move the buttons.
         remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
-    if prompt.text.endswith(" ") and not run.chosen:
-        remarks.append(t("generate.trailing_space"))
-    if prompt.dropped:
-        remarks.append(t("generate.dropped", n=prompt.dropped))
-    elif prompt.unknowns:
-        remarks.append(t("generate.unknown", n=prompt.unknowns))
-    elif not prompt.lossless:
-        remarks.append(t("generate.changed"))
+    remarks += prompt_remarks(t, run)
     page.render("remarks", "generate.remarks", remarks=remarks, about=_about(page, name))
     page.html("counts", escape(" · ".join(counts) + generated))
     page.flags(generated=bool(run.chosen), ended=run.ended)

@@ -13,6 +13,7 @@ from playground.ui.page import Page
 from playground.ui.tabs.sampling.scene import Entry
 from playground.ui.widgets.candidates import describe_next
 from playground.ui.widgets.distribution import Candidate, Describe, Drawing
+from playground.ui.widgets.remarks import prompt_remarks
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,8 @@ def remark_on(page: Page, slot: str, run: Run) -> None:
     """Say in `slot` why the model may not be reading the text as it was meant."""
     t, notes = page.t, []
     if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
-        notes.append(t("sampling.outside", n=outside, window=run.predictor.window))
-    if run.prompt.text.endswith(" "):
-        notes.append(t("generate.trailing_space"))
-    if not run.prompt.lossless:
-        notes.append(t("generate.changed"))
+        notes.append(t("sampling.outside", n=outside, window=t("count.tokens", n=run.predictor.window)))
+    notes += prompt_remarks(t, run)
     page.render(slot, "sampling.notes", notes=notes, wrong=False)
 
 

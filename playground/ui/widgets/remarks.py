@@ -1,0 +1,17 @@
+"""Why a model may not be reading a prompt as it was meant."""
+
+from playground.generation import Run
+from playground.ui.words import Words
+
+
+def prompt_remarks(t: Words, run: Run) -> list[str]:
+    prompt, remarks = run.prompt, []
+    if prompt.text.endswith(" ") and not run.chosen:
+        remarks.append(t("generate.trailing_space"))
+    if prompt.dropped:
+        remarks.append(t("generate.dropped", n=prompt.dropped))
+    elif prompt.unknowns:
+        remarks.append(t("generate.unknown", n=prompt.unknowns))
+    elif not prompt.lossless:
+        remarks.append(t("generate.changed"))
+    return remarks
