@@ -50,7 +50,9 @@ def bar_chart(
             natural[index] += 6  # Or the line above would strike its words through.
     height = look.px(max(sum(natural), room_for[0] * _ROW + room_for[1] * _CUT))
     scale = min(height / sum(natural), look.px(100) / 100 * 1.3)
-    text_width = 0.34 if look.narrow else 0.16  # Of a percentage, in units of the x axis.
+    text_width = (
+        0.34 if look.narrow else 0.22 if look.projector else 0.16
+    )  # Of a percentage, in units of the x axis.
     right = 1 + text_width
 
     bars: list[tuple[Bar, float]] = []

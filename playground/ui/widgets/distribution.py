@@ -127,12 +127,11 @@ class Drawing:
         for start, end in pairwise(sorted({*range(head + 1), landing, landing + 1, d.final_size})):
             share = float(d.chances[start:end].sum())
             label: str = ""
-            if (room := share * (350 if self.look.narrow else 650)) > 26:  # In pixels, roughly.
-                label = (
-                    label_html(_fitted(self.describe(int(d.order[start])).label, room))
-                    if end - start == 1
-                    else self.t("chart.more", n=end - start)
-                )
+            room = share * (350 if self.look.narrow else 650)  # In pixels, roughly.
+            if end - start == 1 and room > 26:
+                label = label_html(_fitted(self.describe(int(d.order[start])).label, room))
+            elif room > 95:
+                label = self.t("chart.more", n=end - start)
             segments.append(
                 {"share": share, "label": label, "hit": start == landing, "rest": end - start > 1}
             )
