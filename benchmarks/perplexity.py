@@ -4,7 +4,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from benchmarks.harness import Row, painted, prompt_of, timed
+from benchmarks.harness import Row, painted, press, prompt_of, timed
 from tests.browser.driving import go, settle
 
 TAB = '[data-panel="perplexity"] '
@@ -22,7 +22,7 @@ def measure(bench):
         go(page, "perplexity").fill(TAB + '[data-field="text"]', prompt_of(32))
         settle(page).focus(TAB + '[data-field="text"]')
         page.keyboard.press("Control+End")
-        typed = painted(page, lambda n: page.keyboard.press(" and then we went home"[n]), TAB + ".totals")
+        typed = painted(page, lambda n: press(page, " and then we went home"[n]), TAB + ".totals")
         yield Row("One more character until the new score, 32 tokens", typed)
 
 

@@ -136,7 +136,7 @@ def test_a_link_of_a_later_format_says_so(host):
 STORED = (Path(__file__).parent / "stored/links.v1.jsonl").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize("stored", map(json.loads, STORED), ids=lambda stored: stored["tab"])
+@pytest.mark.parametrize("stored", [json.loads(line) for line in STORED], ids=lambda stored: stored["tab"])
 def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     opened = restore(host, stored["fragment"])
     assert opened.problem is None

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 import playground as pg
 from playground import catalogue
+from playground.ui.command import main
 from playground.ui.host import Host
 from playground.ui.settings import Settings
 from tests.browser.driving import free_port
@@ -172,3 +173,12 @@ def test_damaged_or_missing_weights_are_refused_not_replaced_by_random_ones(tmp_
     (tmp_path / "model.safetensors").write_bytes(b"half a file")
     with pytest.raises(ValueError, match="could not be loaded"):
         pg.load_model(tmp_path)
+
+
+def test_the_download_flag_lists_only_what_it_got(hub, monkeypatch, capsys):
+    hub.refusals["llm-jp/llm-jp-3-150m"] = 403
+    monkeypatch.setattr("sys.argv", ["token-playground", "--download"])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    ready, failed = capsys.readouterr()
+    assert ("SmolLM2-135M" in ready, "llm-jp" in ready, "llm-jp" in failed) == (True, False, True)

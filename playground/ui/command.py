@@ -9,6 +9,7 @@ from typing import Any
 
 import segno
 
+from playground.catalogue import BUILT_IN
 from playground.problems import Problem, check_whole
 from playground.ui.host import Host
 from playground.ui.network import lan_urls
@@ -121,9 +122,6 @@ def _download(host: Host) -> int:
         print(f"Not downloaded: {problem}", file=sys.stderr)
     if failures.keys() & {*host.settings.models, *host.settings.tokenizers}:
         return 1
-    print(
-        "Ready without a network:",
-        *dict.fromkeys([*host.models(trusted=False), *host.tokenizers(trusted=False)]),
-        sep="\n  ",
-    )
+    offered = dict.fromkeys([*host.models(trusted=False), *host.tokenizers(trusted=False)])
+    print("Ready without a network:", *(n for n in offered if not n.startswith(BUILT_IN)), sep="\n  ")
     return 0

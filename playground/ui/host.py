@@ -76,9 +76,8 @@ class Host:
                 failures[name] = problem
                 return False
 
-        for name in self._candidates:
-            if name not in self.passed_over and fetch(name, hub.fetch_model):
-                break
+        while not fetch(name := self.default_model, hub.fetch_model) and name != self._candidates[-1]:
+            self.passed_over[name] = failures[name]
         for name in self.settings.models[1:]:
             fetch(name, hub.fetch_model)
         for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
