@@ -21,7 +21,8 @@ from playground.sampling.sampler import Sampler
 from playground.scoring import Score
 from playground.tokens.tokenizer import Tokenizer
 
-JAPANESE_NGRAM = "built-in/japanese-ngram"
+NGRAMS = {"built-in/japanese-ngram": "ja", "built-in/english-ngram": "en"}
+"""Each with the language of the corpus that it counts."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,19 +96,17 @@ def load_model(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Load a causal language model by hub name or folder, or "built-in/japanese-ngram", which needs neither.
+    """Load a causal language model by hub name or folder, or one of `NGRAMS`, which need neither.
 
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
     Without `device`, CUDA or MPS is used if present.
     """
-    if name == JAPANESE_NGRAM:
-        return train_ngram(corpus("ja"), order=5, name=JAPANESE_NGRAM)
+    if (name := os.fspath(name)) in NGRAMS:
+        return train_ngram(corpus(NGRAMS[name]), order=5, name=name)
 
     from playground.models.transformer import Transformer  # It imports torch, which takes seconds.
 
-    return Model(
-        Transformer(os.fspath(name), window=window, cache_mb=cache_mb, device=device, progress=progress)
-    )
+    return Model(Transformer(name, window=window, cache_mb=cache_mb, device=device, progress=progress))
 
 
 def train_ngram(

@@ -339,3 +339,9 @@ def test_a_score_can_be_drawn_without_a_page(gpt2):
 def test_powers_of_two_are_written_at_any_size(bits, text):
     assert power_of_two(bits) == text
     assert probability_of_bits(2000) == "8.71×10⁻⁶⁰³"
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_two_models_open_on_a_second_one_that_can_read_the_example(visit, language):
+    visitor = visit("perplexity", language, compare="models")
+    assert visitor.facts["model_b"] == {"en": "English 5-gram", "ja": "日本語 5-gram"}[language]

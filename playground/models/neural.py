@@ -71,7 +71,7 @@ class Weights(NamedTuple):
 
     @classmethod
     def random(cls, rows: Rows, window: int, width: int, generator: torch.Generator) -> Self:
-        """Made by hand, since torch's own layers would draw on the global generator."""
+        """Made here, since torch's own layers would draw on the global generator."""
 
         def normal(height: int, columns: int, deviation: float) -> torch.Tensor:
             return torch.randn(height, columns, generator=generator) * deviation

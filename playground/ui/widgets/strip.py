@@ -47,7 +47,7 @@ def cards(
 ) -> list[Markup]:
     """A card for each group. `extra` gets a token's index; `shift` carries on another strip's colours.
 
-    Strings are joined by hand because a template takes several times as long, at every keystroke.
+    Strings are joined directly because a template takes several times as long, at every keystroke.
     """
     return [_card(t, group, extra, shift) for group in groups]
 

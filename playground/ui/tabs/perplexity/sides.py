@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playground import catalogue
 from playground.cache import Cache, lazy
+from playground.model import NGRAMS
 from playground.problems import Problem
 from playground.sampling.distribution import Floats
 from playground.scoring import Score
@@ -115,10 +115,10 @@ def page_count(sides: list[Side]) -> int:
 
 
 def second_model(page: Page, scene: PerplexityScene) -> str:
-    """Unless the visitor has chosen one, it is one that needs no download."""
-    first = scene.model or page.host.default_model
-    built_in = (name for name in catalogue.MODELS if name.startswith(catalogue.BUILT_IN) and name != first)
-    return scene.model_b or next(built_in, page.host.default_model)
+    """Unless the visitor has chosen one, it needs no download, and knows the text's letters if it can."""
+    first, language = scene.model or page.host.default_model, "en" if scene.text.isascii() else "ja"
+    others = [name for name in NGRAMS if name != first]
+    return scene.model_b or max(others, key=lambda name: NGRAMS[name] == language and not scene.file)
 
 
 def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
