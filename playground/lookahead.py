@@ -21,6 +21,7 @@ from playground.tokens.vocabulary import Vocabulary
 
 _ROUNDS = 3
 """Batches that follow a first token: a character has at most 4 bytes."""
+_MOST_LEAD_ROUNDS, _RIVALS_A_ROUND = 4, 4
 _NEGLIGIBLE = 1e-4
 _UNFINISHED, _INVALID, _SILENT = range(3)
 
@@ -83,6 +84,12 @@ class _Search:
                 if top > self._best.get(character, 0):
                     self._best[character], found.paths[character] = top, (*branch.path, token_id)
 
+    def contenders(self) -> list[_Branch]:
+        """The next few branches that could still hold a likelier character than any found."""
+        best = max(self._found.probs.values(), default=0.0)
+        rivals = sorted((branch for branch in self.frontier if branch.probability > best), reverse=True)
+        return rivals[: _RIVALS_A_ROUND if best else 2]
+
     def result(self) -> NextCharacters:
         found = self._found
         probs = dict(sorted(found.probs.items(), key=lambda item: -item[1]))
@@ -95,31 +102,40 @@ def next_characters(
 ) -> NextCharacters:
     """Explore the `width` most probable unfinished paths, a few times over."""
     search = _Search(predictor.tokenizer.vocabulary, _Branch(1.0, (), pending), at_start=at_start)
-    _explore(predictor, ids, [search], [1] + [width] * (_ROUNDS + at_start))
+    for _ in range(1 + _ROUNDS + at_start):
+        _expand_likeliest(predictor, ids, [(branch, search) for branch in search.frontier], width)
     return search.result()
 
 
 def leads(
     predictor: Predictor, ids: Context, pending: bytes, candidates: Sequence[int]
 ) -> dict[int, NextCharacters]:
-    """For each candidate that stops inside a character: which character, given that it is chosen."""
+    """For each candidate that stops inside a character: which character, given that it is chosen.
+
+    Each round explores only the paths that are more probable than the best character found so far.
+    """
     vocabulary = predictor.tokenizer.vocabulary
     searches = {
         token_id: _Search(vocabulary, _Branch(1.0, (token_id,), rest))
         for token_id in candidates
         if vocabulary.data[token_id] and (rest := split_pending(pending + vocabulary.data[token_id])[1])
     }
-    _explore(predictor, ids, list(searches.values()), [len(searches)] * _ROUNDS)
+    for _ in range(_MOST_LEAD_ROUNDS):
+        if not (
+            open_ := [(branch, search) for search in searches.values() for branch in search.contenders()]
+        ):
+            break
+        _expand_likeliest(predictor, ids, open_, len(open_))
     return {token_id: search.result() for token_id, search in searches.items()}
 
 
-def _explore(predictor: Predictor, ids: Context, searches: list[_Search], widths: list[int]) -> None:
-    for width in widths:
-        frontier = [(branch, search) for search in searches for branch in search.frontier]
-        batch = sorted(frontier, key=lambda pair: -pair[0].probability)[:width]
-        contexts = [predictor.context(ids + branch.path) for branch, _ in batch]
-        for (branch, search), logits in zip(batch, predictor.predict(contexts), strict=True):
-            search.expand(branch, logits)
+def _expand_likeliest(
+    predictor: Predictor, ids: Context, open_: list[tuple[_Branch, _Search]], width: int
+) -> None:
+    batch = sorted(open_, key=lambda pair: -pair[0].probability)[:width]
+    contexts = [predictor.context(ids + branch.path) for branch, _ in batch]
+    for (branch, search), logits in zip(batch, predictor.predict(contexts), strict=True):
+        search.expand(branch, logits)
 
 
 def _likeliest(outcome: Ids, p: Floats, count: int) -> tuple[Floats, Ids]:
