@@ -48,11 +48,7 @@ def test_imports_run_one_way():
         for library, *inner in imports(tree):
             upwards = library == "playground" and LAYER_OF[inner[0]] > LAYER_OF[own]
             misplaced = own != "ui" and library in ("gradio", "plotly", "jinja2", "starlette")
-            if (
-                upwards
-                or misplaced
-                or (own not in ("models", "neural_training") and library in ("torch", "transformers"))
-            ):
+            if upwards or misplaced or (own != "models" and library in ("torch", "transformers")):
                 wrong.append((str(path), library, *inner))
     assert wrong == []
 
