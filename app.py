@@ -1,6 +1,6 @@
 """Run `python app.py`. Hugging Face Spaces does the same."""
 
-from playground.ui.command import main
+from playground.cli import main
 
 if __name__ == "__main__":
     main()

@@ -16,7 +16,7 @@ import psutil
 
 from benchmarks.baseline import MODEL
 from benchmarks.harness import Row, prompt_of
-from playground.corpus import corpus
+from playground.resources.corpus import corpus
 from tests.browser.driving import serving
 
 VISITORS, SECONDS, PACE = 40, 30, 3

@@ -11,8 +11,8 @@ from gradio_client import Client
 
 import playground as pg
 from benchmarks.harness import BASELINE, Row, painted, press, prompt_of, slide, timed
-from playground import hub
-from playground.corpus import corpus
+from playground.resources import hub
+from playground.resources.corpus import corpus
 from tests.browser.driving import serving, settle
 from tests.standins import save_tiny_llama
 

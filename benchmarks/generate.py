@@ -8,7 +8,7 @@ from pathlib import Path
 import playground as pg
 from benchmarks.baseline import MODEL
 from benchmarks.harness import BASELINE, Row, painted, press, prompt_of, slide, timed
-from playground.lookahead import leads
+from playground.generation.lookahead import leads
 from tests.browser.driving import serving, settle
 
 GOALS = {32: (8, 7, 2), 512: (40, 35, 8)}

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import playground as pg
 from benchmarks.baseline import MODEL
-from playground.cache import lazy
+from playground.runtime.cache import lazy
 from tests.browser.driving import launch_chromium, serving, settle
 
 BASELINE = (sys.executable, "-m", "benchmarks.baseline")

@@ -8,8 +8,8 @@ import tokenizers
 
 import playground as pg
 from benchmarks.harness import Row, painted, press, timed
-from playground import hub
-from playground.corpus import corpus
+from playground.resources import hub
+from playground.resources.corpus import corpus
 from tests.browser.driving import go, settle
 
 NAMES = (

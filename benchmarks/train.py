@@ -4,7 +4,7 @@ from nltk import everygrams, lm
 
 import playground as pg
 from benchmarks.harness import Row, timed
-from playground.corpus import corpus
+from playground.resources.corpus import corpus
 
 ORDER = 5
 SAMPLED_TOKENS = 5

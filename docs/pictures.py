@@ -2,7 +2,7 @@
 
 from playwright.sync_api import sync_playwright
 
-from playground.ui import links
+from playground.ui.classroom import links
 from tests.browser.driving import ROOT, go, launch_chromium, serving, settle
 
 SCENE = {"prompt": "日本の首都は", "chosen": [30679, 126], "seed": 7}

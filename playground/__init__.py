@@ -1,16 +1,16 @@
 """See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
 
-from playground.continuation import Continuation, variety
-from playground.decoding import BeamSearch, Sample, decode
-from playground.generation import Run
-from playground.model import Model, load_model, train_neural, train_ngram
+from playground.analysis.scoring import Score
+from playground.api import Model, load_model, train_neural, train_ngram
+from playground.generation.continuation import Continuation, variety
+from playground.generation.decoding import BeamSearch, Sample, decode
+from playground.generation.run import Run
 from playground.problems import Problem
+from playground.resources.files import read_text
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import read_distribution
-from playground.scoring import Score
 from playground.tokens.extending import extend_tokenizer
-from playground.tokens.files import read_text
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import playground as pg
-from playground.ui.host import Host
-from playground.ui.settings import Settings
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from tests.standins import save_tiny_llama
 from tests.visitor import Visitor
 
@@ -73,8 +73,8 @@ def tokenizer(host):
 @pytest.fixture(autouse=True)
 def _spare_work_is_done_at_once_and_never_dropped(monkeypatch):
     """So that no test depends on how busy the machine is."""
-    monkeypatch.setattr("playground.ui.page._QUIET", 0)
-    monkeypatch.setattr("playground.models.engine._SPARE_PATIENCE", 60)
+    monkeypatch.setattr("playground.ui.framework.page._QUIET", 0)
+    monkeypatch.setattr("playground.runtime.engine._SPARE_PATIENCE", 60)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import playground as pg
-from playground.ui import limits
+from playground.ui.host import limits
 from playground.ui.lessons import Lesson
 from playground.ui.tabs import TABS
 

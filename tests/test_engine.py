@@ -10,9 +10,9 @@ import pytest
 import torch
 
 import playground as pg
-from playground import work
-from playground.models.engine import ENGINE
-from playground.work import Stopped, Urgency, Work
+from playground.runtime import work
+from playground.runtime.engine import ENGINE
+from playground.runtime.work import Stopped, Urgency, Work
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import re
 import plotly.graph_objects as go
 import pytest
 
-from playground.ui import limits
-from playground.ui.host import Host
-from playground.ui.settings import Settings
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from playground.ui.widgets.strip import label_html
 from tests.visitor import Visitor
 
@@ -251,7 +251,7 @@ def test_one_endless_character_does_not_make_an_endless_strip(visit):
 def test_the_hub_is_not_asked_about_a_built_in_model(tiny, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "playground.ui.host.load_tokenizer", lambda name: asked.append(name) or tiny.tokenizer
+        "playground.ui.host.host.load_tokenizer", lambda name: asked.append(name) or tiny.tokenizer
     )
     visitor = Visitor(Host(Settings(models=("built-in/japanese-ngram",))), "generate").edit()
     assert (visitor.problem, asked) == (None, [])

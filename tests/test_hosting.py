@@ -9,15 +9,15 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
+from playground.cli import parse
 from playground.problems import Problem
-from playground.ui import limits
-from playground.ui.belongings import Belongings
-from playground.ui.command import parse
-from playground.ui.server import launch
-from playground.ui.settings import Settings
-from playground.ui.tab import Tab
-from playground.ui.traffic import Traffic
-from playground.work import Stopped, checkpoint
+from playground.runtime.work import Stopped, checkpoint
+from playground.ui.framework.tab import Tab
+from playground.ui.host import limits
+from playground.ui.host.settings import Settings
+from playground.ui.host.store import Belongings
+from playground.ui.server.admission import Traffic
+from playground.ui.server.app import launch
 from tests.browser.driving import free_port
 from tests.test_docs import ROOT, blocks
 
@@ -77,8 +77,8 @@ def test_a_bad_flag_is_named(capsys):
 @pytest.fixture
 def probe(monkeypatch):
     """A panel that reports whether it is trusted, and then works until it is stopped."""
-    from playground.ui.panels import PANELS
-    from playground.ui.scene import Scene
+    from playground.ui.framework.scene import Scene
+    from playground.ui.server.panels import PANELS
 
     events = []
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.problems import Problem
+from playground.ui.framework.texts import LANGUAGES, words
 from playground.ui.lessons import Lesson, built_in, worded
-from playground.ui.words import LANGUAGES, words
 from tests.visitor import Visitor
 
 OWN = """

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.ui import links
+from playground.ui.classroom import links
 from playground.ui.tabs import TABS
 from tests.visitor import Visitor
 

@@ -12,10 +12,10 @@ from huggingface_hub import constants
 from safetensors.torch import load_file
 
 import playground as pg
-from playground import catalogue
-from playground.ui.command import main
-from playground.ui.host import Host
-from playground.ui.settings import Settings
+from playground.cli import main
+from playground.resources import catalogue
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from tests.browser.driving import free_port
 from tests.standins import save_tiny_llama
 from tests.visitor import Visitor

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from playground.lookahead import leads, next_characters
+from playground.generation.lookahead import leads, next_characters
 
 
 def total(found):

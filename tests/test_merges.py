@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import playground as pg
-from playground.corpus import corpus
-from playground.holdout import hold_out
+from playground.resources.corpus import corpus
+from playground.resources.holdout import hold_out
 from playground.tokens.merges import Merging
 
 HUGS = "hug " * 10 + "pug " * 5 + "pun " * 12 + "bun " * 4 + "hugs " * 5

@@ -10,10 +10,10 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 import playground as pg
-from playground import work
-from playground.embeddings import nearest, next_door, similarities
-from playground.models.neural_training import Training
-from playground.models.shortsighted import Material
+from playground.analysis.embeddings import nearest, next_door, similarities
+from playground.models.fixed_window import Material
+from playground.models.neural.training import Training
+from playground.runtime import work
 
 NOISE = "".join(random.Random(0).choices("abcdefgh", k=400))
 """Worth 3 bits a character, so a model can only memorise it."""

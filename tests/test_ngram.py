@@ -10,7 +10,7 @@ from nltk import everygrams, lm
 from scipy.stats import entropy
 
 import playground as pg
-from playground.corpus import corpus
+from playground.resources.corpus import corpus
 
 SMOOTHINGS = ("none", "add_k", "kneser_ney")
 PAPER = "ababac"

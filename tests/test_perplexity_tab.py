@@ -12,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import playground as pg
-from playground import work
-from playground.ui import limits
-from playground.ui.host import Host
-from playground.ui.settings import Settings
+from playground.runtime import work
+from playground.ui.framework.texts import power_of_two, probability_of_bits, words
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from playground.ui.tabs.perplexity import expected, view
 from playground.ui.tabs.perplexity.expected import add_leads
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
-from playground.ui.words import power_of_two, probability_of_bits, words
 from tests.visitor import Visitor
 
 GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from playground.ui.words import LANGUAGES, words
+from playground.ui.framework.texts import LANGUAGES, text_files, words
 
 ROOT = Path(__file__).parents[1]
 SOURCES = {
@@ -16,15 +16,15 @@ SOURCES = {
     for path in (ROOT / "playground").rglob("*.py")
 }
 LAYERS = [
-    {"problems", "work", "cache", "hub", "catalogue", "corpus", "holdout"},
+    {"problems", "runtime", "resources"},
     {"tokens"},
     {"sampling"},
     {"models"},
-    {"generation", "lookahead", "decoding", "continuation", "scoring"},
-    {"sparsity", "embeddings"},
-    {"model"},
+    {"generation"},
+    {"analysis"},
+    {"api", "corpus", "holdout", "embeddings"},
     {"ui"},
-    {"__init__"},
+    {"__init__", "cli"},
 ]
 LAYER_OF = {name: level for level, names in enumerate(LAYERS) for name in names}
 
@@ -72,7 +72,7 @@ def test_no_text_is_defined_twice():
     def count(table):
         return sum(count(value) if isinstance(value, dict) else 1 for value in table.values())
 
-    files = (ROOT / "playground/ui/texts/en").iterdir()
+    files = text_files("en")
     assert sum(count(tomllib.loads(file.read_text("utf-8"))) for file in files) == len(words("en").texts)
 
 

@@ -8,9 +8,9 @@ import threading
 import pytest
 
 import playground as pg
-from playground import work
-from playground.ui.host import Host
-from playground.ui.settings import Settings
+from playground.runtime import work
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from playground.ui.tabs.sampling import writing
 from playground.ui.tabs.sampling.examples import TEXTBOOK, offered, pairs
 from tests.visitor import Visitor
@@ -88,7 +88,7 @@ def test_a_typed_side_is_drawn_when_the_model_has_failed(tmp_path):
 
 def test_a_typed_side_is_drawn_while_the_model_loads(tiny, monkeypatch):
     drawn = threading.Event()
-    monkeypatch.setattr("playground.ui.host.load_model", lambda *_, **__: drawn.wait(10) and tiny)
+    monkeypatch.setattr("playground.ui.host.host.load_model", lambda *_, **__: drawn.wait(10) and tiny)
     visitor = Visitor(Host(Settings(models=("slow",))), "sampling")
     apply = visitor._apply
     visitor._apply = lambda patch: (apply(patch), visitor.charts.get("a") and drawn.set())

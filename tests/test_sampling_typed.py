@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import playground as pg
-from playground.ui.words import LANGUAGES, words
+from playground.ui.framework.texts import LANGUAGES, words
 
 
 def read(text, kind="probabilities"):

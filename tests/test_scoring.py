@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import playground as pg
-from playground import work
+from playground.runtime import work
 from tests.standins import PADDED_ROWS, save_tiny_llama
 
 LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 7

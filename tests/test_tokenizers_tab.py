@@ -9,9 +9,9 @@ import threading
 
 import pytest
 
-from playground.corpus import corpus, passages
+from playground.resources.corpus import corpus, passages
 from playground.ui import host as host_module
-from playground.ui import limits
+from playground.ui.host import limits
 from tests.standins import unigram_tokenizer
 from tests.test_tokens_files import WORK
 from tests.texts import BERT, GPT2, SMOL, T5, XLMR

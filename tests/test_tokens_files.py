@@ -7,9 +7,9 @@ import zipfile
 import pytest
 
 import playground as pg
-from playground.corpus import corpus, passages
-from playground.tokens import aozora, files
-from playground.tokens.files import decode_text
+from playground.resources import aozora, files
+from playground.resources.corpus import corpus, passages
+from playground.resources.files import decode_text
 from playground.ui.widgets.export import csv_bytes
 
 JAPANESE = "明日、雨が降る。\n傘を持って行こう。\n"

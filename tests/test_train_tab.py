@@ -6,9 +6,9 @@ import pytest
 import tokenizers
 
 import playground as pg
-from playground import work
-from playground.corpus import corpus
-from playground.ui import limits
+from playground.resources.corpus import corpus
+from playground.runtime import work
+from playground.ui.host import limits
 from playground.ui.tabs.train import turns
 
 LINES = corpus("ja").splitlines(keepends=True)

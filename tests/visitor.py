@@ -6,10 +6,10 @@ import json
 import re
 import secrets
 
-from playground.ui.charts import Action, Look
-from playground.ui.page import Page
-from playground.ui.panels import PANELS
-from playground.ui.words import words
+from playground.ui.framework.charts import Action, Look
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import words
+from playground.ui.server.panels import PANELS
 
 
 class Visitor:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.cache import lazy
+from playground.runtime.cache import lazy
 from playground.sampling.distribution import Floats
 from playground.tokens.tokenizer import Tokenizer
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.cache import lazy
 from playground.problems import check_whole
+from playground.runtime.cache import lazy
 from playground.sampling.draw import check_seed
 
 Floats = NDArray[np.float64]

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playground.cache import MB, Cache
 from playground.problems import Problem, check_number, check_whole
+from playground.runtime.cache import MB, Cache
 from playground.sampling.distribution import Distribution, Floats, Ids
 
 _ROUNDING = 1e-9

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import tokenizers
 from tokenizers import models, pre_tokenizers
 
-from playground.corpus import LANGUAGES, corpus
+from playground.resources.corpus import LANGUAGES, corpus
 from playground.tokens import mecab
 from playground.tokens.plain import Bytes, Characters
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer

@@ -2,9 +2,9 @@
 
 import os
 
-from playground import hub
+from playground.resources import hub
+from playground.resources.files import read_bytes
 from playground.tokens.built_in import BUILDERS
-from playground.tokens.files import read_bytes
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 
 

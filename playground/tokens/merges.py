@@ -18,8 +18,8 @@ from typing import Literal, NamedTuple, Self
 
 import regex
 
-from playground.cache import lazy
 from playground.problems import check_text
+from playground.runtime.cache import lazy
 
 Criterion = Literal["bpe", "wordpiece"]
 _WORD = regex.compile(r"[^\s\p{P}]+")

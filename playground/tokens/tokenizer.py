@@ -10,8 +10,8 @@ import numpy as np
 import tokenizers
 from numpy.typing import ArrayLike
 
-from playground.cache import lazy
 from playground.problems import Problem, check_text
+from playground.runtime.cache import lazy
 from playground.tokens.spec import check_growth, describe, for_plain_text, pieces_of
 from playground.tokens.tokens import Offsets, Tokens, offsets_from_bytes
 from playground.tokens.vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.cache import lazy
+from playground.runtime.cache import lazy
 from playground.tokens.labels import Label, plain
 from playground.tokens.vocabulary import Vocabulary
 

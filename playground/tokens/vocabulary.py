@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from playground.cache import lazy
 from playground.problems import Problem, check_whole
+from playground.runtime.cache import lazy
 from playground.tokens.labels import Label, Span, label_after, label_bytes
 
 # Byte-level BPE writes each byte as a printable character: printable bytes as themselves,

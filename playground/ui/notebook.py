@@ -5,20 +5,20 @@ from itertools import islice
 
 import plotly.graph_objects as go
 
-from playground.generation import Run
+from playground.analysis.scoring import Score
+from playground.generation.run import Run
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
-from playground.scoring import Score
 from playground.tokens.groups import groups
 from playground.tokens.labels import Span
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui import assets
-from playground.ui.charts import Look
+from playground.ui.framework import assets
+from playground.ui.framework.charts import Look
+from playground.ui.framework.texts import LANGUAGES, Words, words
 from playground.ui.widgets import strip
 from playground.ui.widgets.distribution import Candidate, Drawing, describe_tokens
 from playground.ui.widgets.score import score_html
-from playground.ui.words import LANGUAGES, Words, words
 
 _MOST_CARDS = 1000
 _BARS = 10

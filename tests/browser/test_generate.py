@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import playground as pg
-from playground.ui import links
+from playground.ui.classroom import links
 from tests.browser.driving import serving, settle
 
 expect.set_options(timeout=60_000)

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from playground.problems import Problem
-from playground.ui.scene import Scene
+from playground.ui.framework.scene import Scene
+from playground.ui.framework.texts import LANGUAGES
 from playground.ui.tabs import TABS
-from playground.ui.words import LANGUAGES
 
 FORMAT = 1
 Wording = str | Annotated[dict[str, str], Field(min_length=1)]
@@ -59,7 +59,7 @@ def worded(value: Any, language: str) -> Any:
 @cache
 def built_in() -> dict[str, Lesson]:
     """By name, in the order of the course."""
-    sources = sorted((file for file in files(__name__).iterdir() if file.name.endswith(".toml")), key=str)
+    sources = sorted((files(__name__) / "course").iterdir(), key=str)
     return {
         file.name.removesuffix(".toml").partition("-")[2]: Lesson.parse(file.read_text("utf-8"))
         for file in sources

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from playground.ui.tab import Tab
+from playground.ui.framework.tab import Tab
 from playground.ui.tabs import generate, perplexity, sampling, tokenizers, train
 
 TABS: list[Tab[Any]] = [

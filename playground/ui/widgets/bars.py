@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Json, Look, Table
-from playground.ui.words import percent
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Json, Look, Table
+from playground.ui.framework.texts import percent
 
 _ROW, _CUT = 23, 16
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 
-from playground.generation import Run
-from playground.lookahead import leads
+from playground.generation.lookahead import leads
+from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import label_text, plain
-from playground.ui.charts import Action
-from playground.ui.page import Page
+from playground.ui.framework.charts import Action
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import percent
 from playground.ui.widgets.distribution import LEADS_TO, Candidate, Describe, describe_tokens
-from playground.ui.words import percent
 
 _RUNNERS_UP = 4
 Lead = list[tuple[str, float]]

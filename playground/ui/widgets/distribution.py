@@ -11,11 +11,11 @@ from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import softmax
 from playground.tokens.labels import Label, Span, hexadecimal, plain
 from playground.tokens.vocabulary import Vocabulary
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Look, Table
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Look, Table
+from playground.ui.framework.texts import Words, percent, precise
 from playground.ui.widgets.bars import Bar, Cut, bar_chart, label_columns
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import Words, percent, precise
 
 _RULER_SEGMENTS = 40
 LEADS_TO = Span("mark", "→")

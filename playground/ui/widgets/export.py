@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from playground.problems import Problem
-from playground.ui import limits
+from playground.ui.host import limits
 
 # What a spreadsheet would run (=1+1, @A1) or turn into a number, date or truth value (007, 1/2, TRUE).
 _REREAD = re.compile(

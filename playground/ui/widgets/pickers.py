@@ -2,9 +2,9 @@
 
 from typing import TypeVar
 
-from playground import catalogue, hub
-from playground.ui.page import Page
-from playground.ui.scene import ModelScene
+from playground.resources import catalogue, hub
+from playground.ui.framework.page import Page
+from playground.ui.framework.scene import ModelScene
 
 S = TypeVar("S", bound=ModelScene)
 

@@ -1,7 +1,7 @@
 """Why a model may not be reading a prompt as it was meant."""
 
-from playground.generation import Run
-from playground.ui.words import Words
+from playground.generation.run import Run
+from playground.ui.framework.texts import Words
 
 
 def prompt_remarks(t: Words, run: Run) -> list[str]:

@@ -7,16 +7,16 @@ from itertools import islice
 
 from markupsafe import Markup
 
+from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.scoring import Score
 from playground.tokens.groups import Cut, cuts
 from playground.tokens.labels import Label, Span, label_text, plain
 from playground.tokens.tokens import Tokens
-from playground.ui import limits
-from playground.ui.charts import Action
+from playground.ui.framework.charts import Action
+from playground.ui.framework.texts import Words, decimals, power_of_two, probability_of_bits
+from playground.ui.host import limits
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
-from playground.ui.words import Words, decimals, power_of_two, probability_of_bits
 
 _SHADES = (1, 3, 6, 10, 15)
 """The bits at which each darker shade starts. They are fixed, so that two strips can be compared."""

@@ -10,8 +10,8 @@ from playground.tokens.groups import Cut, Group, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
-from playground.ui.charts import Action
-from playground.ui.words import Words
+from playground.ui.framework.charts import Action
+from playground.ui.framework.texts import Words
 
 _COLOURS = 6
 _LARGEST_GROUP = 400

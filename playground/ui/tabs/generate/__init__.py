@@ -1,7 +1,7 @@
 """The Generate tab: a prompt's tokens, what may come next, and one step at a time."""
 
-from playground.ui.tab import Tab
-from playground.ui.tabs.generate import moves
+from playground.ui.framework.tab import Tab
+from playground.ui.tabs.generate import actions
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.view import draw
 
@@ -11,13 +11,13 @@ TAB = Tab(
     opening=lambda page: {"prompt": page.t("generate.opening")},
     draw=draw,
     actions={
-        "step": moves.step,
-        "step_character": moves.step_character,
-        "back": moves.back,
-        "again": moves.again,
-        "reset": moves.reset,
-        "choose": moves.choose,
-        "rewind": moves.rewind,
-        "branch": moves.branch,
+        "step": actions.step,
+        "step_character": actions.step_character,
+        "back": actions.back,
+        "again": actions.again,
+        "reset": actions.reset,
+        "choose": actions.choose,
+        "rewind": actions.rewind,
+        "branch": actions.branch,
     },
 )

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from playground.generation import Run
+from playground.generation.run import Run
 from playground.tokens.labels import label_text
 from playground.tokens.words import forms, spell
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import probability_of_bits
 from playground.ui.tabs.generate.scene import choices
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import probability_of_bits
 
 
 def draw_lookup(page: Page, run: Run, word: str) -> None:

@@ -2,18 +2,18 @@
 
 from itertools import islice
 
-from playground import work
-from playground.generation import Run
-from playground.lookahead import NextCharacters
+from playground.generation.lookahead import NextCharacters
+from playground.generation.run import Run
+from playground.runtime import work
 from playground.tokens.labels import label_text, plain
-from playground.ui import charts
-from playground.ui.charts import Action, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import percent, precise
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_next
 from playground.ui.widgets.distribution import Drawing, facts_of
-from playground.ui.words import percent, precise
 
 
 def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:

@@ -2,9 +2,9 @@
 
 from markupsafe import escape
 
-from playground import catalogue
-from playground.generation import Run
-from playground.ui.page import Page
+from playground.generation.run import Run
+from playground.resources import catalogue
+from playground.ui.framework.page import Page
 from playground.ui.widgets.remarks import prompt_remarks
 
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from playground import work
-from playground.generation import Run, read_ahead
-from playground.ui.page import Page
-from playground.ui.presets import PRESETS
-from playground.ui.scene import Chosen, Name, Prompt, SamplerScene, text_of
+from playground.generation.run import Run, read_ahead
+from playground.runtime import work
+from playground.ui.framework.page import Page
+from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
+from playground.ui.tabs.generate.presets import PRESETS
 
 _BRANCHES = 12
 _AT_ONCE = 32

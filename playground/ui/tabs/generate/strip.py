@@ -5,16 +5,16 @@ from functools import partial
 
 from markupsafe import Markup
 
-from playground.generation import Run
+from playground.generation.run import Run
 from playground.tokens.groups import Cut, cuts, group_start
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.charts import Action
-from playground.ui.page import Page
-from playground.ui.tabs.generate.odds import odds
+from playground.ui.framework.charts import Action
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import percent, precise
+from playground.ui.tabs.generate.probabilities import odds
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
-from playground.ui.words import percent, precise
 
 _MOST_PROMPT_TOKENS = 1500
 _CHUNKS, _CHUNK = 16, 128

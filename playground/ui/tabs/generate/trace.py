@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from playground.generation import Run
+from playground.generation.run import Run
 from playground.tokens.labels import plain
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Table
+from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.scene import GenerateScene, choices
 
 STEPS = 64

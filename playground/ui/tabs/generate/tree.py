@@ -7,14 +7,14 @@ from itertools import takewhile
 
 from markupsafe import Markup
 
-from playground import work
-from playground.generation import Run
+from playground.generation.run import Run
+from playground.runtime import work
 from playground.tokens.labels import Span, label_bytes
-from playground.ui.page import Page
-from playground.ui.tabs.generate.odds import odds
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import probability_of_bits
+from playground.ui.tabs.generate.probabilities import odds
 from playground.ui.tabs.generate.scene import GenerateScene, cut_to
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import probability_of_bits
 
 Path = tuple[int, ...]
 

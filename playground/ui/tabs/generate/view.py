@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
-from playground.catalogue import BUILT_IN
-from playground.generation import Run
+from playground.generation.run import Run
 from playground.problems import Problem
-from playground.ui import limits
-from playground.ui.belongings import OWN
-from playground.ui.page import Page
-from playground.ui.presets import PRESETS
-from playground.ui.tabs.generate import moves, strip
+from playground.resources.catalogue import BUILT_IN
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
+from playground.ui.host.store import OWN
+from playground.ui.tabs.generate import actions, strip
 from playground.ui.tabs.generate.lookup import draw_lookup
 from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction
+from playground.ui.tabs.generate.presets import PRESETS
 from playground.ui.tabs.generate.remarks import draw_remarks
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
@@ -44,7 +44,7 @@ def draw(page: Page, scene: GenerateScene) -> None:
             draw_prediction(page, scene, run)
             page.flush()
         if len(scene.chosen) < limits.RUN_TOKENS:  # The draw is known before the click.
-            following = moves.step(page, scene)
+            following = actions.step(page, scene)
             page.ahead("step", lambda sketch: _sketch(sketch, following))
 
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from playground.ui.tab import Tab
-from playground.ui.tabs.perplexity import export, moves
+from playground.ui.framework.tab import Tab
+from playground.ui.tabs.perplexity import actions, export
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import LIVE_TOKENS
 from playground.ui.tabs.perplexity.view import draw
@@ -22,11 +22,11 @@ TAB = Tab(
     draw=draw,
     link_note=_link_note,
     actions={
-        "score": moves.score,
-        "stop": moves.stop,
-        "turn": moves.turn,
-        "inspect_a": partial(moves.inspect, "a"),
-        "inspect_b": partial(moves.inspect, "b"),
+        "score": actions.score,
+        "stop": actions.stop,
+        "turn": actions.turn,
+        "inspect_a": partial(actions.inspect, "a"),
+        "inspect_b": partial(actions.inspect, "b"),
         "export": export.export,
     },
 )

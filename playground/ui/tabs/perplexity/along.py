@@ -6,16 +6,16 @@ from itertools import islice
 
 import numpy as np
 
+from playground.analysis.scoring import Score
 from playground.sampling.distribution import Floats
-from playground.scoring import Score
 from playground.tokens.groups import cuts
 from playground.tokens.labels import label_text, plain
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Json, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Json, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import decimals
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import token_label
-from playground.ui.words import decimals
 
 _MOST_BARS = 120
 _MOST_LABELS = 40

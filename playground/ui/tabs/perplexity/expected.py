@@ -8,13 +8,14 @@ from itertools import groupby
 import numpy as np
 from markupsafe import Markup
 
-from playground.generation import Run
+from playground.analysis.scoring import Score
+from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
-from playground.scoring import Score
 from playground.tokens.labels import Label, Span, label_bytes, plain
-from playground.ui import charts
-from playground.ui.charts import Chart, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import decimals, precise, probability_of_bits
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets import candidates
@@ -22,7 +23,6 @@ from playground.ui.widgets.bars import Bar, bar_chart, label_columns
 from playground.ui.widgets.distribution import Describe, describe_tokens
 from playground.ui.widgets.score import token_label
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import decimals, precise, probability_of_bits
 
 _BARS = 6
 _QUOTED = 24

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from playground import work
+from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.scoring import Score
+from playground.runtime import work
 from playground.tokens.labels import hexadecimal, plain
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable
 from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes

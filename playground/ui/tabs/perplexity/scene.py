@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from playground.ui import limits
-from playground.ui.scene import ModelScene, Name, Text
-from playground.ui.widgets.source import ReadingScene
+from playground.ui.framework.scene import ModelScene, Name, Text
+from playground.ui.host import limits
+from playground.ui.widgets.text_file import ReadingScene
 
 Letter = Literal["a", "b"]
 _SMALL_WINDOW = 4

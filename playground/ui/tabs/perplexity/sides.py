@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.cache import Cache, lazy
-from playground.model import NGRAMS
+from playground.analysis.scoring import Score
+from playground.api import NGRAMS
 from playground.problems import Problem
+from playground.runtime.cache import Cache, lazy
 from playground.sampling.distribution import Floats
-from playground.scoring import Score
-from playground.ui import limits
-from playground.ui.jobs import Job
-from playground.ui.page import Page
+from playground.ui.framework.jobs import Job
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.widgets.score import check_scorable
-from playground.ui.widgets.source import chosen_text
+from playground.ui.widgets.text_file import chosen_text
 
 LIVE_TOKENS = 512
 """A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from playground.scoring import Score
-from playground.ui.page import Page
+from playground.analysis.scoring import Score
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Words, decimals, power_of_two
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import figures
-from playground.ui.words import Words, decimals, power_of_two
 
 _TIE = 0.005
 """Bits. A smaller difference would read as 0.00."""

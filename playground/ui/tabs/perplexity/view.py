@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 from markupsafe import Markup, escape
 
-from playground import work
 from playground.problems import Problem
-from playground.ui.charts import Action
-from playground.ui.page import Page
+from playground.runtime import work
+from playground.ui.framework.charts import Action
+from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity import along, expected, verdict, working
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, page_count, second_model, sides_of

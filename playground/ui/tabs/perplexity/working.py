@@ -3,14 +3,14 @@
 import gzip
 import math
 
-from playground.scoring import Score
-from playground.ui import charts
-from playground.ui.charts import Chart, Table
-from playground.ui.page import Page
+from playground.analysis.scoring import Score
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import decimals, probability_of_bits
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import figures, token_label
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import decimals, probability_of_bits
 
 _MOST_ROWS = 32
 _FACTORS = 3

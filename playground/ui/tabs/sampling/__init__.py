@@ -1,6 +1,6 @@
 """The Sampling tab: what temperature, top-k and top-p do, by experiment."""
 
-from playground.ui.tab import Tab
+from playground.ui.framework.tab import Tab
 from playground.ui.tabs.sampling import examples, writing
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.tabs.sampling.view import again, draw

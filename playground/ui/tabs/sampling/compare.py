@@ -4,11 +4,11 @@ from markupsafe import Markup, escape
 
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import plain
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Words, percent
+from playground.ui.tabs.sampling.predictions import Source
 from playground.ui.tabs.sampling.scene import SamplingScene, Side
-from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.distribution import facts_of
-from playground.ui.words import Words, percent
 
 
 def draw(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> None:

@@ -5,14 +5,14 @@ from statistics import fmean
 
 from markupsafe import Markup
 
-from playground.continuation import Continuation, variety
-from playground.decoding import Strategy
-from playground.generation import Run
+from playground.generation.continuation import Continuation, variety
+from playground.generation.decoding import Strategy
+from playground.generation.run import Run
 from playground.tokens.groups import Group, groups
 from playground.tokens.labels import Span, label_bytes
-from playground.ui import limits
-from playground.ui.charts import Action
-from playground.ui.page import Page
+from playground.ui.framework.charts import Action
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra, label_html

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling.scene import SIDES, Kind, SamplingScene
 
 
@@ -46,7 +46,7 @@ TEXTBOOK = {
 
 @cache
 def pairs() -> list[Pair]:
-    text = files("playground").joinpath("data/contrasts.toml").read_text("utf-8")
+    text = files(__package__).joinpath("contrasts.toml").read_text("utf-8")
     return [Pair(**row) for row in tomllib.loads(text)["pair"]]
 
 

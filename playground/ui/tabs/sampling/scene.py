@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from playground.sampling.sampler import Sampler
-from playground.ui import limits
-from playground.ui.scene import Prompt, SamplerScene, text_of
+from playground.ui.framework.scene import Prompt, SamplerScene, text_of
+from playground.ui.host import limits
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")

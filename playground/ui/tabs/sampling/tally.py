@@ -7,14 +7,14 @@ import numpy as np
 from markupsafe import Markup
 
 from playground.tokens.labels import Span, plain
-from playground.ui import charts
-from playground.ui.charts import Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import precise
+from playground.ui.tabs.sampling.predictions import Source
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.bars import Bar, bar_chart, label_columns
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import precise
 
 _FIRST_DRAWS = 20
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from playground import work
+from playground.runtime import work
 from playground.sampling.distribution import Distribution, entropy_bits
 from playground.sampling.sampler import nucleus_size, softmax
 from playground.tokens.labels import plain
-from playground.ui import charts
-from playground.ui.charts import Chart, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import percent, power_of_two, precise
+from playground.ui.tabs.sampling.predictions import Source
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
-from playground.ui.words import percent, power_of_two, precise
 
 _COLUMNS = ("left", "middle", "right")
 _CURVE_POINTS = 41

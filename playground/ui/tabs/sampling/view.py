@@ -4,13 +4,13 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from playground.generation import read_ahead
+from playground.generation.run import read_ahead
 from playground.sampling.draw import new_seed
-from playground.ui.page import Page
-from playground.ui.tabs.sampling import compare, sources, tally, temperature, working, writing
+from playground.ui.framework.page import Page
+from playground.ui.tabs.sampling import compare, predictions, tally, temperature, working, writing
 from playground.ui.tabs.sampling.examples import draw_examples
+from playground.ui.tabs.sampling.predictions import Source
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene, Side
-from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.candidates import find_leads, known_leads
 from playground.ui.widgets.pickers import model_picker, pin_model
 
@@ -27,7 +27,7 @@ def draw(page: Page, scene: SamplingScene) -> None:
     texts = {side: entry.text for side, entry in entries.items() if entry.kind == "text"}
     notes = {side: f"{side}_notes" if len(sides) > 1 else "notes" for side in sides}
     found = {
-        side: None if side in texts else sources.typed(page, notes[side], entry)
+        side: None if side in texts else predictions.typed(page, notes[side], entry)
         for side, entry in entries.items()
     }
 
@@ -41,11 +41,13 @@ def draw(page: Page, scene: SamplingScene) -> None:
         scene = pin_model(page, scene)
     read_ahead(list(runs.values()))
     for side, run in runs.items():
-        sources.remark_on(page, notes[side], run)
+        predictions.remark_on(page, notes[side], run)
     _draw_menus(page, scene)  # The default model may have given way to another meanwhile.
 
     def draw_all() -> None:
-        _draw_section(page, scene, found | {side: sources.predicted(page, run) for side, run in runs.items()})
+        _draw_section(
+            page, scene, found | {side: predictions.predicted(page, run) for side, run in runs.items()}
+        )
         has_leads = any(known_leads(page, run) for run in runs.values())
         page.html("leads", escape(page.t("chart.leads") * has_leads))
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.tabs.sampling.predictions import Source
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.sources import Source
 from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
 

@@ -8,18 +8,18 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from playground import work
-from playground.decoding import BeamSearch, Sample, Strategy, decode
-from playground.generation import Run
+from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
+from playground.generation.run import Run
 from playground.problems import Problem, check_whole
+from playground.runtime import work
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
-from playground.ui import limits
-from playground.ui.jobs import Job
-from playground.ui.page import Page
+from playground.ui.framework.jobs import Job
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.sampling.continuations import draw_groups
+from playground.ui.tabs.sampling.predictions import remark_on
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.sources import remark_on
 from playground.ui.widgets.pickers import pin_model
 
 _FRAME = 0.12

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from playground.ui.page import Page
-from playground.ui.tab import Tab
+from playground.ui.framework.page import Page
+from playground.ui.framework.tab import Tab
 from playground.ui.tabs.tokenizers import compare, cost, download, lineup, vocabulary, why
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 

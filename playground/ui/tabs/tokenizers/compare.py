@@ -12,13 +12,13 @@ from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui import limits
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.tokenizers.lineup import as_loaded
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets import strip
-from playground.ui.widgets.source import chosen_text
+from playground.ui.widgets.text_file import chosen_text
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""

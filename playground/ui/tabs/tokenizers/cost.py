@@ -1,10 +1,10 @@
 """What a language costs: tokens relative to English, by language and tokenizer."""
 
-from playground.corpus import passages
 from playground.problems import Problem
+from playground.resources.corpus import passages
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
 from playground.ui.tabs.tokenizers.lineup import as_loaded
 from playground.ui.tabs.tokenizers.scene import TokenizersScene

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from playground.tokens.costs import Cost
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Json, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Json, Table
+from playground.ui.framework.page import Page
 
 
 @dataclass(frozen=True)

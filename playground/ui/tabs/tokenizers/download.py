@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from playground import work
 from playground.problems import Problem
+from playground.runtime import work
 from playground.tokens.labels import plain
 from playground.tokens.tokens import Tokens
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes
-from playground.ui.widgets.source import chosen_text
+from playground.ui.widgets.text_file import chosen_text
 
 _COLUMNS = ("id", "token", "bytes", "start", "end", "text")
 _ROWS_AT_A_TIME = 5_000

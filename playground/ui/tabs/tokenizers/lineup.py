@@ -6,9 +6,9 @@ from typing import Any
 
 from playground.problems import Problem
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
-from playground.ui import limits
-from playground.ui.belongings import OWN
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
+from playground.ui.host.store import OWN
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.pickers import tokenizer_options
 

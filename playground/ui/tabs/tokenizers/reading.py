@@ -5,7 +5,7 @@ from markupsafe import Markup
 from playground.tokens.summary import Summary, summarize
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 
 _LONG = 5_000
 """Characters. A shorter text is quicker to tokenize again than is worth remembering."""

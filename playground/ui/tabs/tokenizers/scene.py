@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from playground.corpus import passages
-from playground.ui import limits
-from playground.ui.scene import Name, Prompt
-from playground.ui.widgets.source import ReadingScene
+from playground.resources.corpus import passages
+from playground.ui.framework.scene import Name, Prompt
+from playground.ui.host import limits
+from playground.ui.widgets.text_file import ReadingScene
 
 ALL_STEPS = 1000
 

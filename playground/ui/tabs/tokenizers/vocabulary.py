@@ -10,7 +10,7 @@ from playground.tokens.labels import hexadecimal
 from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.compare import PAGE
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.pickers import tokenizer_picker

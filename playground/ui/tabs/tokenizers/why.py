@@ -9,7 +9,7 @@ from playground.problems import Problem, check_whole
 from playground.tokens.groups import groups
 from playground.tokens.labels import Span, label_bytes
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.scene import ALL_STEPS, TokenizersScene
 from playground.ui.widgets import strip
 from playground.ui.widgets.pickers import tokenizer_picker

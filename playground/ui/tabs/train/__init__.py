@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from playground.ui.page import Page
-from playground.ui.tab import Tab
+from playground.ui.framework.page import Page
+from playground.ui.framework.tab import Tab
 from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep, turns
 from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
 

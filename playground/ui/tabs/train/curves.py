@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from playground.ui.charts import Json, Look, escape
+from playground.ui.framework.charts import Json, Look, escape
 
 
 def line(name: str, y: Sequence[float], colour: str, dash: str = "solid") -> Json:

@@ -4,12 +4,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from playground.embeddings import nearest, next_door, similarities
-from playground.model import Model
+from playground.analysis.embeddings import nearest, next_door, similarities
+from playground.api import Model
 from playground.tokens.labels import plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.pickers import model_picker, pin_model
 from playground.ui.widgets.strip import label_html

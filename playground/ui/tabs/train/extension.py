@@ -3,17 +3,17 @@
 from collections.abc import Hashable
 from typing import NamedTuple, cast
 
-from playground.corpus import corpus
+from playground.resources.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
 from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import percent
 from playground.ui.tabs.train import turns
+from playground.ui.tabs.train.dataset import GPT2, Source, hand_over_tokenizer, sample_groups, source_of
 from playground.ui.tabs.train.scene import TrainScene
-from playground.ui.tabs.train.source import GPT2, Source, hand_over_tokenizer, sample_groups, source_of
 from playground.ui.widgets import strip
-from playground.ui.words import percent
 
 _PIECES_SHOWN = 14
 

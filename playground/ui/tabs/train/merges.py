@@ -5,8 +5,8 @@ from markupsafe import Markup
 from playground.problems import check_whole
 from playground.tokens.labels import Label, Span, label_text, plain
 from playground.tokens.merges import Merging, Piece, runs
-from playground.ui import limits
-from playground.ui.page import Page
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.strip import label_html
 

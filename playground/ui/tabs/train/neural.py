@@ -4,19 +4,19 @@ import time
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from playground.model import Model
-from playground.ui import charts
-from playground.ui.charts import Chart, Json, Table
-from playground.ui.page import Page
+from playground.api import Model
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Chart, Json, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import power_of_two
 from playground.ui.tabs.train import turns
+from playground.ui.tabs.train.counted import Result, Study, model_title, open_model, results, study_of
 from playground.ui.tabs.train.curves import line, ring
+from playground.ui.tabs.train.dataset import Source, check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
-from playground.ui.tabs.train.source import Source, check_destination, keep_once
-from playground.ui.tabs.train.study import Result, Study, model_title, open_model, results, study_of
-from playground.ui.words import power_of_two
 
 if TYPE_CHECKING:
-    from playground.models.neural_training import Training
+    from playground.models.neural.training import Training
 
 _REDRAW_SECONDS = 0.25
 _BYTES_PER_PARAMETER = 20
@@ -71,7 +71,7 @@ def _remember(page: Page, key: Hashable, training: "Training") -> "Training":
 
 def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "Training":
     """A class mostly asks for the same training. Whoever had to wait gets the one that was just finished."""
-    from playground.models.neural_training import Training  # It imports torch.
+    from playground.models.neural.training import Training  # It imports torch.
 
     own, finished = page.recall(_key(page.visitor, scene)), waited and page.recall(_key(None, scene))
     training = (

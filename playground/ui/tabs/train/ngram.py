@@ -5,21 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 from markupsafe import Markup
 
-from playground.generation import Run
-from playground.model import Model
-from playground.models.ngram import Ngram
+from playground.api import Model
+from playground.generation.run import Run
+from playground.models.ngram.model import Ngram
 from playground.tokens.groups import groups
 from playground.tokens.labels import label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Table
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import large, percent, power_of_two
+from playground.ui.tabs.train.counted import Result, Study, model_title, open_model, results, study_of
+from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
-from playground.ui.tabs.train.source import check_destination, keep_once
-from playground.ui.tabs.train.study import Result, Study, model_title, open_model, results, study_of
 from playground.ui.widgets import strip
-from playground.ui.words import large, percent, power_of_two
 
 _CANDIDATES = 7
 _BEFORE_THE_BLAMED = 12

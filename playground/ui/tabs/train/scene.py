@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from playground.models.ngram import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
+from playground.models.ngram.model import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
 from playground.tokens.merges import Criterion
-from playground.ui import limits
-from playground.ui.scene import Chosen, ModelScene, Name, Seed, text_of
-from playground.ui.widgets.source import FileScene
+from playground.ui.framework.scene import Chosen, ModelScene, Name, Seed, text_of
+from playground.ui.host import limits
+from playground.ui.widgets.text_file import FileScene
 
 CHARACTERS = "built-in/characters"
 CONTEXTS = {"ja": "今日の天気は", "en": "The capital of Ja"}

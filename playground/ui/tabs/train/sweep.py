@@ -3,18 +3,18 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from playground import work
+from playground.runtime import work
 from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer
 from playground.tokens.training import train_tokenizer
-from playground.ui import charts
-from playground.ui.charts import Action, Chart, Table
-from playground.ui.page import Page
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Action, Chart, Table
+from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.curves import line, ring
+from playground.ui.tabs.train.dataset import Source, hand_over_tokenizer, sample_groups, source_of
 from playground.ui.tabs.train.scene import TrainScene
-from playground.ui.tabs.train.source import Source, hand_over_tokenizer, sample_groups, source_of
 from playground.ui.widgets import strip
 
 _BEYOND_THE_ALPHABET = (200, 500, 1000, 2000, 5000, 10_000, 20_000)

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from playground import work
-from playground.ui import limits
-from playground.ui.jobs import Job
-from playground.ui.page import Page
+from playground.runtime import work
+from playground.ui.framework.jobs import Job
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.train.scene import TrainScene
 
 T = TypeVar("T")

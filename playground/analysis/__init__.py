@@ -1,0 +1,1 @@
+"""Measuring a model: scores, embeddings and the sparsity of n-grams."""

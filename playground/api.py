@@ -1,0 +1,149 @@
+"""A model as users hold it: something to start runs on and score texts with."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from playground.analysis.scoring import Score
+from playground.generation.continuation import Continuation
+from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
+from playground.generation.run import Run
+from playground.models.fixed_window import Material
+from playground.models.ngram.counts import Counts
+from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
+from playground.models.predictor import Predictor
+from playground.problems import check_text, check_whole
+from playground.resources.corpus import corpus
+from playground.resources.holdout import hold_out
+from playground.resources.hub import Progress
+from playground.sampling.draw import seeds
+from playground.sampling.sampler import Sampler
+from playground.tokens.tokenizer import Tokenizer
+
+NGRAMS = {"built-in/japanese-ngram": "ja", "built-in/english-ngram": "en"}
+"""Each with the language of the corpus that it counts."""
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    predictor: Predictor
+
+    @property
+    def name(self) -> str:
+        return self.predictor.name
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.predictor.tokenizer
+
+    def start(self, prompt: str = "", *, seed: int | None = None) -> Run:
+        """Begin a run. The model itself is not called until logits are needed."""
+        return Run.start(self.predictor, prompt, seed)
+
+    def score(self, text: str, *, window: int | None = None) -> Score:
+        """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""
+        return Score.unread(self.predictor, self.tokenizer.tokenize(text), window).finish()
+
+    def greedy(self, prompt: str, *, tokens: int = 32, repetition_penalty: float = 1.0) -> Continuation:
+        """Take the most probable token at every step."""
+        sampler = Sampler(temperature=0, repetition_penalty=repetition_penalty)
+        return self.sample(prompt, sampler, tokens=tokens)[0]
+
+    def beam_search(
+        self,
+        prompt: str,
+        *,
+        width: int = 4,
+        tokens: int = 32,
+        repetition_penalty: float = 1.0,
+        length_penalty: float = 1.0,
+    ) -> Continuation:
+        """Follow the `width` most probable paths at once, and take the best."""
+        return _written(self.start(prompt), [BeamSearch(width, repetition_penalty, length_penalty)], tokens)[
+            0
+        ]
+
+    def sample(
+        self,
+        prompt: str,
+        sampler: Sampler | None = None,
+        *,
+        count: int = 1,
+        tokens: int = 32,
+        seed: int | None = None,
+    ) -> list[Continuation]:
+        """`count` samples as one batch, with the seeds `seed`, `seed + 1` and so on."""
+        start, count = self.start(prompt, seed=seed), check_whole("count", count, 1)
+        return _written(
+            start, [Sample(sampler or Sampler(), own) for own in seeds(start.seed, count)], tokens
+        )
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r})"
+
+
+def _written(start: Run, strategies: Sequence[Strategy], tokens: int) -> list[Continuation]:
+    (finished,) = deque(decode(start, strategies, tokens), maxlen=1)
+    return [Continuation.of(start, strategy) for strategy in finished]
+
+
+def load_model(
+    name: str | os.PathLike[str],
+    *,
+    window: int = 1024,
+    cache_mb: int = 160,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Load a causal language model by hub name or folder, or one of `NGRAMS`, which need neither.
+
+    `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
+    Without `device`, CUDA or MPS is used if present.
+    """
+    if (name := os.fspath(name)) in NGRAMS:
+        return train_ngram(corpus(NGRAMS[name]), order=5, name=name)
+
+    from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
+
+    return Model(Transformer(name, window=window, cache_mb=cache_mb, device=device, progress=progress))
+
+
+def train_ngram(
+    text: str,
+    order: int = 3,
+    *,
+    smoothing: Smoothing = "kneser_ney",
+    tokenizer: Tokenizer | None = None,
+    k: float = 1.0,
+    discount: float = 0.75,
+    name: str = "",
+) -> Model:
+    """Count all of `text`, over its characters unless a tokenizer is given.
+
+    `k` is for `smoothing="add_k"`, `discount` for "kneser_ney"; "none" gives what was never seen no chance.
+    """
+    order = check_whole("order", order, 1, HIGHEST_ORDER)
+    counts = Counts(Material.of(text, tokenizer), order)
+    return Model(Ngram(counts, order, smoothing, k=k, discount=discount, name=name))
+
+
+def train_neural(
+    text: str,
+    *,
+    tokenizer: Tokenizer | None = None,
+    window: int = 3,
+    width: int = 256,
+    dropout: float = 0.1,
+    seed: int = 0,
+) -> Model:
+    """Train a small network on nine tenths of `text`. Returns it as it was when best on the other tenth."""
+    from playground.models.neural.training import Training  # It imports torch.
+
+    check_text(text)
+    split = hold_out(text)
+    material = Material.of(split.training, tokenizer)
+    held_out = material.tokenizer.tokenize(split.held_out)
+    return Model(
+        Training(material, held_out, window=window, width=width, dropout=dropout, seed=seed).finish()
+    )

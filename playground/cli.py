@@ -1,0 +1,127 @@
+"""The command line. Each flag has an environment variable too, since a Space has no command line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import segno
+
+from playground.problems import Problem, check_whole
+from playground.resources.catalogue import BUILT_IN
+from playground.ui.host.host import Host
+from playground.ui.host.lan import lan_urls
+from playground.ui.host.settings import Settings
+
+_CLASS_CACHE_MB = 1024
+_FLAGS: dict[str, dict[str, Any]] = {
+    "model": {
+        "action": "append",
+        "help": "a hub name or folder to offer; repeatable; the first is the default",
+    },
+    "tokenizer": {"action": "append", "help": "a tokenizer to offer besides the catalogue's; repeatable"},
+    "host": {"help": "the address to listen on (127.0.0.1)"},
+    "port": {"type": int, "help": "the port to listen on (the first free one from 7860)"},
+    "lan": {
+        "action": "store_true",
+        "help": "serve a class on the local network, and show the address and its QR code",
+    },
+    "share": {"action": "store_true", "help": "also get a temporary public link from Gradio"},
+    "download": {"action": "store_true", "help": "download all that a lesson needs, and exit"},
+    "window": {"type": int, "help": f"the most tokens that a model reads at once ({Settings.window})"},
+    "cache-mb": {
+        "type": int,
+        "help": f"each model's cache ({Settings.cache_mb}; {_CLASS_CACHE_MB} when others can connect)",
+    },
+    "memory-mb": {"type": int, "help": f"for all loaded models and their caches ({Settings.memory_mb})"},
+}
+
+
+def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Settings, bool]:
+    """The settings, and whether only to download."""
+    parser = argparse.ArgumentParser(
+        prog="token-playground",
+        description="See how a language model reads and writes.",
+        epilog="Each flag can be set as TOKEN_PLAYGROUND_<FLAG>, such as TOKEN_PLAYGROUND_MODEL=a,b.",
+    )
+    for flag, options in _FLAGS.items():
+        parser.add_argument(f"--{flag}", **options)
+    typed = vars(parser.parse_args(arguments))
+    inherited = vars(parser.parse_args(_as_arguments(environment)))
+    given = {
+        name: inherited[name] if value is None or value is False else value for name, value in typed.items()
+    }
+
+    numbers = {
+        name: given[name] for name in ("port", "window", "cache_mb", "memory_mb") if given[name] is not None
+    }
+    try:
+        for name, value in numbers.items():
+            check_whole(
+                f"--{name.replace('_', '-')}",
+                value,
+                4 if name == "window" else 1,
+                65535 if name == "port" else 2**24,
+            )
+    except Problem as problem:
+        parser.error(str(problem))
+    everywhere = given["lan"] or "SPACE_ID" in environment
+    settings = Settings(
+        models=tuple(given["model"] or ()),
+        tokenizers=tuple(given["tokenizer"] or ()),
+        host=given["host"] or ("0.0.0.0" if everywhere else Settings.host),
+        share=given["share"],
+        **numbers,
+    )
+    if settings.public and "cache_mb" not in numbers:
+        settings = replace(settings, cache_mb=_CLASS_CACHE_MB)
+    return settings, given["download"]
+
+
+def _as_arguments(environment: Mapping[str, str]) -> list[str]:
+    arguments = []
+    for flag, options in _FLAGS.items():
+        value = environment.get(f"TOKEN_PLAYGROUND_{flag.upper().replace('-', '_')}", "").strip()
+        if options.get("action") == "store_true":
+            arguments += [f"--{flag}"] * (value.lower() not in ("", "0", "false", "no", "off"))
+        else:
+            arguments += [f"--{flag}={part.strip()}" for part in value.split(",") if part.strip()]
+    return arguments
+
+
+def main() -> None:
+    settings, only_download = parse(sys.argv[1:], os.environ)
+    os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
+    sys.setswitchinterval(
+        0.001
+    )  # So that a quick request waits 1 ms, not 5, for a busy thread to let it run.
+    host = Host(settings)
+    if only_download:
+        sys.exit(_download(host))
+
+    from playground.ui.server.app import launch  # Gradio takes seconds to import, and --help should not.
+
+    try:
+        app = launch(host)
+    except OSError as error:
+        sys.exit(f"Cannot listen on {settings.host}: {error}")
+    host.warm_up()
+    if "SPACE_ID" not in os.environ and (urls := lan_urls(settings, app.server_port or 0)):
+        print(f"\nStudents on this network open {' or '.join(urls)}")
+        segno.make_qr(urls[0]).terminal(compact=True)
+        sys.stdout.flush()
+    app.block_thread()
+
+
+def _download(host: Host) -> int:
+    """Fails if a model or tokenizer that the host named cannot be had."""
+    failures = host.download()
+    for problem in failures.values():
+        print(f"Not downloaded: {problem}", file=sys.stderr)
+    if failures.keys() & {*host.settings.models, *host.settings.tokenizers}:
+        return 1
+    offered = dict.fromkeys([*host.models(trusted=False), *host.tokenizers(trusted=False)])
+    print("Ready without a network:", *(n for n in offered if not n.startswith(BUILT_IN)), sep="\n  ")
+    return 0

@@ -1,0 +1,1 @@
+"""Writing text: a run, whole continuations, and looking ahead through byte tokens."""

@@ -1,0 +1,107 @@
+"""A run: a prompt, the ids chosen after it, and a seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from playground.generation.lookahead import NextCharacters, next_characters
+from playground.models.predictor import Context, Logits, Predictor
+from playground.problems import Problem
+from playground.runtime.cache import lazy
+from playground.sampling.distribution import Distribution
+from playground.sampling.draw import check_seed, new_seed, random_number
+from playground.sampling.sampler import Sampler
+from playground.tokens.labels import split_pending
+from playground.tokens.tokens import Tokens
+
+_UNCUT = Sampler()
+_LONGEST_CHARACTER = 8
+"""Tokens. A character needs at most 4, but tokens that each end inside the next one can chain."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Immutable: every move returns a new run. What was generated is never tokenized again."""
+
+    predictor: Predictor = field(repr=False)
+    prompt: Tokens
+    seed: int
+    chosen: tuple[int, ...] = ()
+
+    @classmethod
+    def start(cls, predictor: Predictor, prompt: str, seed: int | None = None) -> "Run":
+        seed = new_seed() if seed is None else check_seed(seed)
+        return cls(predictor, predictor.tokenizer.tokenize(prompt), seed)
+
+    @lazy
+    def ids(self) -> Context:
+        """Everything so far: what the tokenizer puts first, the prompt, and the chosen ids."""
+        return (*self.predictor.tokenizer.prefix_ids, *self.prompt.ids, *self.chosen)
+
+    @lazy
+    def logits(self) -> Logits:
+        """For the next token, by id."""
+        return self.predictor.predict([self.predictor.context(self.ids)])[0]
+
+    @lazy
+    def continuation(self) -> Tokens:
+        return Tokens.spelled_by(self.chosen, self.prompt.vocabulary, at_start=not self.prompt.ids)
+
+    @property
+    def pending(self) -> bytes:
+        """The start of a character that the last tokens have not finished."""
+        return split_pending(self.prompt.vocabulary.join(self.chosen[-4:], at_start=False))[1]
+
+    @property
+    def text(self) -> str:
+        """The prompt and its continuation, less `pending`. Bytes that are not UTF-8 read as `\\xe9`."""
+        data = self.prompt.vocabulary.join(self.chosen, at_start=not self.prompt.ids)
+        return self.prompt.text + split_pending(data)[0].decode(errors="backslashreplace")
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.chosen) and self.chosen[-1] in self.predictor.end_ids
+
+    @property
+    def random_number(self) -> float:
+        """The number that will draw the next token."""
+        return random_number(self.seed, len(self.chosen))
+
+    def distribution(self, sampler: Sampler = _UNCUT) -> Distribution:
+        return sampler.apply(self.logits, history=self.ids, position=len(self.chosen))
+
+    def step(self, sampler: Sampler = _UNCUT) -> "Run":
+        """Draw the next token."""
+        return self.choose(self.distribution(sampler).draw(self.random_number))
+
+    def step_character(self, sampler: Sampler = _UNCUT) -> "Run":
+        """Draw tokens until a character is whole."""
+        run = self.step(sampler)
+        while run.pending and not run.ended and len(run.chosen) - len(self.chosen) < _LONGEST_CHARACTER:
+            run = run.step(sampler)
+        return run
+
+    def choose(self, *token_ids: int) -> "Run":
+        """Append tokens, however unlikely."""
+        return replace(self, chosen=(*self.chosen, *map(self.prompt.vocabulary.check_id, token_ids)))
+
+    def back(self) -> "Run":
+        """Take the last chosen token back."""
+        if not self.chosen:
+            raise Problem("nothing_generated", "there is no generated token to take back")
+        return replace(self, chosen=self.chosen[:-1])
+
+    def next_characters(self) -> NextCharacters:
+        """The model's own probability of each next character, whatever tokens would spell it."""
+        return next_characters(
+            self.predictor, self.ids, self.pending, at_start=not (self.prompt.ids or self.chosen)
+        )
+
+
+def read_ahead(runs: Sequence[Run]) -> None:
+    """Compute the logits of several runs of one model as a batch."""
+    if runs:
+        predictor = runs[0].predictor
+        for run, logits in zip(
+            runs, predictor.predict([predictor.context(run.ids) for run in runs]), strict=True
+        ):
+            vars(run)["logits"] = logits  # Where `lazy` keeps it.

@@ -1,0 +1,1 @@
+"""A small neural language model, and its training."""

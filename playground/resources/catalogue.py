@@ -1,0 +1,41 @@
+"""The models and tokenizers that are offered by name."""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import PurePath
+
+BUILT_IN = "built-in/"
+"""Starts the names of those that need no download."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    algorithm: str
+    licence: str
+    title: str = ""
+    languages: tuple[str, ...] = ()
+    megabytes: int = 0
+    start: bool = False
+
+
+def _entries(kind: str) -> dict[str, Entry]:
+    rows = tomllib.loads(files("playground.resources").joinpath("data/catalogue.toml").read_text("utf-8"))[
+        kind
+    ]
+    return {row["name"]: Entry(**row | {"languages": tuple(row.get("languages", ()))}) for row in rows}
+
+
+MODELS = _entries("model")
+TOKENIZERS = _entries("tokenizer")
+
+
+def entry(name: str) -> Entry | None:
+    return MODELS.get(name) or TOKENIZERS.get(name)
+
+
+def title(name: str) -> str:
+    """A short name for a picker."""
+    known = entry(name)
+    return known.title if known and known.title else PurePath(name).name or name

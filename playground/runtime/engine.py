@@ -1,0 +1,143 @@
+"""The one thread that runs torch, and the queue in front of it.
+
+Whatever is waiting when a pass ends goes into the next pass together, so concurrent callers are
+batched without a timer. One thread also keeps two models from fighting over the same cores.
+"""
+
+import atexit
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from playground.runtime import work
+from playground.runtime.work import Stopped, Urgency, Work
+
+T = TypeVar("T")
+_SPARE_PATIENCE = 2.0
+"""Seconds. Spare work that has not found a quiet moment by then is dropped."""
+_COMPANY = 5.0
+"""Seconds for which another owner's request keeps passes short."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Job:
+    runner: "Runner"
+    work: Work = field(default_factory=work.current)
+    result: "Future[Any]" = field(default_factory=Future)
+    arrived: float = field(default_factory=time.monotonic)
+    abandoned: bool = False
+
+    @property
+    def wanted(self) -> bool:
+        stale = self.work.urgency is Urgency.SPARE and time.monotonic() > self.arrived + _SPARE_PATIENCE
+        return not (stale or self.abandoned or self.work.stop.is_set())
+
+
+class Runner(Protocol):
+    def advance(self, jobs: Sequence[Any], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        """Do one short stretch of work on `jobs`, and set the results of those that it finishes.
+
+        `shared` says that others are using the machine. Once `interrupted()` is true, return early.
+        """
+
+
+class Engine:
+    def __init__(self) -> None:
+        self._jobs: list[Job] = []
+        self._changed = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self._closing = False
+        self._last_asked = 0.0
+        self._last_owner: str | None = None
+        self._shared_until = 0.0
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        """Wait for the results of `jobs`."""
+        work.checkpoint()
+        with self._changed:
+            self._jobs += jobs
+            self._notice(work.current())
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
+                self._thread.start()
+                atexit.register(self._close, self._thread)
+            self._changed.notify()
+        try:
+            return [job.result.result() for job in jobs]
+        finally:
+            for job in jobs:
+                job.abandoned = True
+
+    def call(self, function: Callable[[], T]) -> T:
+        """Run a few tens of milliseconds of other torch work, taking turns with the models."""
+        result: T = self.run([Job(runner=_Call(function))])[0]
+        return result
+
+    def _notice(self, asking: Work) -> None:
+        now = time.monotonic()
+        if asking.owner != self._last_owner and now < self._last_asked + _COMPANY:
+            self._shared_until = now + _COMPANY
+        self._last_asked, self._last_owner = now, asking.owner
+
+    def _serve(self) -> None:
+        while not self._closing:
+            self._advance(self._next_batch())
+
+    def _close(self, thread: threading.Thread) -> None:
+        """A daemon thread that is inside torch when Python exits aborts the process."""
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        thread.join()
+
+    def _next_batch(self) -> list[Job]:
+        with self._changed:
+            while True:
+                for job in self._jobs:
+                    if not job.result.done() and not job.wanted:
+                        job.result.set_exception(Stopped())
+                self._jobs = [job for job in self._jobs if not job.result.done()]
+                if self._jobs:
+                    break
+                if self._closing:
+                    return []
+                self._changed.wait()
+            ready = [job for job in self._jobs if job.work.urgency < Urgency.SPARE] or self._jobs
+            runner = ready[0].runner
+            batch = [job for job in ready if job.runner is runner]
+            self._jobs = sorted(
+                self._jobs, key=lambda job: job.runner is runner
+            )  # Others go first next time.
+            return batch
+
+    def _advance(self, batch: list[Job]) -> None:
+        if not batch:
+            return
+        spare = batch[0].work.urgency is Urgency.SPARE
+
+        def interrupted() -> bool:
+            if spare and any(job.work.urgency < Urgency.SPARE for job in self._jobs):
+                return True
+            return not any(job.wanted for job in batch)
+
+        try:
+            shared = time.monotonic() < self._shared_until
+            batch[0].runner.advance(batch, shared=shared, interrupted=interrupted)
+        except Exception as error:
+            for job in batch:
+                if not job.result.done():
+                    job.result.set_exception(error)
+
+
+@dataclass(frozen=True, eq=False)
+class _Call:
+    function: Callable[[], object]
+
+    def advance(self, jobs: Sequence[Job], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        jobs[0].result.set_result(self.function())
+
+
+ENGINE = Engine()

@@ -1,0 +1,1 @@
+"""What reaches across the tabs in a class: share links."""

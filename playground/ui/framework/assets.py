@@ -1,0 +1,50 @@
+"""The style sheet and scripts, compressed once and cached by browsers for good."""
+
+import gzip
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+
+import brotli
+
+from playground.ui.framework import theme
+from playground.ui.framework.charts import MONO, SANS
+from playground.ui.framework.texts import UI
+
+PLOTLY = "plotly.min.js"
+STYLES = "playground.css"
+SCRIPTS = sorted(file.relative_to(UI).as_posix() for file in UI.rglob("*.js"))
+_CASCADE = ("framework", "widgets", "lessons", "classroom", "tabs")
+"""A later folder's rules win."""
+
+
+def styles() -> str:
+    """Every sheet, nested under a selector that outranks Gradio's and a notebook's own rules."""
+    sheets = [sheet for name in _CASCADE for sheet in sorted((UI / name).rglob("*.css"))]
+    rules = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
+    light, dark = theme.variables("light"), theme.variables("dark")
+    tokens = f"--sans:{SANS};--mono:{MONO};{light};&[data-theme=dark]{{{dark}}}"
+    return f":is(#playground,.token-playground){{{tokens}{rules}}}"
+
+
+@cache
+def source(name: str) -> bytes:
+    if name == PLOTLY:
+        return (files("plotly") / "package_data" / PLOTLY).read_bytes()
+    return styles().encode() if name == STYLES else (UI / name).read_bytes()
+
+
+@cache
+def compressed(name: str, encoding: str) -> bytes:
+    data: bytes = (
+        brotli.compress(source(name), quality=5) if encoding == "br" else gzip.compress(source(name), 6)
+    )
+    return data
+
+
+@cache
+def folder() -> str:
+    """Where they are served. The name changes with the contents."""
+    contents = b"".join(map(source, [STYLES, *SCRIPTS])) + version("plotly").encode()
+    return f"play/static/{hashlib.blake2b(contents, digest_size=6).hexdigest()}"

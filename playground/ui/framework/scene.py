@@ -1,0 +1,139 @@
+"""A scene is all that a tab shows, as one small value. The browser holds it and the server checks it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from playground.problems import Problem, check_text
+from playground.sampling.draw import MAX_SEED, new_seed
+from playground.sampling.sampler import Sampler
+from playground.ui.host import limits
+
+
+def _whole_characters(text: str) -> str:
+    check_text(text)
+    return text
+
+
+def text_of(limit: int) -> Any:
+    """For `Annotated[str, text_of(100)]`. Pydantic's own length check would not name a lone surrogate."""
+
+    def check(text: str) -> str:
+        if len(text) > limit:
+            raise Problem(
+                "too_long", f"the text has more than {limit:,} characters", size=len(text), limit=limit
+            )
+        return _whole_characters(text)
+
+    return AfterValidator(check)
+
+
+Name = Annotated[str, text_of(limits.NAME_CHARACTERS)]
+"""Of a model, a tokenizer or a belonging. An empty model name is the host's default model."""
+Prompt = Annotated[str, text_of(limits.PROMPT_CHARACTERS)]
+Text = Annotated[str, text_of(limits.TEXT_CHARACTERS)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+Chosen = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=limits.RUN_TOKENS)]
+
+
+class Scene(BaseModel):
+    """Fields are flat and have defaults, so a link or a lesson may name only some."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise problem_of(error.errors()[0]) from None
+
+    @classmethod
+    def acceptable(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """As many of `fields` as make a scene together."""
+        with suppress(Problem):
+            cls.checked(fields)
+            return dict(fields)
+        kept: dict[str, Any] = {}
+        for name in (name for name in fields if name in cls.model_fields):
+            with suppress(Problem):
+                cls.checked(kept | {name: fields[name]})
+                kept[name] = fields[name]
+        return kept
+
+    def but(self, **changes: Any) -> Self:
+        return self.checked({**vars(self), **changes})
+
+    def edited(self, edits: Mapping[str, Any]) -> Self:
+        """After the visitor has set some fields."""
+        changed = {name: value for name, value in edits.items() if value != getattr(self, name, None)}
+        return self.checked({**vars(self), **self.follows(changed), **edits})
+
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        """The other fields that change when these do."""
+        return {}
+
+
+class ModelScene(Scene):
+    model: Name = ""
+
+
+class SamplerScene(ModelScene):
+    """The part of a scene that the shared sampler controls edit."""
+
+    temperature: float = 1.0
+    top_k: int = 5
+    top_p: float = 0.9
+    min_p: float = 0.0
+    repetition_penalty: float = 1.0
+    cooling: bool = False
+    final_temperature: float = 0.3
+    cooling_steps: int = 32
+    seed: Seed = Field(default_factory=new_seed)
+    bars: int = Field(10, ge=1, le=limits.BARS)
+
+    @property
+    def sampler(self) -> Sampler:
+        return Sampler(
+            temperature=self.temperature,
+            top_k=self.top_k,
+            top_p=self.top_p,
+            min_p=self.min_p,
+            repetition_penalty=self.repetition_penalty,
+            final_temperature=self.final_temperature if self.cooling else None,
+            cooling_steps=self.cooling_steps,
+        )
+
+    @model_validator(mode="after")
+    def _sampler_accepts_it(self) -> Self:
+        _ = self.sampler
+        return self
+
+
+def problem_of(error: ErrorDetails) -> Problem:
+    """Pydantic's complaint as a problem that the page can word."""
+    context, kind, value = error.get("ctx", {}), error["type"], error["input"]
+    if isinstance(cause := context.get("error"), Problem):
+        return cause
+    name = next((part for part in reversed(error["loc"]) if isinstance(part, str)), "")
+    message = f"{name}: {error['msg']}"
+    if kind in ("greater_than_equal", "greater_than"):
+        return Problem("too_small", message, name=name, value=value, limit=next(iter(context.values())))
+    if kind in ("less_than_equal", "less_than"):
+        return Problem("too_large", message, name=name, value=value, limit=next(iter(context.values())))
+    if kind == "too_long":
+        return Problem("too_many", message, name=name, limit=context["max_length"])
+    if kind == "int_from_float":
+        return Problem("not_whole", message, name=name, value=value)
+    if kind.startswith(("int_", "float_", "finite_")):
+        if value in (None, ""):
+            return Problem("empty_number", message, name=name)
+        return Problem("not_a_number", message, name=name, value=value)
+    if kind == "extra_forbidden":
+        return Problem("unknown_field", message, name=name)
+    if kind == "missing":
+        return Problem("missing_field", message, name=name)
+    return Problem("bad_value", message, name=name, value=value)

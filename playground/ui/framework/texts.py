@@ -1,0 +1,133 @@
+"""Everything that the page says, in each language: the `en.toml` and `ja.toml` files and the templates."""
+
+import math
+import tomllib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from playground.problems import Problem
+
+UI = Path(__file__).parents[1]
+LANGUAGES = sorted(file.stem for file in (UI / "framework").glob("*.toml"))
+_TEMPLATES = {
+    f"{file.parent.name}.html" if file.stem == "layout" else file.name: file for file in UI.rglob("*.html")
+}
+"""A template goes by its file's name, and a tab's `layout.html` by its folder's."""
+_LONGEST_VALUE = 120
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def percent(p: float) -> str:
+    """Never 0% for something possible, nor 100% for something unsure."""
+    if p == 0 or p > 1 - 1e-12:
+        return f"{p:.0%}"
+    if p >= 0.9995:
+        return ">99.9%"
+    if p >= 0.00095:
+        return f"{p:.1%}"
+    return f"{100 * p:.1g}%" if p >= 1e-5 else "<0.001%"
+
+
+def large(n: int) -> str:
+    return f"{n:,}" if n < 10**10 else power_of_two(math.log2(n))
+
+
+def precise(p: float) -> str:
+    """Four significant digits."""
+    return f"{100 * p:.4g}%"
+
+
+def probability_of_bits(bits: float) -> str:
+    """2^-bits, also where a float would have reached 0: a long text's probability is such a number."""
+    if bits < 13 or math.isinf(bits):
+        return precise(2**-bits)
+    return power_of_two(-bits)
+
+
+def power_of_two(bits: float) -> str:
+    """2^bits, also beyond what a float can hold."""
+    if math.isinf(bits):
+        return "∞"
+    if 0 <= bits < 20:
+        return f"{2**bits:,.{2 if bits < 3 else 1}f}"
+    exponent, fraction = divmod(bits * math.log10(2), 1)
+    digits, _, carry = f"{10**fraction:.2e}".partition("e")  # 9.999 rounds up to the next power of ten.
+    return f"{digits}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPT)}"
+
+
+def decimals(value: float, places: int = 2) -> str:
+    return "∞" if math.isinf(value) else "–" if math.isnan(value) else f"{value:,.{places}f}"
+
+
+class Words:
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.texts: dict[str, str] = {}
+        for file in text_files(language):
+            self.texts.update(_flattened(tomllib.loads(file.read_text("utf-8"))))
+        self._templates = jinja2.Environment(
+            loader=jinja2.FunctionLoader(lambda name: _TEMPLATES[name].read_text("utf-8")),
+            bytecode_cache=jinja2.FileSystemBytecodeCache(),  # Compiling them would add a sixth to start-up.
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.globals.update(t=self, language=language)
+        self._templates.filters.update(
+            percent=percent, precise=precise, count="{:,}".format, large=large, power_of_two=power_of_two
+        )
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The text `key`, filled in by `str.format`. With `n=1` it is `key_one`, if there is one."""
+        one = self.texts.get(f"{key}_one") if values.get("n") == 1 else None
+        return (one or self.texts[key]).format(**values)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return self("page.between_sentences").join(sentences)
+
+    def problem(self, problem: Problem) -> str:
+        values = {
+            key: self.problem(value) if isinstance(value, Problem) else _quotable(value)
+            for key, value in problem.values.items()
+        }
+        if name := self.texts.get(f"field.{values.get('name')}"):
+            values["name"] = name
+        return self(f"problem.{problem.code}", **values)
+
+    def render(self, macro: str, /, **values: object) -> Markup:
+        """Call a macro: "generate.side" is `side` in `tabs/generate/layout.html`. Values are escaped."""
+        template, _, name = macro.rpartition(".")
+        return Markup(
+            getattr(self._templates.get_template(f"{template}.html").module, name)(**values).strip()
+        )
+
+
+@cache
+def words(language: str) -> Words:
+    return Words(language)
+
+
+def text_files(language: str) -> list[Path]:
+    return [*UI.rglob(f"{language}.toml"), *UI.rglob(f"*.{language}.toml")]
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _quotable(value: object) -> object:
+    if isinstance(value, int | float):
+        return value
+    text = str(value).encode(errors="backslashreplace").decode()
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"

@@ -1,0 +1,1 @@
+"""What this server offers, its limits, and what it holds for visitors."""

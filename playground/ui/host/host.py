@@ -1,0 +1,138 @@
+"""What this server offers, and all that it keeps between requests."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from playground.api import Model, load_model
+from playground.problems import Problem
+from playground.resources import catalogue, hub
+from playground.runtime.cache import MB, Cache
+from playground.runtime.loader import Loader, Loading
+from playground.tokens.loading import load_tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.ui.host import limits
+from playground.ui.host.settings import Settings
+from playground.ui.host.store import Belongings
+
+_TOKENIZER_BYTES = 1536 * MB
+
+
+class Host:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.belongings = Belongings()
+        self.remembered: Cache[Hashable, tuple[Any, int]] = Cache(
+            limits.REMEMBERED_BYTES, lambda item: item[1], limits.BELONGING_SECONDS
+        )
+        self.passed_over: dict[str, BaseException] = {}
+        """The models that could not be the default, and why."""
+        self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
+        self._models = Loader(
+            lambda name, progress: load_model(
+                name, window=settings.window, cache_mb=settings.cache_mb, progress=progress
+            ),
+            lambda model: model.predictor.nbytes + settings.cache_mb * MB,
+            settings.memory_mb * MB,
+        )
+        self._tokenizers = Loader(
+            lambda name, _: load_tokenizer(name),
+            lambda tokenizer: tokenizer.nbytes,
+            _TOKENIZER_BYTES,
+        )
+
+    def warm_up(self) -> None:
+        """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""
+
+        def load_default() -> None:
+            time.sleep(1)  # Importing torch would slow a page that is opening now, and that page asks anyway.
+            while True:
+                loading = self.model("", trusted=True)
+                if (error := loading.result.exception()) is None:
+                    loading.result.result().start(" ".join("0123456789")).distribution()  # Compiles kernels.
+                    print(f"Model ready: {loading.name}", file=sys.stderr)
+                    break
+                print(f"Model not available: {error}", file=sys.stderr)
+                if loading.name == self._candidates[-1]:
+                    break
+            for problem in self.download().values() if self.settings.public else ():
+                print(f"Not offered: {problem}", file=sys.stderr)
+
+        threading.Thread(target=load_default, daemon=True).start()
+
+    def download(self) -> dict[str, Problem]:
+        """Fetch the default model, those that the host named, and the tokenizers that a class uses.
+
+        Returns the failures.
+        """
+        failures: dict[str, Problem] = {}
+
+        def fetch(name: str, how: Callable[[str], object]) -> bool:
+            try:
+                return name.startswith(catalogue.BUILT_IN) or bool(how(name))
+            except Problem as problem:
+                failures[name] = problem
+                return False
+
+        while not fetch(name := self.default_model, hub.fetch_model) and name != self._candidates[-1]:
+            self.passed_over[name] = failures[name]
+        for name in self.settings.models[1:]:
+            fetch(name, hub.fetch_model)
+        for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
+            fetch(name, hub.fetch_tokenizer)
+        return failures
+
+    @property
+    def default_model(self) -> str:
+        """The first candidate that has not failed."""
+        return next((name for name in self._candidates if name not in self.passed_over), self._candidates[-1])
+
+    def models(self, *, trusted: bool) -> list[str]:
+        """`trusted` is the host at their own machine. Others are offered nothing that needs a download."""
+        names = dict.fromkeys([*self.settings.models, *catalogue.MODELS])
+        return [name for name in names if self._offers_model(name, trusted)]
+
+    def tokenizers(self, *, trusted: bool) -> list[str]:
+        models = [n for n in self.models(trusted=trusted) if not n.startswith(catalogue.BUILT_IN)]
+        names = dict.fromkeys([*models, *self.settings.tokenizers, *catalogue.TOKENIZERS])
+        return [name for name in names if self._offers_tokenizer(name, trusted)]
+
+    def model(self, name: str, *, trusted: bool) -> Loading[Model]:
+        """An empty name is the default, which moves on to the next candidate when one fails."""
+        while not name:
+            loading = self._models.get(self.default_model)
+            error = loading.result.exception() if loading.result.done() else None
+            if error is None or loading.name == self._candidates[-1]:
+                return loading
+            self.passed_over[loading.name] = error
+        if not self._offers_model(name, trusted):
+            raise _not_offered(name)
+        return self._models.get(name)
+
+    def tokenizer(self, name: str, *, trusted: bool) -> Loading[Tokenizer]:
+        if not self._offers_tokenizer(name, trusted):
+            raise _not_offered(name)
+        return self._tokenizers.get(name)
+
+    def _offers_model(self, name: str, trusted: bool) -> bool:
+        if name == self.default_model or name in self.settings.models:
+            return True
+        if name not in catalogue.MODELS:
+            return False
+        is_built_in = name.startswith(catalogue.BUILT_IN)
+        return is_built_in or (not self.settings.models and (trusted or hub.has_weights(name)))
+
+    def _offers_tokenizer(self, name: str, trusted: bool) -> bool:
+        if trusted or name in self.settings.tokenizers:
+            return True
+        if name.startswith(catalogue.BUILT_IN):
+            return name in catalogue.TOKENIZERS
+        return bool(
+            name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")
+        ) or self._offers_model(name, False)
+
+
+def _not_offered(name: str) -> Problem:
+    return Problem("not_offered", f"this host does not offer {name!r}", name=name)

@@ -1,0 +1,53 @@
+"""What one visitor may ask of the server. `docs/hosting.md` lists these for hosts."""
+
+from playground.runtime.cache import MB
+
+PROMPT_CHARACTERS = 50_000
+TEXT_CHARACTERS = 1_000_000
+"""Of a text that is compared, scored or trained on. A long novel has a third of this."""
+NAME_CHARACTERS = 300
+RUN_TOKENS = 2_048
+BARS = 50
+TOKENIZERS = 6
+"""Compared at once."""
+DOWNLOAD_TOKENS = 1_000_000
+"""In one CSV or JSON file. Excel opens few more rows than this."""
+API_CANDIDATES = 1_000
+LESSON_CHARACTERS = 100_000
+LINK_CHARACTERS = 1_000_000
+"""Browsers open addresses of about twice this."""
+TYPED_CHARACTERS = 50_000
+"""Of a typed distribution."""
+DRAWS = 100_000
+SAMPLES = 8
+"""For each of three settings."""
+BEAMS = 8
+CONTINUATION_TOKENS = 128
+SMALL_TEXT_CHARACTERS = 1_000
+"""Of a text that is merged step by step, and of an n-gram's context."""
+MERGES = 200
+TRAINED_VOCABULARY = 50_000
+NEURAL_WIDTH = 512
+LIGHT_TRAINING_CHARACTERS = 50_000
+"""Counting or training a tokenizer on more than this is heavy work, as neural training always is."""
+TRAININGS_AT_ONCE = 2
+"""So many heavy ones and so many light ones, for all visitors together. Others wait their turn."""
+FILE_BYTES = 32 * MB
+"""A large tokenizer.json has nearly 30 MB."""
+REQUEST_BYTES = 8 * MB
+UPLOADS_AT_ONCE = 8
+"""Others wait their turn."""
+SENDING_SECONDS = 180
+REQUESTS_PER_VISITOR = 12
+REQUESTS_IN_ALL = 400
+BELONGINGS_PER_VISITOR = 16
+BELONGING_BYTES_PER_VISITOR = 256 * MB
+BELONGING_BYTES_IN_ALL = 1024 * MB
+BELONGING_SECONDS = 2 * 60 * 60
+"""How long an unused upload or trained model is kept."""
+REMEMBERED_BYTES = 96 * MB
+"""For results that can be computed again, such as a long text's tokens."""
+SCORED_TOKENS = 1_000_000
+"""Of one text. Spelled in bytes, a long Japanese novel has two thirds of this."""
+SCORE_BYTES = 128 * MB
+"""For the scores of all visitors, finished or not, at 20 bytes a token."""

@@ -1,0 +1,67 @@
+"""The Gradio app."""
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from playground.ui.framework import assets
+from playground.ui.framework.texts import LANGUAGES, words
+from playground.ui.framework.theme import PALETTES
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.lessons import built_in, worded
+from playground.ui.server.admission import Traffic
+from playground.ui.server.guard import Guard
+from playground.ui.server.http_api import HttpApi
+from playground.ui.server.routes import Routes
+from playground.ui.tabs import TABS
+
+_FRAME = """
+.gradio-container, .gradio-container .main, .gradio-container .html-container { padding: 0 !important; }
+.gradio-container { overflow: clip !important; }
+.gradio-container .main { max-width: none !important; }
+.gradio-container footer { display: none !important; }
+"""
+
+
+def launch(host: Host) -> gr.Blocks:
+    """Serve the page. It is up before any model is."""
+    settings, traffic = host.settings, Traffic()
+    app = gr.Blocks(title="Token Playground", analytics_enabled=False, fill_width=True)
+    app.space_id = None  # With it, Gradio adds a badge that loads a font and a picture from other hosts.
+    with app:
+        gr.HTML(
+            html_template='<div id="playground"></div>',
+            apply_default_css=False,
+            js_on_load=f"import(new URL('{assets.folder()}/main.js', document.baseURI))"
+            ".then((main) => main.start(element.querySelector('#playground'), props.layouts))",
+            layouts={language: _layout(language) for language in LANGUAGES},
+        )
+        HttpApi(host, traffic).register()
+    app.queue(max_size=limits.REQUESTS_IN_ALL // 8, api_open=False)
+    backgrounds = {
+        "body_background_fill": PALETTES["light"].page,
+        "body_background_fill_dark": PALETTES["dark"].page,
+    }
+    app.launch(
+        server_name=settings.host,
+        server_port=settings.port,
+        share=settings.share,
+        prevent_thread_lock=True,
+        app_kwargs={"routes": Routes(host, traffic).all(), "middleware": [Middleware(Guard)]},
+        theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),
+        css=_FRAME,
+        head=f'<link rel="stylesheet" href="{assets.folder()}/{assets.STYLES}">'
+        + "".join(f'<link rel="modulepreload" href="{assets.folder()}/{name}">' for name in assets.SCRIPTS),
+        footer_links=[],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        pwa=False,
+        mcp_server=False,
+    )
+    return app
+
+
+def _layout(language: str) -> str:
+    lessons = {name: worded(lesson.title, language) for name, lesson in built_in().items()}
+    return str(words(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits))

@@ -1,0 +1,157 @@
+"""The HTTP API: four Gradio endpoints, under the page's limits. `docs/http-api.md` describes them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gradio as gr
+from gradio.events import api
+
+from playground.analysis.scoring import Score
+from playground.problems import Problem, check_whole
+from playground.runtime import work
+from playground.tokens.labels import hexadecimal, plain
+from playground.ui.framework.page import Page
+from playground.ui.framework.scene import Name, Scene, Text
+from playground.ui.framework.texts import words
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.server.admission import Traffic
+from playground.ui.server.routes import is_host, log_stack
+from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.widgets.export import check_rows
+from playground.ui.widgets.score import check_scorable
+
+_AT_ONCE = 8
+_STEPS_A_TURN = 8
+
+
+class _Subject(Scene):
+    text: Text
+    model: Name
+
+
+class HttpApi:
+    """Long calls are generators: Gradio stops asking a generator for more once its caller has left."""
+
+    def __init__(self, host: Host, traffic: Traffic) -> None:
+        self.host, self.traffic = host, traffic
+
+    def register(self) -> None:
+        for endpoint in (self.tokenize, self.next_token, self.generate, self.score):
+            api(endpoint, concurrency_limit=_AT_ONCE)
+
+    def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> dict[str, Any]:
+        """The tokens of a text. Without a tokenizer's name, the default model's is used."""
+        with self._turn(request) as page:
+            asked = _Subject.checked({"text": text, "model": tokenizer})
+            chosen = page.tokenizer(asked.model) if asked.model else page.model("").tokenizer
+            tokens = chosen.tokenize(asked.text)
+            check_rows(len(tokens))
+            spelled = {token_id: chosen.vocabulary.label(token_id) for token_id in set(tokens.ids)}
+            labels = {token_id: plain(label) for token_id, label in spelled.items()}
+            return {
+                "tokenizer": chosen.name,
+                "ids": tokens.ids,
+                "labels": [labels[token_id] for token_id in tokens.ids],
+                "offsets": tokens.offsets.tolist(),
+                "lossless": tokens.lossless,
+            }
+
+    def next_token(
+        self,
+        prompt: str,
+        chosen: list[int] | None = None,
+        model: str = "",
+        temperature: float = 1.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        count: int = 10,
+        request: gr.Request | None = None,
+    ) -> dict[str, Any]:
+        """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
+        with self._turn(request) as page:
+            settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+            scene = GenerateScene.checked(
+                {"prompt": prompt, "chosen": chosen or (), "model": model, **settings}
+            )
+            shown = check_whole("count", count, 1, limits.API_CANDIDATES)
+            run = run_of(page, scene)
+            d, vocabulary = run.distribution(scene.sampler), run.prompt.vocabulary
+            candidates = [
+                {
+                    "id": token_id,
+                    "label": plain(vocabulary.label(token_id, after=run.pending)),
+                    "bytes": hexadecimal(vocabulary.data[token_id]),
+                    "probability": float(d.probs[token_id]),
+                    "chance": float(d.final[token_id]),
+                }
+                for token_id in d.order[: min(shown, d.possible)].tolist()
+            ]
+            sizes = {"top_k_size": d.top_k_size, "nucleus_size": d.nucleus_size, "final_size": d.final_size}
+            return {
+                "model": run.predictor.name,
+                "candidates": candidates,
+                "entropy_bits": d.entropy_bits,
+                **sizes,
+            }
+
+    def generate(
+        self,
+        prompt: str,
+        tokens: int = 20,
+        model: str = "",
+        temperature: float = 1.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        seed: int | None = None,
+        request: gr.Request | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
+        with self._turn(request) as page:
+            settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+            seeded = {} if seed is None else {"seed": seed}
+            scene = GenerateScene.checked({"prompt": prompt, "model": model, **settings, **seeded})
+            length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
+            run = run_of(page, scene)
+        while len(run.chosen) < length and not run.ended:
+            with self._turn(request):
+                for _ in range(min(_STEPS_A_TURN, length - len(run.chosen))):
+                    run = run if run.ended else run.step(scene.sampler)
+            yield {
+                "model": run.predictor.name,
+                "text": run.text,
+                "ids": list(run.chosen),
+                "seed": run.seed,
+                "ended": run.ended,
+            }
+
+    def score(
+        self, text: str, model: str = "", request: gr.Request | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """How well a model predicts a text. The last answer is the whole."""
+        with self._turn(request) as page:
+            asked = _Subject.checked({"text": text, "model": model})
+            predictor = page.model(asked.model).predictor
+            check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
+            reading = Score.unread(predictor, tokens).read_on()
+        while True:
+            with self._turn(request):
+                score = next(reading)
+            about = {"model": predictor.name, "tokens": score.count, "complete": score.complete}
+            yield score.totals() | about
+            if score.complete:
+                return
+
+    @contextmanager
+    def _turn(self, request: gr.Request | None) -> Iterator[Page]:
+        assert request is not None  # Gradio fills it in; the default only lets it follow other defaults.
+        visitor = f"api:{request.session_hash}"
+        try:
+            with self.traffic.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
+                yield Page(self.host, words("en"), visitor, is_host(self.host, request))
+        except Problem as problem:
+            raise gr.Error(words("en").problem(problem), print_exception=False) from None
+        except Exception as error:
+            log_stack(error)
+            raise gr.Error("Something went wrong on the server.", print_exception=False) from None

@@ -1,0 +1,156 @@
+"""The page's own routes, under /play, beside Gradio's.
+
+Gradio's events cannot stream without its queue, nor tell when a visitor has left. So an action is
+one POST, answered by a stream of patches, one JSON object a line. It carries its whole scene,
+and any process can answer it.
+"""
+
+import asyncio
+import json
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+from starlette.types import Receive, Scope, Send
+
+from playground.problems import Problem
+from playground.runtime import work
+from playground.runtime.cache import MB
+from playground.ui.framework import assets
+from playground.ui.framework.charts import Action, Look
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import LANGUAGES, Words, words
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.host.settings import is_loopback
+from playground.ui.server.admission import Traffic
+from playground.ui.server.panels import PANELS
+from playground.ui.server.streaming import PatchStream, SendPatch
+
+_log = logging.getLogger(__name__)
+_Token = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+
+
+class _Sender(BaseModel):
+    """The X-Playground header. Another site's page cannot send it to localhost."""
+
+    visitor: _Token
+    page: _Token
+    language: str
+
+
+class _Asked(BaseModel):
+    scene: dict[str, Any] | None = None
+    edits: dict[str, Any] = {}
+    action: Action | None = None
+    look: Look = Look()
+    shown: dict[str, str] = {}
+
+
+class Routes:
+    def __init__(self, host: Host, traffic: Traffic) -> None:
+        self.host, self.traffic = host, traffic
+        self._uploading = asyncio.Semaphore(limits.UPLOADS_AT_ONCE)
+
+    def all(self) -> list[BaseRoute]:
+        return [
+            Route("/play/static/{version}/{name:path}", _static),
+            Route("/play/upload", _Admitted(self.traffic, self._upload), methods=["POST"]),
+            Route("/play/{panel}", _Admitted(self.traffic, self._answer), methods=["POST"]),
+        ]
+
+    async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
+        panel = PANELS[request.path_params["panel"]]
+        asked = _Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
+        t, trusted = _words(sender), is_host(self.host, request)
+
+        def answer(send: SendPatch) -> None:
+            page = Page(self.host, t, sender.visitor, trusted, asked.look, asked.shown, send)
+            try:
+                panel.answer(page, asked.scene, asked.edits, asked.action)
+                page.flush()
+            except work.Stopped:
+                raise
+            except Exception as error:
+                log_stack(error)
+                send({"problem": {"text": t("problem.internal")}})
+
+        return PatchStream(answer, doing, zipped="gzip" in request.headers.get("accept-encoding", ""))
+
+    async def _upload(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
+        title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
+        async with self._uploading:
+            data = await _body(request, limits.FILE_BYTES)
+        kept = self.host.belongings.keep(sender.visitor, "file", title, data, len(data))
+        return JSONResponse({"name": kept.name})
+
+
+@dataclass(frozen=True)
+class _Admitted:
+    """An endpoint that reads nothing until the request is admitted, and refuses in the sender's language."""
+
+    traffic: Traffic
+    endpoint: Callable[[Request, _Sender, work.Work], Awaitable[Response]]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, t = Request(scope, receive), words("en")
+        try:
+            sender = _Sender.model_validate_json(request.headers["x-playground"])
+            t, panel = _words(sender), request.path_params.get("panel")
+            with self.traffic.admit(sender.visitor, panel and f"{sender.page}/{panel}") as doing:
+                response = await self.endpoint(request, sender, doing)
+                return await response(scope, receive, send)
+        except Problem as problem:
+            text, status = t.problem(problem), 429 if problem.code == "busy" else 413
+        except (KeyError, ValueError, RecursionError, ClientDisconnect, TimeoutError):
+            text, status = t("problem.bad_request"), 400
+        await JSONResponse({"problem": {"text": text}}, status)(scope, receive, send)
+
+
+def is_host(host: Host, request: Any) -> bool:
+    """Whether a request is the host's own: to localhost, unproxied, on a server that others cannot reach."""
+    proxied = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host"))
+    return not host.settings.public and not proxied and is_loopback(request.url.hostname or "")
+
+
+def log_stack(error: Exception) -> None:
+    """The stack alone: an exception's message may quote a visitor's text."""
+    _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
+def _words(sender: _Sender) -> Words:
+    return words(sender.language if sender.language in LANGUAGES else "en")
+
+
+async def _body(request: Request, limit: int) -> bytes:
+    too_large = Problem("request_too_large", f"more than {limit // MB} MB was sent", limit=limit // MB)
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async with asyncio.timeout(limits.SENDING_SECONDS):
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+    return bytes(body)
+
+
+def _static(request: Request) -> Response:
+    name = request.path_params["name"]
+    if name not in (assets.PLOTLY, assets.STYLES, *assets.SCRIPTS):
+        return Response(status_code=404)
+    headers = {"cache-control": "public, max-age=31536000, immutable", "vary": "accept-encoding"}
+    kind = "text/css" if name == assets.STYLES else "text/javascript"
+    for encoding in ("br", "gzip"):  # Browsers ask for Brotli only over https and on localhost.
+        if encoding in request.headers.get("accept-encoding", ""):
+            return Response(
+                assets.compressed(name, encoding), 200, headers | {"content-encoding": encoding}, kind
+            )
+    return Response(assets.source(name), 200, headers, kind)

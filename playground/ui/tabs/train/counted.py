@@ -1,0 +1,81 @@
+"""What the n-gram and neural sections share: one text, one tokenizer and one split, counted once."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from playground.analysis.scoring import Score
+from playground.analysis.sparsity import Sparsity, sparsity
+from playground.models.fixed_window import Material
+from playground.models.ngram.counts import Counts
+from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
+from playground.tokens.tokens import Tokens
+from playground.ui.framework.page import Page
+from playground.ui.tabs.train import turns
+from playground.ui.tabs.train.dataset import Source, source_of
+from playground.ui.tabs.train.scene import CHARACTERS, TrainScene
+from playground.ui.widgets.pickers import tokenizer_picker
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    key: Hashable
+    counts: Counts
+    held_out: Tokens
+    sparsity: list[Sparsity]
+
+    @property
+    def nbytes(self) -> int:
+        return self.counts.nbytes + 64 * len(self.held_out)
+
+
+class Result(NamedTuple):
+    """Of one n-gram model on the held-out text."""
+
+    order: int
+    bits: float
+    """A token."""
+    impossible: int
+    first_impossible: int | None
+
+
+def study_of(page: Page, scene: TrainScene) -> tuple[Source, Study]:
+    tokenizer_picker(page, "tokenizers", scene.tokenizer)
+    source, tokenizer = source_of(page, scene), page.tokenizer(scene.tokenizer)
+    key = source.key, scene.tokenizer
+
+    def count() -> Study:
+        counts = Counts(Material.of(source.training, tokenizer), HIGHEST_ORDER)
+        held_out = counts.material.tokenizer.tokenize(source.held_out)
+        return Study(key, counts, held_out, sparsity(counts, held_out))
+
+    return source, turns.remember(page, ("study", key), count, lambda study: study.nbytes, heavy=source.heavy)
+
+
+def results(page: Page, study: Study, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
+    """For every order."""
+
+    def result(order: int) -> Result:
+        model = Ngram(study.counts, order, smoothing, k=k)
+        score = Score.unread(model, study.held_out).finish()
+        return Result(order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None))
+
+    return page.remember(
+        ("n-gram results", study.key, smoothing, smoothing == "add_k" and k),
+        lambda: [result(order) for order in range(1, HIGHEST_ORDER + 1)],
+        lambda _: 1024,
+    )
+
+
+def model_title(page: Page, scene: TrainScene, source: Source, kind: str) -> str:
+    return " · ".join(
+        [kind, source.title, *([page.title(scene.tokenizer)] * (scene.tokenizer != CHARACTERS))]
+    )
+
+
+def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
+    """`where` has been checked."""
+    if where == "embeddings":
+        return scene.edited({"section": where, "model": name, "word": ""})
+    page.open(str(where), {"model": name} | ({"prompt": scene.context} if where == "generate" else {}))
+    return scene
