@@ -8,7 +8,7 @@ from pathlib import Path
 import playground as pg
 from benchmarks.baseline import MODEL
 from benchmarks.harness import BASELINE, Row, painted, press, prompt_of, slide, timed
-from playground.generation.lookahead import leads
+from playground.generation.lookahead import completions
 from tests.browser.driving import serving, settle
 
 GOALS = {32: (8, 7, 2), 512: (40, 35, 8)}
@@ -89,7 +89,7 @@ def _bare_step(bench, tokens):
 def _labels(bench):
     def label(run):
         bars = run.distribution().order[:12].tolist()
-        return timed(lambda: leads(run.predictor, run.ids, run.pending, bars), 1)
+        return timed(lambda: completions(run.predictor, run.ids, run.pending, bars), 1)
 
     return statistics.median(label(bench.model.start(prompt)) for prompt in JAPANESE)
 

@@ -9,7 +9,7 @@ from playground.analysis.scoring import Score
 from playground.generation.continuation import Continuation
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
-from playground.models.fixed_window import Material
+from playground.models.fixed_window import TrainingData
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import Predictor
@@ -124,7 +124,7 @@ def train_ngram(
     `k` is for `smoothing="add_k"`, `discount` for "kneser_ney"; "none" gives what was never seen no chance.
     """
     order = check_whole("order", order, 1, HIGHEST_ORDER)
-    counts = Counts(Material.of(text, tokenizer), order)
+    counts = Counts(TrainingData.of(text, tokenizer), order)
     return Model(Ngram(counts, order, smoothing, k=k, discount=discount, name=name))
 
 
@@ -142,8 +142,8 @@ def train_neural(
 
     check_text(text)
     split = hold_out(text)
-    material = Material.of(split.training, tokenizer)
-    held_out = material.tokenizer.tokenize(split.held_out)
+    training_data = TrainingData.of(split.training, tokenizer)
+    held_out = training_data.tokenizer.tokenize(split.held_out)
     return Model(
-        Training(material, held_out, window=window, width=width, dropout=dropout, seed=seed).finish()
+        Training(training_data, held_out, window=window, width=width, dropout=dropout, seed=seed).finish()
     )

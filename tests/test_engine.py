@@ -28,7 +28,7 @@ def model(tiny_folder):
 
 @contextmanager
 def queued(waiting):
-    """Yields `submit`. What is submitted inside reaches the engine together, `waiting` jobs in all."""
+    """Yields `submit`. What is submitted inside reaches the engine together, `waiting` tasks in all."""
     entered, gate = threading.Event(), threading.Event()
 
     def submit(function, **how):
@@ -44,7 +44,7 @@ def queued(waiting):
         try:
             yield submit
             deadline = time.monotonic() + 30
-            while len(ENGINE._jobs) <= waiting:
+            while len(ENGINE._tasks) <= waiting:
                 assert time.monotonic() < deadline
                 time.sleep(0.002)
         finally:
@@ -101,7 +101,7 @@ def test_work_that_was_stopped_is_not_done(model):
     stop = threading.Event()
     with queued(2) as submit:
         stopped = submit(model.start("a red hat").distribution, stop=stop)
-        while len(ENGINE._jobs) < 2:
+        while len(ENGINE._tasks) < 2:
             time.sleep(0.002)
         stop.set()
         submit(lambda: ENGINE.call(int))

@@ -15,8 +15,8 @@ from playground.runtime.work import Stopped, checkpoint
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.host.settings import Settings
-from playground.ui.host.store import Belongings
-from playground.ui.server.admission import Traffic
+from playground.ui.host.store import Store
+from playground.ui.server.admission import Admission
 from playground.ui.server.app import launch
 from tests.browser.driving import free_port
 from tests.test_docs import ROOT, blocks
@@ -149,8 +149,13 @@ def test_a_visitor_has_only_so_much_work_in_flight_and_others_are_unaffected(url
 
 def test_the_limit_in_all_holds_against_many_visitors(monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_IN_ALL", 2)
-    traffic = Traffic()
-    with traffic.admit("a"), traffic.admit("b"), pytest.raises(Problem, match="too many"), traffic.admit("c"):
+    admission = Admission()
+    with (
+        admission.admit("a"),
+        admission.admit("b"),
+        pytest.raises(Problem, match="too many"),
+        admission.admit("c"),
+    ):
         pass
 
 
@@ -195,16 +200,16 @@ def test_gradios_own_upload_and_file_routes_are_closed(url):
     assert httpx.get(f"{url}gradio_api/file=app.py").status_code == 404
 
 
-def test_belongings_are_private_bounded_and_expire(monkeypatch):
-    belongings = Belongings()
-    names = [belongings.keep("a", "file", "f", b"", 1).name for _ in range(limits.BELONGINGS_PER_VISITOR + 1)]
-    assert [item.name for item in belongings.of("a")] == names[1:]
+def test_stored_items_are_private_bounded_and_expire(monkeypatch):
+    store = Store()
+    names = [store.keep("a", "file", "f", b"", 1).name for _ in range(limits.STORED_ITEMS_PER_VISITOR + 1)]
+    assert [item.name for item in store.of("a")] == names[1:]
     with pytest.raises(Problem, match="someone else's"):
-        belongings.get("b", names[-1], "file")
-    monkeypatch.setattr(limits, "BELONGING_SECONDS", 0.01)
-    belongings = Belongings()
-    belongings.keep("a", "file", "f", b"", 1)
-    eventually(lambda: belongings.of("a") == [])
+        store.get("b", names[-1], "file")
+    monkeypatch.setattr(limits, "STORED_SECONDS", 0.01)
+    store = Store()
+    store.keep("a", "file", "f", b"", 1)
+    eventually(lambda: store.of("a") == [])
 
 
 def test_the_api_lists_four_endpoints(api):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.problems import Problem
-from playground.ui.framework.texts import LANGUAGES, words
+from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.lessons import Lesson, built_in, worded
 from tests.visitor import Visitor
 
@@ -68,7 +68,7 @@ def test_any_file_either_loads_or_is_refused_in_words(start, length, new):
     try:
         assert Lesson.parse(OWN[:start] + new + OWN[start + length :]).step
     except Problem as problem:
-        assert all(words(language).problem(problem) for language in LANGUAGES)
+        assert all(texts_in(language).problem(problem) for language in LANGUAGES)
 
 
 def test_a_file_that_someone_stored_in_format_1_opens_whole():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from playground.generation.lookahead import leads, next_characters
+from playground.generation.lookahead import completions, next_characters
 
 
 def total(found):
@@ -20,7 +20,7 @@ def test_the_character_after_east_is_capital(smol):
 
 def test_a_fragment_is_labelled_by_where_it_leads_once_chosen(smol):
     run = smol.start("日本の首都は東")
-    found = leads(run.predictor, run.ids, b"", [16736, 26453])
+    found = completions(run.predictor, run.ids, b"", [16736, 26453])
     assert list(found) == [16736]  # The other is the whole character の.
     assert found[16736].probs["京"] == pytest.approx(0.571 / 0.5766, abs=2e-3)
 

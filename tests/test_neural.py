@@ -11,7 +11,7 @@ from scipy.stats import entropy
 
 import playground as pg
 from playground.analysis.embeddings import nearest, next_door, similarities
-from playground.models.fixed_window import Material
+from playground.models.fixed_window import TrainingData
 from playground.models.neural.training import Training
 from playground.runtime import work
 
@@ -20,8 +20,8 @@ NOISE = "".join(random.Random(0).choices("abcdefgh", k=400))
 
 
 def training(text, held_out, tokenizer=None, **options):
-    material = Material.of(text, tokenizer)
-    return Training(material, material.tokenizer.tokenize(held_out), **{"width": 32} | options)
+    training_data = TrainingData.of(text, tokenizer)
+    return Training(training_data, training_data.tokenizer.tokenize(held_out), **{"width": 32} | options)
 
 
 @pytest.fixture(scope="module")

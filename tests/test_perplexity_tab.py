@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 
 import playground as pg
 from playground.runtime import work
-from playground.ui.framework.texts import power_of_two, probability_of_bits, words
+from playground.ui.framework.formats import power_of_two, probability_of_bits
+from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.tabs.perplexity import expected, view
-from playground.ui.tabs.perplexity.expected import add_leads
+from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
 from tests.visitor import Visitor
@@ -30,7 +31,7 @@ LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 60
 @pytest.fixture(autouse=True)
 def no_spare_work(monkeypatch):
     """Looking through fragments would take most of these tests' time. One test has it back."""
-    monkeypatch.setattr(expected, "add_leads", lambda *_: None)
+    monkeypatch.setattr(expected, "add_completions", lambda *_: None)
 
 
 def own(visitor, model):
@@ -108,7 +109,7 @@ def test_a_token_of_side_a_stays_chosen_when_only_side_b_changes(visit):
 
 def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, monkeypatch):
     v = visit("perplexity", model=SMOL, text="日本の首都は東京")
-    monkeypatch.setattr(expected, "add_leads", add_leads)
+    monkeypatch.setattr(expected, "add_completions", add_completions)
     label, probability, *_ = v.act("inspect_a", 13).charts["expected"]["table"]["rows"][0]
     assert label == "E4 BA → 京" and float(probability[:-1]) == pytest.approx(57.66, abs=0.1)
 
@@ -316,7 +317,7 @@ def test_the_limit_on_tokens_holds_from_both_sides(visit, monkeypatch):
 def test_the_pages_show_the_whole_text_and_each_token_where_a_click_looks_for_it(gpt2, parts):
     tokens = gpt2.tokenizer.tokenize("".join(parts) * (300 // len(parts)))
     pages = Pages(tokens)
-    shown = {number: pages.cuts(number) for number in range(1, pages.count + 1)}
+    shown = {number: pages.extents(number) for number in range(1, pages.count + 1)}
     in_order = dict.fromkeys(cut for cuts in shown.values() for cut in cuts)
     assert "".join(tokens.text[cut.start : cut.end] for cut in in_order) == tokens.text
     for index in range(len(tokens)):
@@ -329,7 +330,7 @@ def test_one_endless_character_does_not_make_an_endless_page(visit):
 
 
 def test_a_score_can_be_drawn_without_a_page(gpt2):
-    html = score_html(words("en"), gpt2.score("The dog bit the man."))
+    html = score_html(texts_in("en"), gpt2.score("The dog bit the man."))
     assert "38.33" in html and html.count("data-token-id") == 6 and "<button" not in html
 
 

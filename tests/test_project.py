@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from playground.ui.framework.texts import LANGUAGES, text_files, words
+from playground.ui.framework.texts import LANGUAGES, text_files, texts_in
 
 ROOT = Path(__file__).parents[1]
 SOURCES = {
@@ -65,7 +65,7 @@ def test_each_language_has_the_same_texts_with_the_same_placeholders(language):
     def shape(texts):
         return {key: placeholders(text) for key, text in texts.items() if not key.endswith("_one")}
 
-    assert shape(words(language).texts) == shape(words("en").texts)
+    assert shape(texts_in(language).texts) == shape(texts_in("en").texts)
 
 
 def test_no_text_is_defined_twice():
@@ -73,7 +73,7 @@ def test_no_text_is_defined_twice():
         return sum(count(value) if isinstance(value, dict) else 1 for value in table.values())
 
     files = text_files("en")
-    assert sum(count(tomllib.loads(file.read_text("utf-8"))) for file in files) == len(words("en").texts)
+    assert sum(count(tomllib.loads(file.read_text("utf-8"))) for file in files) == len(texts_in("en").texts)
 
 
 def test_the_page_can_word_every_problem_from_the_values_that_it_carries():
@@ -86,9 +86,9 @@ def test_the_page_can_word_every_problem_from_the_values_that_it_carries():
     assert len(problems) > 40
     for call in problems:
         given = {keyword.arg for keyword in call.keywords}
-        assert None in given or placeholders(words("en").texts[f"problem.{call.args[0].value}"]) <= given, (
-            ast.unparse(call)
-        )
+        assert (
+            None in given or placeholders(texts_in("en").texts[f"problem.{call.args[0].value}"]) <= given
+        ), ast.unparse(call)
 
 
 def test_requirements_pin_every_dependency_and_the_space_uses_the_same_gradio():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import playground as pg
-from playground.ui.framework.texts import LANGUAGES, words
+from playground.ui.framework.texts import LANGUAGES, texts_in
 
 
 def read(text, kind="probabilities"):
@@ -178,7 +178,7 @@ def test_any_text_either_loads_or_is_refused_in_words(texts, kind):
         try:
             typed = pg.read_distribution(text, kind)
         except pg.Problem as problem:
-            assert all(words(language).problem(problem) for language in LANGUAGES)
+            assert all(texts_in(language).problem(problem) for language in LANGUAGES)
         else:
             assert len(typed.labels) == len(typed.logits)
             assert pg.Sampler().apply(typed.logits).final.sum() == pytest.approx(1)

@@ -6,9 +6,9 @@ import json
 import re
 import secrets
 
-from playground.ui.framework.charts import Action, Look
+from playground.ui.framework.charts import Action, Display
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import words
+from playground.ui.framework.texts import texts_in
 from playground.ui.server.panels import PANELS
 
 
@@ -22,7 +22,9 @@ class Visitor:
         """Of the last request."""
 
     def page(self, send=None):
-        return Page(self.host, words(self.language), self.name, self.trusted, Look(), dict(self.shown), send)
+        return Page(
+            self.host, texts_in(self.language), self.name, self.trusted, Display(), dict(self.shown), send
+        )
 
     def edit(self, **fields):
         return self._ask(fields, None)

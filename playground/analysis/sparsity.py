@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.models.ngram.counts import UNSEEN, Counts
+from playground.models.ngram.counts import NOT_FOUND, Counts
 from playground.tokens.tokens import Tokens
 
 
@@ -30,6 +30,6 @@ def sparsity(counts: Counts, held_out: Tokens) -> list[Sparsity]:
     index = np.zeros(len(ids) + 1, np.int64)
     for n, grams in enumerate(counts.grams[1:], 1):
         index = counts.extend(n, index[:-1], ids[n - 1 :])
-        unseen = int(np.count_nonzero(index == UNSEEN))
-        found.append(Sparsity(n, len(grams.keys), counts.material.vocab_size**n, len(index), unseen))
+        unseen = int(np.count_nonzero(index == NOT_FOUND))
+        found.append(Sparsity(n, len(grams.keys), counts.training_data.vocab_size**n, len(index), unseen))
     return found

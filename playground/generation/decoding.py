@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from playground.generation.run import Run, read_ahead
+from playground.generation.run import Run, prefetch_logits
 from playground.models.predictor import Context, Logits
 from playground.problems import check_number, check_whole
 from playground.runtime import work
@@ -125,7 +125,7 @@ def decode(start: Run, strategies: Sequence[Strategy], tokens: int) -> Iterator[
             for index in batch
             for path in states[index].open
         }
-        read_ahead(list(runs.values()))
+        prefetch_logits(list(runs.values()))
         for index in batch:
             paths = states[index].open
             is_last = len(paths[0].chosen) + 1 >= tokens

@@ -21,7 +21,7 @@ from playground.tokens.vocabulary import Vocabulary
 
 _ROUNDS = 3
 """Batches that follow a first token: a character has at most 4 bytes."""
-_MOST_LEAD_ROUNDS, _RIVALS_A_ROUND = 4, 4
+_COMPLETION_ROUNDS, _RIVALS_A_ROUND = 4, 4
 _NEGLIGIBLE = 1e-4
 _UNFINISHED, _INVALID, _SILENT = range(3)
 
@@ -107,7 +107,7 @@ def next_characters(
     return search.result()
 
 
-def leads(
+def completions(
     predictor: Predictor, ids: Context, pending: bytes, candidates: Sequence[int]
 ) -> dict[int, NextCharacters]:
     """For each candidate that stops inside a character: which character, given that it is chosen.
@@ -120,7 +120,7 @@ def leads(
         for token_id in candidates
         if vocabulary.data[token_id] and (rest := split_pending(pending + vocabulary.data[token_id])[1])
     }
-    for _ in range(_MOST_LEAD_ROUNDS):
+    for _ in range(_COMPLETION_ROUNDS):
         if not (
             open_ := [(branch, search) for search in searches.values() for branch in search.contenders()]
         ):

@@ -97,7 +97,7 @@ class Run:
         )
 
 
-def read_ahead(runs: Sequence[Run]) -> None:
+def prefetch_logits(runs: Sequence[Run]) -> None:
     """Compute the logits of several runs of one model as a batch."""
     if runs:
         predictor = runs[0].predictor

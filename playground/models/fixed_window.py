@@ -12,18 +12,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from playground.models.predictor import Context, Logits, Predictor, Reading
+from playground.models.predictor import Context, Logits, Predictor, TokenScores
 from playground.problems import Problem, check_text, check_whole
 from playground.sampling.distribution import Ids
 from playground.tokens.alphabet import Alphabet
 from playground.tokens.tokenizer import Tokenizer
 
-NOTHING = -1
+PADDING = -1
 """Fills the left of a row whose context is shorter than the window."""
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class TrainingData:
     """A training text as ids. It ends in a line break, and that token also stands for the empty context."""
 
     tokenizer: Tokenizer
@@ -52,20 +52,20 @@ class Material:
         return int(np.count_nonzero(self.exists))
 
 
-class Shortsighted(Predictor):
+class FixedWindowModel(Predictor):
     block: int
     """How many tokens are scored at once."""
 
-    def __init__(self, name: str, material: Material, window: int) -> None:
-        self.name, self.material, self.window = name, material, window
-        self.tokenizer, self.empty_id = material.tokenizer, int(material.stream[0])
+    def __init__(self, name: str, training_data: TrainingData, window: int) -> None:
+        self.name, self.training_data, self.window = name, training_data, window
+        self.tokenizer, self.empty_id = training_data.tokenizer, int(training_data.stream[0])
 
     @abstractmethod
     def logits_after(self, contexts: Ids) -> NDArray[np.floating]:
         """Shape (rows, window) to (rows, vocabulary)."""
 
     @abstractmethod
-    def reading(self, contexts: Ids, actual: Ids) -> Reading:
+    def score_rows(self, contexts: Ids, actual: Ids) -> TokenScores:
         """How each row of `contexts` predicts its token in `actual`."""
 
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
@@ -75,12 +75,12 @@ class Shortsighted(Predictor):
         logits.flags.writeable = False
         return list(logits)
 
-    def read(self, ids: Context, first: int) -> Iterator[Reading]:
+    def read(self, ids: Context, first: int) -> Iterator[TokenScores]:
         return self.read_all(ids, first)
 
-    def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[Reading]:
+    def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[TokenScores]:
         for start in range(first, len(ids), self.block):
-            yield self.reading(*self.rows(ids, start, min(start + self.block, len(ids)), window))
+            yield self.score_rows(*self.rows(ids, start, min(start + self.block, len(ids)), window))
 
     def window_start(self, length: int, window: int | None = None) -> int:
         """The window slides one token at a time, since there is nothing cached to keep."""
@@ -95,12 +95,12 @@ class Shortsighted(Predictor):
         missing = max(0, self.window - start)
         real = np.array(ids[start - self.window + missing : end], np.int64)
         for extreme in (real.min(), real.max()):
-            check_whole("token_id", extreme, 0, len(self.material.exists) - 1)
+            check_whole("token_id", extreme, 0, len(self.training_data.exists) - 1)
         # What a tokenizer puts before a text was never trained on, and means the same as no context.
         starts = np.isin(real, self.tokenizer.prefix_ids)
-        line = np.concatenate([np.full(missing, NOTHING), np.where(starts, self.empty_id, real)])
+        line = np.concatenate([np.full(missing, PADDING), np.where(starts, self.empty_id, real)])
         contexts = sliding_window_view(line, self.window + 1)[:, :-1].copy()
-        contexts[:, : max(0, self.window - (window or self.window))] = NOTHING
+        contexts[:, : max(0, self.window - (window or self.window))] = PADDING
         if start == 0:
             contexts[0, -1:] = self.empty_id
         return contexts, real[start - end :]

@@ -16,7 +16,7 @@ Context = tuple[int, ...]
 Logits = NDArray[np.floating]
 
 
-class Reading(NamedTuple):
+class TokenScores(NamedTuple):
     """For some consecutive tokens of a text, in bits."""
 
     surprisal: Floats
@@ -42,7 +42,7 @@ class Predictor(ABC):
         """The next token's logits after each context, by id, read-only. Ids with no token are at -inf."""
 
     @abstractmethod
-    def read(self, ids: Context, first: int) -> Iterator[Reading]:
+    def read(self, ids: Context, first: int) -> Iterator[TokenScores]:
         """How each of `ids[first:]` is predicted by all before it, a block at a time.
 
         `first` is at least 1, and `ids[:-1]` fits the window.
@@ -78,11 +78,11 @@ class Predictor(ABC):
         """What the model is given to predict the token after `ids`."""
         return ids[self.window_start(len(ids)) :] or (self.empty_id,)
 
-    def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[Reading]:
+    def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[TokenScores]:
         """Like `read`, for any length and from 0 on: each token gets the context that a run would give it."""
         return self.read_each(self._windows(ids, first, window or self.window))
 
-    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[Reading]:
+    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[TokenScores]:
         """`read(ids, first)` for each in turn. A model may take several at once."""
         for ids, first in windows:
             yield from self.read(ids, first)

@@ -18,12 +18,12 @@ from playground.runtime.work import Stopped, Urgency, Work
 T = TypeVar("T")
 _SPARE_PATIENCE = 2.0
 """Seconds. Spare work that has not found a quiet moment by then is dropped."""
-_COMPANY = 5.0
+_SHARED_SECONDS = 5.0
 """Seconds for which another owner's request keeps passes short."""
 
 
 @dataclass(eq=False, kw_only=True)
-class Job:
+class Task:
     runner: "Runner"
     work: Work = field(default_factory=work.current)
     result: "Future[Any]" = field(default_factory=Future)
@@ -37,8 +37,8 @@ class Job:
 
 
 class Runner(Protocol):
-    def advance(self, jobs: Sequence[Any], *, shared: bool, interrupted: Callable[[], bool]) -> None:
-        """Do one short stretch of work on `jobs`, and set the results of those that it finishes.
+    def advance(self, tasks: Sequence[Any], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        """Do one short stretch of work on `tasks`, and set the results of those that it finishes.
 
         `shared` says that others are using the machine. Once `interrupted()` is true, return early.
         """
@@ -46,7 +46,7 @@ class Runner(Protocol):
 
 class Engine:
     def __init__(self) -> None:
-        self._jobs: list[Job] = []
+        self._tasks: list[Task] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._closing = False
@@ -54,11 +54,11 @@ class Engine:
         self._last_owner: str | None = None
         self._shared_until = 0.0
 
-    def run(self, jobs: Sequence[Job]) -> list[Any]:
-        """Wait for the results of `jobs`."""
+    def run(self, tasks: Sequence[Task]) -> list[Any]:
+        """Wait for the results of `tasks`."""
         work.checkpoint()
         with self._changed:
-            self._jobs += jobs
+            self._tasks += tasks
             self._notice(work.current())
             if self._thread is None:
                 self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
@@ -66,20 +66,20 @@ class Engine:
                 atexit.register(self._close, self._thread)
             self._changed.notify()
         try:
-            return [job.result.result() for job in jobs]
+            return [task.result.result() for task in tasks]
         finally:
-            for job in jobs:
-                job.abandoned = True
+            for task in tasks:
+                task.abandoned = True
 
     def call(self, function: Callable[[], T]) -> T:
         """Run a few tens of milliseconds of other torch work, taking turns with the models."""
-        result: T = self.run([Job(runner=_Call(function))])[0]
+        result: T = self.run([Task(runner=_Call(function))])[0]
         return result
 
     def _notice(self, asking: Work) -> None:
         now = time.monotonic()
-        if asking.owner != self._last_owner and now < self._last_asked + _COMPANY:
-            self._shared_until = now + _COMPANY
+        if asking.owner != self._last_owner and now < self._last_asked + _SHARED_SECONDS:
+            self._shared_until = now + _SHARED_SECONDS
         self._last_asked, self._last_owner = now, asking.owner
 
     def _serve(self) -> None:
@@ -93,51 +93,51 @@ class Engine:
             self._changed.notify()
         thread.join()
 
-    def _next_batch(self) -> list[Job]:
+    def _next_batch(self) -> list[Task]:
         with self._changed:
             while True:
-                for job in self._jobs:
-                    if not job.result.done() and not job.wanted:
-                        job.result.set_exception(Stopped())
-                self._jobs = [job for job in self._jobs if not job.result.done()]
-                if self._jobs:
+                for task in self._tasks:
+                    if not task.result.done() and not task.wanted:
+                        task.result.set_exception(Stopped())
+                self._tasks = [task for task in self._tasks if not task.result.done()]
+                if self._tasks:
                     break
                 if self._closing:
                     return []
                 self._changed.wait()
-            ready = [job for job in self._jobs if job.work.urgency < Urgency.SPARE] or self._jobs
+            ready = [task for task in self._tasks if task.work.urgency < Urgency.SPARE] or self._tasks
             runner = ready[0].runner
-            batch = [job for job in ready if job.runner is runner]
-            self._jobs = sorted(
-                self._jobs, key=lambda job: job.runner is runner
+            batch = [task for task in ready if task.runner is runner]
+            self._tasks = sorted(
+                self._tasks, key=lambda task: task.runner is runner
             )  # Others go first next time.
             return batch
 
-    def _advance(self, batch: list[Job]) -> None:
+    def _advance(self, batch: list[Task]) -> None:
         if not batch:
             return
         spare = batch[0].work.urgency is Urgency.SPARE
 
         def interrupted() -> bool:
-            if spare and any(job.work.urgency < Urgency.SPARE for job in self._jobs):
+            if spare and any(task.work.urgency < Urgency.SPARE for task in self._tasks):
                 return True
-            return not any(job.wanted for job in batch)
+            return not any(task.wanted for task in batch)
 
         try:
             shared = time.monotonic() < self._shared_until
             batch[0].runner.advance(batch, shared=shared, interrupted=interrupted)
         except Exception as error:
-            for job in batch:
-                if not job.result.done():
-                    job.result.set_exception(error)
+            for task in batch:
+                if not task.result.done():
+                    task.result.set_exception(error)
 
 
 @dataclass(frozen=True, eq=False)
 class _Call:
     function: Callable[[], object]
 
-    def advance(self, jobs: Sequence[Job], *, shared: bool, interrupted: Callable[[], bool]) -> None:
-        jobs[0].result.set_result(self.function())
+    def advance(self, tasks: Sequence[Task], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        tasks[0].result.set_result(self.function())
 
 
 ENGINE = Engine()

@@ -42,7 +42,7 @@ class Group:
         return label_bytes(data.strip(b" ") or data) if data else label_text("")
 
 
-class Cut(NamedTuple):
+class Extent(NamedTuple):
     """A group before anything is made of it: `text[start:end]`, and `tokens[first:stop]`."""
 
     start: int
@@ -53,10 +53,10 @@ class Cut(NamedTuple):
 
 def groups(tokens: Tokens, start: int = 0) -> Iterator[Group]:
     """The groups from character `start` on, which must be where one starts. They are made on demand."""
-    return (group_at(tokens, cut) for cut in cuts(tokens, start))
+    return (group_at(tokens, extent) for extent in extents(tokens, start))
 
 
-def cuts(tokens: Tokens, start: int = 0) -> Iterator[Cut]:
+def extents(tokens: Tokens, start: int = 0) -> Iterator[Extent]:
     starts, ends = _columns(tokens)
     # Each stray byte is a grapheme of its own, but those that start a character belong together.
     text = tokens.text
@@ -74,19 +74,19 @@ def cuts(tokens: Tokens, start: int = 0) -> Iterator[Cut]:
                 while index < count and starts[index] < end:
                     reach = max(reach, ends[index])
                     index += 1
-        yield Cut(start, end, first, index)
+        yield Extent(start, end, first, index)
         start = end
 
 
-def cuts_between(tokens: Tokens, start: int, end: float) -> list[Cut]:
+def extents_between(tokens: Tokens, start: int, end: float) -> list[Extent]:
     """Those that have a part in `text[start:end]`, whole."""
-    return list(takewhile(lambda cut: cut.start < end, cuts(tokens, group_start(tokens, start))))
+    return list(takewhile(lambda extent: extent.start < end, extents(tokens, group_start(tokens, start))))
 
 
-def group_at(tokens: Tokens, cut: Cut) -> Group:
-    text, members = tokens.text[cut.start : cut.end], tuple(tokens[cut.first : cut.stop])
-    fate = _fate(text, members, tokens.lossless, is_last=cut.stop == len(tokens))
-    return Group(text, cut.start, members, cut.first, fate)
+def group_at(tokens: Tokens, extent: Extent) -> Group:
+    text, members = tokens.text[extent.start : extent.end], tuple(tokens[extent.first : extent.stop])
+    fate = _fate(text, members, tokens.lossless, is_last=extent.stop == len(tokens))
+    return Group(text, extent.start, members, extent.first, fate)
 
 
 def group_start(tokens: Tokens, position: int) -> int:

@@ -28,7 +28,7 @@ class App {
     this.tab = session.tab in this.panels ? session.tab : "generate";
   }
 
-  look() {
+  display() {
     const { theme, projector } = this.root.dataset;
     return { theme, narrow: phone.matches, projector: projector === "true" };
   }
@@ -80,7 +80,7 @@ class App {
 
   save() {
     const scenes = Object.fromEntries(Object.values(this.panels).map(({ name, scene }) => [name, scene]));
-    stored("sessionStorage", "session", { tab: this.tab, projector: this.look().projector, scenes });
+    stored("sessionStorage", "session", { tab: this.tab, projector: this.display().projector, scenes });
   }
 
   #lay(language) {

@@ -14,8 +14,8 @@ from playground.tokens.labels import Span
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework import assets
-from playground.ui.framework.charts import Look
-from playground.ui.framework.texts import LANGUAGES, Words, words
+from playground.ui.framework.charts import Display
+from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.widgets import strip
 from playground.ui.widgets.distribution import Candidate, Drawing, describe_tokens
 from playground.ui.widgets.score import score_html
@@ -37,7 +37,7 @@ class Html:
 def draw(subject: object, tokenizer: Tokenizer | None, language: str) -> "Html | go.Figure":
     if language not in LANGUAGES:
         raise Problem("bad_value", f"language must be one of {LANGUAGES}", name="language", value=language)
-    t = words(language)
+    t = texts_in(language)
     match subject:
         case Tokens():
             return _strip(t, subject)
@@ -56,7 +56,7 @@ def draw(subject: object, tokenizer: Tokenizer | None, language: str) -> "Html |
     )
 
 
-def _strip(t: Words, prompt: Tokens, generated: Tokens | None = None) -> Html:
+def _strip(t: Texts, prompt: Tokens, generated: Tokens | None = None) -> Html:
     parts, rest = [], 0
     for tokens in filter(None, (prompt, generated)):
         shown = list(islice(groups(tokens), _MOST_CARDS))
@@ -65,10 +65,10 @@ def _strip(t: Words, prompt: Tokens, generated: Tokens | None = None) -> Html:
     return Html(t.render("controls.whole_strip", parts=parts, rest=rest))
 
 
-def _bars(t: Words, d: Distribution, tokenizer: Tokenizer | None) -> go.Figure:
+def _bars(t: Texts, d: Distribution, tokenizer: Tokenizer | None) -> go.Figure:
     def by_id(token_id: int) -> Candidate:
         return Candidate((Span("text", f"{t('chart.id')} {token_id}"),))
 
     describe = describe_tokens(t, tokenizer.vocabulary, d.logits) if tokenizer else by_id
-    chart = Drawing(t, Look(), d, describe).bars(_BARS)
+    chart = Drawing(t, Display(), d, describe).bars(_BARS)
     return go.Figure(chart.data, chart.layout | {"template": "none"})

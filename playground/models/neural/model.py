@@ -15,13 +15,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from playground.models.fixed_window import NOTHING, Material, Shortsighted
-from playground.models.predictor import Reading
+from playground.models.fixed_window import PADDING, FixedWindowModel, TrainingData
+from playground.models.predictor import TokenScores
 from playground.runtime.engine import ENGINE
 from playground.sampling.distribution import Ids
 
 EMBEDDING_SIZE = 64
-UNSEEN = 0
+UNKNOWN_ROW = 0
 T = TypeVar("T")
 
 
@@ -48,18 +48,18 @@ class Rows:
     more than the few thousand tokens that occur.
     """
 
-    def __init__(self, material: Material) -> None:
-        seen = np.unique(material.stream)
+    def __init__(self, training_data: TrainingData) -> None:
+        seen = np.unique(training_data.stream)
         self.count = len(seen) + 1
-        self.of_id = np.full(len(material.exists), UNSEEN)
+        self.of_id = np.full(len(training_data.exists), UNKNOWN_ROW)
         self.of_id[seen] = np.arange(1, self.count)
         self.sharing = np.ones(self.count)
         """By row, how many tokens use it."""
-        self.sharing[UNSEEN] = material.vocab_size - len(seen)
+        self.sharing[UNKNOWN_ROW] = training_data.vocab_size - len(seen)
 
     def __call__(self, ids: Ids) -> torch.Tensor:
-        """NOTHING becomes row 0 too: in a context, both say that nothing is known of that place."""
-        return torch.from_numpy(np.where(ids == NOTHING, UNSEEN, self.of_id[ids]))
+        """PADDING becomes row 0 too: in a context, both say that nothing is known of that place."""
+        return torch.from_numpy(np.where(ids == PADDING, UNKNOWN_ROW, self.of_id[ids]))
 
 
 class Weights(NamedTuple):
@@ -77,7 +77,7 @@ class Weights(NamedTuple):
             return torch.randn(height, columns, generator=generator) * deviation
 
         bias = torch.zeros(rows.count)
-        bias[UNSEEN] = 0 if rows.sharing[UNSEEN] else -1e4
+        bias[UNKNOWN_ROW] = 0 if rows.sharing[UNKNOWN_ROW] else -1e4
         return cls(
             normal(rows.count, EMBEDDING_SIZE, 0.3),
             normal(window * EMBEDDING_SIZE, width, (window * EMBEDDING_SIZE) ** -0.5),
@@ -93,32 +93,32 @@ class Weights(NamedTuple):
         return torch.addmm(self.bias, hidden @ self.output, self.embedding.T)
 
 
-class Neural(Shortsighted):
-    def __init__(self, name: str, material: Material, rows: Rows, weights: Weights) -> None:
+class Neural(FixedWindowModel):
+    def __init__(self, name: str, training_data: TrainingData, rows: Rows, weights: Weights) -> None:
         """It keeps a copy of `weights`, so training may go on."""
-        super().__init__(name, material, len(weights.hidden) // EMBEDDING_SIZE)
+        super().__init__(name, training_data, len(weights.hidden) // EMBEDDING_SIZE)
         self._rows, self._weights = rows, Weights(*(tensor.detach().clone() for tensor in weights))
         self._log_sharing = np.log(np.maximum(rows.sharing, 1))
         self.block = max(16, 2**21 // rows.count)
         self.parameters = sum(tensor.numel() for tensor in weights)
-        self.nbytes = 4 * self.parameters + material.stream.nbytes + rows.of_id.nbytes
+        self.nbytes = 4 * self.parameters + training_data.stream.nbytes + rows.of_id.nbytes
 
     def logits_after(self, contexts: Ids) -> NDArray[np.floating]:
         by_row = on_one_core(lambda: self._weights.logits(self._rows(contexts)).numpy()) - self._log_sharing
-        return np.where(self.material.exists, by_row[:, self._rows.of_id], -np.inf)
+        return np.where(self.training_data.exists, by_row[:, self._rows.of_id], -np.inf)
 
-    def reading(self, contexts: Ids, actual: Ids) -> Reading:
-        def read() -> Reading:
+    def score_rows(self, contexts: Ids, actual: Ids) -> TokenScores:
+        def read() -> TokenScores:
             log_p, rows = self._weights.logits(self._rows(contexts)).log_softmax(1), self._rows(actual)
             p = log_p.exp()
-            log_p[:, UNSEEN] -= self._log_sharing[UNSEEN]
+            log_p[:, UNKNOWN_ROW] -= self._log_sharing[UNKNOWN_ROW]
             nats = log_p.gather(1, rows[:, None])[:, 0], p.mul_(log_p).sum(1)
-            return Reading(*(values.double().numpy() / -math.log(2) for values in nats))
+            return TokenScores(*(values.double().numpy() / -math.log(2) for values in nats))
 
         return on_one_core(read)
 
     def embeddings(self) -> NDArray[np.float32]:
         """All zeros for a token that the text lacks: it has no embedding of its own."""
         table: NDArray[np.float32] = self._weights.embedding.numpy()[self._rows.of_id]
-        table[self._rows.of_id == UNSEEN] = 0
+        table[self._rows.of_id == UNKNOWN_ROW] = 0
         return table

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from playground.models.fixed_window import NOTHING, Material
-from playground.models.neural.model import EMBEDDING_SIZE, UNSEEN, Neural, Rows, Weights, on_one_core
+from playground.models.fixed_window import PADDING, TrainingData
+from playground.models.neural.model import EMBEDDING_SIZE, UNKNOWN_ROW, Neural, Rows, Weights, on_one_core
 from playground.models.ngram.model import HIGHEST_ORDER
-from playground.models.predictor import Reading
+from playground.models.predictor import TokenScores
 from playground.problems import Problem, check_number, check_whole
 from playground.sampling.draw import check_seed
 from playground.tokens.tokens import Tokens
@@ -19,7 +19,7 @@ _BATCH = 256
 _RATE, _DECAY = 0.008, 0.15
 _SHORTENED = 0.05
 """The share of contexts that lose some of their oldest tokens, as at the start of a text."""
-_DISGUISED = 0.3
+_AS_UNKNOWN = 0.3
 """How often a token that occurs only once is shown as an unseen one, so that those keep some probability."""
 _PASSES = 20
 _SLICE, _BUDGET = 4e8, 2.4e11
@@ -41,7 +41,7 @@ class Training:
 
     def __init__(
         self,
-        material: Material,
+        training_data: TrainingData,
         held_out: Tokens,
         *,
         window: int = 3,
@@ -54,17 +54,21 @@ class Training:
         self._dropout = check_number("dropout", dropout, 0, 0.9)
         if not held_out:
             raise Problem("nothing_to_learn", "the held-out text has no tokens")
-        self.material, self._held_out, self._rows = material, tuple(held_out.ids), Rows(material)
+        self.training_data, self._held_out, self._rows = (
+            training_data,
+            tuple(held_out.ids),
+            Rows(training_data),
+        )
         self._generator = torch.Generator().manual_seed(check_seed(seed))
         self._weights = Weights.random(self._rows, window, width, self._generator)
         self._optimiser = torch.optim.AdamW(
             [tensor.requires_grad_() for tensor in self._weights], _RATE, weight_decay=_DECAY, fused=True
         )
-        line = np.concatenate([np.full(window - 1, NOTHING), material.stream])
+        line = np.concatenate([np.full(window - 1, PADDING), training_data.stream])
         self._examples = sliding_window_view(line, window + 1)  # A context, and the token after it.
 
-        self._disguise = _DISGUISED * (torch.bincount(self._rows(material.stream[1:])) == 1)
-        self._disguise *= bool(self._rows.sharing[UNSEEN])
+        self._as_unknown = _AS_UNKNOWN * (torch.bincount(self._rows(training_data.stream[1:])) == 1)
+        self._as_unknown *= bool(self._rows.sharing[UNKNOWN_ROW])
 
         self.best = self._model()
         """The model as it was where the held-out loss was lowest."""
@@ -72,7 +76,7 @@ class Training:
         self.step = 0
         # A softmax's exponential takes about as long as 50 multiplications.
         cost = _BATCH * (self.best.parameters + 50 * self._rows.count)
-        steps = max(300, min(_PASSES * len(material) / _BATCH, _BUDGET / cost))
+        steps = max(300, min(_PASSES * len(training_data) / _BATCH, _BUDGET / cost))
         # Measuring reads all of the held-out text, so a long one is measured less often.
         measurements = int(np.clip(steps * _BATCH / (len(held_out) + _SAMPLE), 6, _MEASUREMENTS))
         self._between = int(steps / measurements)
@@ -95,7 +99,7 @@ class Training:
 
     def passes(self, step: int) -> float:
         """How many times over the training text has been read by then."""
-        return step * _BATCH / len(self.material)
+        return step * _BATCH / len(self.training_data)
 
     def advance(self) -> None:
         """Take a few steps, or measure if that is due."""
@@ -106,7 +110,7 @@ class Training:
         model = on_one_core(self._model)
         sample = self._examples[:: max(1, len(self._examples) // _SAMPLE)]
         blocks = np.array_split(sample, -(-len(sample) // model.block))
-        training = _mean_bits(model.reading(block[:, :-1], block[:, -1]) for block in blocks)
+        training = _mean_bits(model.score_rows(block[:, :-1], block[:, -1]) for block in blocks)
         held_out = _mean_bits(model.read_all(self._held_out, 0))
         if not self.points or held_out < self.lowest.held_out:
             self.best = model
@@ -118,18 +122,20 @@ class Training:
         return self.best
 
     def _model(self) -> Neural:
-        return Neural("neural", self.material, self._rows, self._weights)
+        return Neural("neural", self.training_data, self._rows, self._weights)
 
     def _learn(self, until: int) -> None:
         window, generator = self.best.window, self._generator
         while self.step < until:
             picked = torch.randint(len(self._examples), (_BATCH,), generator=generator)
             examples = self._rows(self._examples[picked.numpy()])
-            examples[torch.rand(examples.shape, generator=generator) < self._disguise[examples]] = UNSEEN
+            examples[torch.rand(examples.shape, generator=generator) < self._as_unknown[examples]] = (
+                UNKNOWN_ROW
+            )
             lost = torch.rand(_BATCH, 1, generator=generator) < _SHORTENED * torch.linspace(1, 0, window)
             keep = torch.rand(_BATCH, window * EMBEDDING_SIZE, generator=generator) > self._dropout
             logits = self._weights.logits(
-                examples[:, :-1].masked_fill(lost, UNSEEN), keep / (1 - self._dropout)
+                examples[:, :-1].masked_fill(lost, UNKNOWN_ROW), keep / (1 - self._dropout)
             )
             self._optimiser.param_groups[0]["lr"] = _RATE * (1 - self.step / self.steps)
             self._optimiser.zero_grad()
@@ -138,5 +144,5 @@ class Training:
             self.step += 1
 
 
-def _mean_bits(readings: Iterable[Reading]) -> float:
+def _mean_bits(readings: Iterable[TokenScores]) -> float:
     return float(np.concatenate([reading.surprisal for reading in readings]).mean())

@@ -11,23 +11,23 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.models.fixed_window import Material
+from playground.models.fixed_window import TrainingData
 from playground.runtime import work
 from playground.sampling.distribution import Ids
 
-Whole = NDArray[np.int32]
-UNSEEN = -1
+Int32s = NDArray[np.int32]
+NOT_FOUND = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """Both arrays by context end in an extra 0, which is what the index UNSEEN finds."""
+class CountTable:
+    """Both arrays by context end in an extra 0, which is what the index NOT_FOUND finds."""
 
-    counts: Whole
+    counts: Int32s
     """By n-gram."""
-    totals: Whole
+    totals: Int32s
     """By context: the sum of its n-grams' counts."""
-    kinds: Whole
+    types: Int32s
     """By context: how many of its n-grams have a count."""
 
     @classmethod
@@ -37,64 +37,70 @@ class Tally:
 
 
 @dataclass(eq=False)
-class Grams:
+class Ngrams:
     """The distinct n-grams of one length."""
 
     keys: Ids
-    shorter: Whole
+    suffix: Int32s
     """The index of each without its first token, among the (n-1)-grams."""
-    times: Tally
+    raw_counts: CountTable
     """How often each occurs."""
-    company: Tally | None = None
+    continuation_counts: CountTable | None = None
     """How many different tokens each comes after. The longest n-grams have none."""
 
 
 class Counts:
-    def __init__(self, material: Material, longest: int) -> None:
-        self.material, self.width = material, len(material.exists)
+    def __init__(self, training_data: TrainingData, longest: int) -> None:
+        self.training_data, self.width = training_data, len(training_data.exists)
         nothing = np.zeros(1, np.int64)
-        self.grams = [Grams(nothing, np.zeros(1, np.int32), Tally.of(nothing, nothing, 1))]
+        self.grams = [Ngrams(nothing, np.zeros(1, np.int32), CountTable.of(nothing, nothing, 1))]
         """By length. The one 0-gram is the context of every unigram."""
 
-        stream = material.stream
+        stream = training_data.stream
         at = np.zeros(len(stream) + 1, np.int64)  # The index of the (n-1)-gram that starts at each position.
         for n in range(1, longest + 1):
             work.checkpoint()
             before = self.grams[-1]
-            keys, index, times = np.unique(
+            keys, index, raw_counts = np.unique(
                 at[:-1] * self.width + stream[n - 1 :], return_inverse=True, return_counts=True
             )
-            shorter = np.zeros(len(keys), np.int32)
-            shorter[index] = at[1:]
+            suffix = np.zeros(len(keys), np.int32)
+            suffix[index] = at[1:]
             if n == 1:
-                times[index[0]] -= 1  # The stream's first token is only a context.
+                raw_counts[index[0]] -= 1  # The stream's first token is only a context.
             else:
-                company = np.bincount(shorter, minlength=len(before.keys))
-                before.company = Tally.of(company, before.keys // self.width, len(self.grams[-2].keys))
-            self.grams.append(Grams(keys, shorter, Tally.of(times, keys // self.width, len(before.keys))))
+                continuation_counts = np.bincount(suffix, minlength=len(before.keys))
+                before.continuation_counts = CountTable.of(
+                    continuation_counts, before.keys // self.width, len(self.grams[-2].keys)
+                )
+            self.grams.append(
+                Ngrams(keys, suffix, CountTable.of(raw_counts, keys // self.width, len(before.keys)))
+            )
             at = index
 
     @property
     def nbytes(self) -> int:
-        tallies = [tally for grams in self.grams for tally in (grams.times, grams.company) if tally]
-        arrays = [array for tally in tallies for array in vars(tally).values()]
-        indexes = sum(grams.keys.nbytes + grams.shorter.nbytes for grams in self.grams)
-        return indexes + sum(array.nbytes for array in (*arrays, self.material.stream))
+        tables = [
+            table for grams in self.grams for table in (grams.raw_counts, grams.continuation_counts) if table
+        ]
+        arrays = [array for table in tables for array in vars(table).values()]
+        indexes = sum(grams.keys.nbytes + grams.suffix.nbytes for grams in self.grams)
+        return indexes + sum(array.nbytes for array in (*arrays, self.training_data.stream))
 
     def find(self, rows: Ids) -> Ids:
-        """Each row's index among the n-grams of its length, or UNSEEN."""
+        """Each row's index among the n-grams of its length, or NOT_FOUND."""
         index = np.zeros(len(rows), np.int64)
         for n, tokens in enumerate(rows.T, 1):
             index = self.extend(n, index, tokens)
         return index
 
     def extend(self, n: int, contexts: Ids, tokens: Ids) -> Ids:
-        """The n-gram that each context makes with its token, or UNSEEN."""
+        """The n-gram that each context makes with its token, or NOT_FOUND."""
         keys, wanted = self.grams[n].keys, contexts * self.width + tokens
         if not len(keys):
-            return np.full(len(wanted), UNSEEN)
+            return np.full(len(wanted), NOT_FOUND)
         index = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        return np.where(keys[index] == wanted, index, UNSEEN)
+        return np.where(keys[index] == wanted, index, NOT_FOUND)
 
     def following(self, n: int, context: int) -> tuple[slice, Ids]:
         """Where the n-grams with this context lie, and their last tokens."""

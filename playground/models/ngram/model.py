@@ -1,7 +1,7 @@
-"""Predict by counting. All three smoothings are one formula, for a context with N counts of T kinds:
+"""Predict by counting. All three smoothings are one formula, for a context with N counts of T types:
 
     p(w) = max(count(w) - D, 0) / (N + kV)  +  (D T + kV) / (N + kV) * q(w)
-           `----------- share -----------'     `----- leftover ----'
+           `----------- share -----------'     `----- backoff ----'
 
     none        D = 0, k = 0
     add-k       D = 0, and q is 1 / V
@@ -17,9 +17,9 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from playground.models.fixed_window import NOTHING, Shortsighted
-from playground.models.ngram.counts import UNSEEN, Counts, Tally, Whole
-from playground.models.predictor import Context, Reading
+from playground.models.fixed_window import PADDING, FixedWindowModel
+from playground.models.ngram.counts import NOT_FOUND, Counts, CountTable, Int32s
+from playground.models.predictor import Context, TokenScores
 from playground.problems import Problem, check_number, check_whole
 from playground.sampling.distribution import Floats, Ids
 
@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
     context: Context
     tokens: Ids
     """Those that followed it, most often first."""
-    counts: Whole
+    counts: Int32s
     weight: float
     """The part of the prediction that comes from these counts."""
 
@@ -42,21 +42,21 @@ class Evidence(NamedTuple):
 @dataclass(frozen=True)
 class _Layer:
     n: int
-    tally: Tally
+    table: CountTable
     discount: float
     added: float
 
     def share(self, grams: Ids | slice, contexts: Ids | int) -> Floats:
-        kept = np.maximum(self.tally.counts[grams] - self.discount, 0.0)
-        share: Floats = kept / (np.maximum(self.tally.totals[contexts], 1) + self.added)
+        kept = np.maximum(self.table.counts[grams] - self.discount, 0.0)
+        share: Floats = kept / (np.maximum(self.table.totals[contexts], 1) + self.added)
         return share
 
-    def leftover(self, contexts: Ids | slice | int) -> Floats:
-        total, kinds = self.tally.totals[contexts], self.tally.kinds[contexts]
-        return np.where(total, (self.discount * kinds + self.added) / (np.maximum(total, 1) + self.added), 1)
+    def backoff(self, contexts: Ids | slice | int) -> Floats:
+        total, types = self.table.totals[contexts], self.table.types[contexts]
+        return np.where(total, (self.discount * types + self.added) / (np.maximum(total, 1) + self.added), 1)
 
 
-class Ngram(Shortsighted):
+class Ngram(FixedWindowModel):
     """With only m < order - 1 tokens of context, it is the (m + 1)-gram model of the same text."""
 
     block = 2**15
@@ -76,38 +76,38 @@ class Ngram(Shortsighted):
             message = f"smoothing must be one of {', '.join(get_args(Smoothing))}, not {smoothing!r}"
             raise Problem("bad_value", message, name="smoothing", value=smoothing)
         k, discount = check_number("k", k, SMALLEST_K, LARGEST_K), check_number("discount", discount, 0.01, 1)
-        super().__init__(name or f"{self.order}-gram", counts.material, self.order - 1)
+        super().__init__(name or f"{self.order}-gram", counts.training_data, self.order - 1)
         self.counts, self.smoothing, self.nbytes = counts, smoothing, counts.nbytes
-        self._size = counts.material.vocab_size
+        self._size = counts.training_data.vocab_size
         self._discount = discount * (smoothing == "kneser_ney")
         self._added = k * self._size * (smoothing == "add_k")
         self._entropies: dict[int, list[Floats]] = {}
 
     def logits_after(self, contexts: Ids) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.log([self._probabilities(row[row != NOTHING]) for row in contexts])
+            return np.log([self._probabilities(row[row != PADDING]) for row in contexts])
 
-    def reading(self, contexts: Ids, actual: Ids) -> Reading:
+    def score_rows(self, contexts: Ids, actual: Ids) -> TokenScores:
         p, entropy = np.empty((2, len(actual)))
-        orders = 1 + np.count_nonzero(contexts != NOTHING, axis=1)
+        orders = 1 + np.count_nonzero(contexts != PADDING, axis=1)
         for order in np.unique(orders).tolist():
             rows = orders == order
             p[rows], entropy[rows] = self._read(contexts[rows], actual[rows], order)
         with np.errstate(divide="ignore"):
-            return Reading(-np.log2(p), entropy)
+            return TokenScores(-np.log2(p), entropy)
 
     def evidence(self, context: Context) -> list[Evidence]:
         """From the longest context down. What the weights leave of 1 is spread evenly over the vocabulary."""
         row, found, rest = self.row(context), [], 1.0
-        row = row[row != NOTHING]
+        row = row[row != PADDING]
         for layer in reversed(self._layers(len(row) + 1)):
             index = int(self._find(row[None], layer)[0])
             where, tokens = self.counts.following(layer.n, index)
-            counts, leftover = layer.tally.counts[where], float(layer.leftover(index))
+            counts, backoff = layer.table.counts[where], float(layer.backoff(index))
             ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
             used = tuple(row[len(row) + 1 - layer.n :].tolist())
-            found.append(Evidence(used, tokens[ranked], counts[ranked], rest * (1 - leftover)))
-            rest *= leftover
+            found.append(Evidence(used, tokens[ranked], counts[ranked], rest * (1 - backoff)))
+            rest *= backoff
         return found
 
     def remark(self, context: Context) -> str:
@@ -121,21 +121,25 @@ class Ngram(Shortsighted):
         """From the shortest context up."""
         grams = self.counts.grams
         lower = range(1, order) if self.smoothing == "kneser_ney" else ()
-        tallies = [
-            *((n, company) for n in lower if (company := grams[n].company)),
-            (order, grams[order].times),
+        tables = [
+            *(
+                (n, continuation_counts)
+                for n in lower
+                if (continuation_counts := grams[n].continuation_counts)
+            ),
+            (order, grams[order].raw_counts),
         ]
-        return [_Layer(n, tally, self._discount, self._added) for n, tally in tallies]
+        return [_Layer(n, table, self._discount, self._added) for n, table in tables]
 
     def _find(self, contexts: Ids, layer: _Layer) -> Ids:
         return self.counts.find(contexts[:, contexts.shape[1] + 1 - layer.n :])
 
     def _probabilities(self, context: Ids) -> Floats:
-        p: Floats = self.material.exists / self._size
+        p: Floats = self.training_data.exists / self._size
         for layer in self._layers(len(context) + 1):
             index = int(self._find(context[None], layer)[0])
             where, tokens = self.counts.following(layer.n, index)
-            p *= layer.leftover(index)
+            p *= layer.backoff(index)
             p[tokens] += layer.share(where, index)
         return p
 
@@ -144,16 +148,16 @@ class Ngram(Shortsighted):
         for layer, entropies in zip(self._layers(order), self._entropy_by_context(order), strict=True):
             index = self._find(contexts, layer)
             grams = self.counts.extend(layer.n, index, actual)
-            seen = grams != UNSEEN
-            p *= layer.leftover(index)
+            seen = grams != NOT_FOUND
+            p *= layer.backoff(index)
             p[seen] += layer.share(grams[seen], index[seen])
-            entropy[index != UNSEEN] = entropies[index[index != UNSEEN]]
+            entropy[index != NOT_FOUND] = entropies[index[index != NOT_FOUND]]
         return p, entropy
 
     def _entropy_by_context(self, order: int) -> list[Floats]:
         """For each layer, without a pass over the vocabulary.
 
-        If no token had a share, p would be leftover * q, whose entropy follows from q's.
+        If no token had a share, p would be backoff * q, whose entropy follows from q's.
         Only the tokens that did follow the context then need correcting.
         """
         if order not in self._entropies:
@@ -162,12 +166,12 @@ class Ngram(Shortsighted):
             for layer in self._layers(order):
                 grams, contexts = self.counts.grams[layer.n], self.counts.grams[layer.n - 1]
                 if found:
-                    q, below = q[grams.shorter], below[contexts.shorter]
-                index, leftover = grams.keys // self.counts.width, layer.leftover(slice(-1))
-                passed_on = leftover[index] * q
+                    q, below = q[grams.suffix], below[contexts.suffix]
+                index, backoff = grams.keys // self.counts.width, layer.backoff(slice(-1))
+                passed_on = backoff[index] * q
                 q = passed_on + layer.share(slice(None), index)
-                correction = np.bincount(index, _bits(q) - _bits(passed_on), len(leftover))
-                found.append(below := leftover * below + _bits(leftover) + correction)
+                correction = np.bincount(index, _bits(q) - _bits(passed_on), len(backoff))
+                found.append(below := backoff * below + _bits(backoff) + correction)
             self._entropies[order] = found
         return self._entropies[order]
 

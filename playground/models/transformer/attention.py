@@ -23,7 +23,7 @@ class Interrupted(Exception):
     """The pass is no longer wanted."""
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """The last `rows` tokens of a context, whose slots are `path`, are computed in this pass."""
 
     path: list[int]
@@ -47,12 +47,12 @@ class Layout:
 
     @classmethod
     def of(
-        cls, stretches: Sequence[Stretch], pool: Sequence[torch.Tensor], interrupted: Callable[[], bool]
+        cls, segments: Sequence[Segment], pool: Sequence[torch.Tensor], interrupted: Callable[[], bool]
     ) -> "Layout":
         device = pool[0].device
-        written = [slot for path, rows in stretches for slot in path[-rows:]]
+        written = [slot for path, rows in segments for slot in path[-rows:]]
         blocks, row = [], 0
-        for group in _worth_joining(stretches):
+        for group in _worth_joining(segments):
             slots, mask = _visible(group)
             bias = None if mask.all() else torch.from_numpy(np.where(mask, np.float32(0), -np.inf)).to(device)
             blocks.append(_Block(slice(row, row + len(mask)), torch.from_numpy(slots).to(device), bias))
@@ -60,26 +60,26 @@ class Layout:
         return cls(pool, torch.tensor(written, device=device), blocks, interrupted)
 
 
-def _worth_joining(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
+def _worth_joining(segments: Sequence[Segment]) -> list[list[Segment]]:
     """Neighbours share a call, under a mask, while that wastes less than a call of their own costs."""
-    groups: list[list[Stretch]] = []
+    groups: list[list[Segment]] = []
     slots: set[int] = set()
     rows = 0
-    for stretch in stretches:
-        joined = slots.union(stretch.path)
-        waste = (rows + stretch.rows) * len(joined) - rows * len(slots) - stretch.rows * len(stretch.path)
+    for segment in segments:
+        joined = slots.union(segment.path)
+        waste = (rows + segment.rows) * len(joined) - rows * len(slots) - segment.rows * len(segment.path)
         if groups and waste < _CALL_COST:
-            groups[-1].append(stretch)
-            slots, rows = joined, rows + stretch.rows
+            groups[-1].append(segment)
+            slots, rows = joined, rows + segment.rows
         else:
-            groups.append([stretch])
-            slots, rows = set(stretch.path), stretch.rows
+            groups.append([segment])
+            slots, rows = set(segment.path), segment.rows
     return groups
 
 
-def _visible(group: Sequence[Stretch]) -> tuple[Any, Any]:
+def _visible(group: Sequence[Segment]) -> tuple[Any, Any]:
     """The slots that a group reads, and for each of its rows which of them it may see."""
-    slots = np.unique(np.concatenate([stretch.path for stretch in group]))
+    slots = np.unique(np.concatenate([segment.path for segment in group]))
     masks = []
     for path, rows in group:
         position = np.full(len(slots), len(path))

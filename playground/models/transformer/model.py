@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from playground.models.predictor import Context, Logits, Predictor, Reading
+from playground.models.predictor import Context, Logits, Predictor, TokenScores
 from playground.models.transformer.loading import best_device, fetch_network, load_network
-from playground.models.transformer.passes import PlainPasses, PooledPasses, Question
+from playground.models.transformer.passes import PlainPasses, PooledPasses, Query
 from playground.problems import Problem, check_whole
 from playground.resources.hub import Progress
 from playground.runtime import work
@@ -61,22 +61,22 @@ class Transformer(Predictor):
         found = {context: self._memory.get(context) for context in contexts}
         missing = [context for context, logits in found.items() if logits is None]
         if missing:
-            questions = [self._question(context, len(context) - 1, self._logits) for context in missing]
-            found.update(zip(missing, (answers[0] for answers in ENGINE.run(questions)), strict=True))
+            queries = [self._query(context, len(context) - 1, self._logits) for context in missing]
+            found.update(zip(missing, (answers[0] for answers in ENGINE.run(queries)), strict=True))
         return self._memory.keep(contexts, [logits for c in contexts if (logits := found[c]) is not None])
 
-    def read(self, ids: Context, first: int) -> Iterator[Reading]:
+    def read(self, ids: Context, first: int) -> Iterator[TokenScores]:
         return self.read_each([(ids, first)])
 
-    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[Reading]:
+    def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[TokenScores]:
         """Short windows share a pass, since a pass of a few tokens costs nearly as much as one of dozens."""
-        batch: list[Question] = []
+        batch: list[Query] = []
         for ids, first in windows:
             self._check(ids)
             for start in range(first, len(ids), _READ_AT_ONCE):
                 end = min(start + _READ_AT_ONCE, len(ids))
-                batch.append(self._question(ids[: end - 1], start - 1, partial(self._reading, ids)))
-                if sum(len(question.ids) for question in batch) >= _READ_AT_ONCE:
+                batch.append(self._query(ids[: end - 1], start - 1, partial(self._reading, ids)))
+                if sum(len(query.ids) for query in batch) >= _READ_AT_ONCE:
                     yield from chain.from_iterable(ENGINE.run(batch))
                     batch = []
         if batch:
@@ -89,17 +89,17 @@ class Transformer(Predictor):
         table: NDArray[np.float32] = self._network.get_input_embeddings().weight.cpu().numpy()
         return table[: self.tokenizer.vocab_size]
 
-    def _question(self, ids: Context, position: int, digest: Any) -> Question:
+    def _query(self, ids: Context, position: int, reduce: Any) -> Query:
         self._check(ids)
         check_whole("context length", len(ids), 1, self.window)
-        return Question(runner=self._passes, ids=ids, position=position, digest=digest)
+        return Query(runner=self._passes, ids=ids, position=position, reduce=reduce)
 
     def _check(self, ids: Context) -> None:
         """One bad id would fail the whole batch that it joined."""
         for extreme in (min(ids, default=0), max(ids, default=0)):
             check_whole("token_id", extreme, 0, self._rows - 1)
 
-    def _reading(self, ids: Context, logits: torch.Tensor, position: int) -> Reading:
+    def _reading(self, ids: Context, logits: torch.Tensor, position: int) -> TokenScores:
         actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=self.device)
         logits.index_fill_(1, self._tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
         surprisal, entropy = [], []
@@ -107,7 +107,7 @@ class Transformer(Predictor):
             log_p = block.log_softmax(1)
             surprisal.append(log_p.gather(1, tokens[:, None])[:, 0])
             entropy.append(log_p.exp().mul_(log_p).sum(1))
-        return Reading(
+        return TokenScores(
             *(torch.cat(nats).cpu().double().numpy() / -math.log(2) for nats in (surprisal, entropy))
         )
 
@@ -162,11 +162,9 @@ def _fastest_exact(network: Any, window: int, budget: int) -> Runner:
         token_bytes = sum(2 * heads * size * 4 for heads, size in shapes)
         pooled = PooledPasses(network, shapes, max(budget // token_bytes, window + window // 2))
         for length in (len(probe) // 2, len(probe)):
-            question = Question(
-                runner=pooled, ids=probe[:length], position=length - 1, digest=lambda z, _: z[0]
-            )
-            pooled.advance([question], shared=False, interrupted=lambda: False)
-            torch.testing.assert_close(question.answers[0], plain.logits[0, length - 1], atol=2e-3, rtol=1e-5)
+            query = Query(runner=pooled, ids=probe[:length], position=length - 1, reduce=lambda z, _: z[0])
+            pooled.advance([query], shared=False, interrupted=lambda: False)
+            torch.testing.assert_close(query.answers[0], plain.logits[0, length - 1], atol=2e-3, rtol=1e-5)
     except Exception:  # Any architecture may fail here in its own way, and still run plainly.
         network.set_attn_implementation(own_attention)
         return PlainPasses(network)

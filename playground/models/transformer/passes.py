@@ -1,4 +1,4 @@
-"""Turn the waiting questions into forward passes."""
+"""Turn the waiting queries into forward passes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,14 +8,14 @@ import torch
 
 from playground.models.predictor import Context
 from playground.models.transformer import attention
-from playground.models.transformer.attention import Interrupted, Layout, Stretch
+from playground.models.transformer.attention import Interrupted, Layout, Segment
 from playground.models.transformer.prefixes import PrefixTree
 from playground.runtime.cache import MB
-from playground.runtime.engine import Job
+from playground.runtime.engine import Task
 from playground.runtime.work import Urgency
 
 _SHORT = 4
-"""A question with at most this many tokens to compute is a step: it never waits behind a long prompt."""
+"""A query with at most this many tokens to compute is a step: it never waits behind a long prompt."""
 _STEPS = 64
 _CHUNK_ALONE, _CHUNK_SHARED = 256, 48
 """Tokens of long prompts in one pass. A pass is the longest that a newcomer has to wait."""
@@ -23,17 +23,17 @@ _LOGITS_AT_ONCE = 48 * MB // 4
 
 
 @dataclass(eq=False, kw_only=True)
-class Question(Job):
-    """Asks for the logits after each of `ids[position:]`. They are digested as they come."""
+class Query(Task):
+    """Asks for the logits after each of `ids[position:]`. They are reduced as they come."""
 
     ids: Context
     position: int
-    digest: Callable[[torch.Tensor, int], Any]
+    reduce: Callable[[torch.Tensor, int], Any]
     """Gets (rows, vocabulary) logits and the position of their first row."""
     answers: list[Any] = field(default_factory=list)
 
     def answer(self, logits: torch.Tensor) -> None:
-        self.answers.append(self.digest(logits, self.position))
+        self.answers.append(self.reduce(logits, self.position))
         self.position += len(logits)
         if self.position == len(self.ids):
             self.result.set_result(self.answers)
@@ -46,11 +46,11 @@ class PlainPasses:
         self.network = network
 
     @torch.inference_mode()
-    def advance(self, jobs: Sequence[Question], *, shared: bool, interrupted: Callable[[], bool]) -> None:
-        question = min(jobs, key=lambda job: job.work.urgency)
-        ids = torch.tensor([question.ids], device=self.network.device)
-        rows = len(question.ids) - question.position
-        question.answer(self.network(ids, use_cache=False, logits_to_keep=rows).logits[0, -rows:])
+    def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        query = min(tasks, key=lambda task: task.work.urgency)
+        ids = torch.tensor([query.ids], device=self.network.device)
+        rows = len(query.ids) - query.position
+        query.answer(self.network(ids, use_cache=False, logits_to_keep=rows).logits[0, -rows:])
 
 
 class PooledPasses:
@@ -65,10 +65,10 @@ class PooledPasses:
         network.set_attn_implementation(attention.NAME)
 
     @torch.inference_mode()
-    def advance(self, jobs: Sequence[Question], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+    def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         batch = _Batch(self.tree)
-        for question, length in self._shares(jobs, _CHUNK_SHARED if shared else _CHUNK_ALONE):
-            batch.add(question, length)
+        for query, length in self._shares(tasks, _CHUNK_SHARED if shared else _CHUNK_ALONE):
+            batch.add(query, length)
         try:
             logits = self._forward(batch, interrupted)
         except Interrupted:
@@ -77,24 +77,24 @@ class PooledPasses:
         except BaseException:
             self.tree.release(batch.new_slots)
             raise
-        for question, rows in batch.asked:
-            question.answer(logits[rows])
+        for query, rows in batch.asked:
+            query.answer(logits[rows])
 
-    def _shares(self, jobs: Sequence[Question], chunk: int) -> Iterator[tuple[Question, int]]:
-        """The questions to work on in this pass, each with how many of its tokens to reach."""
-        ready = {job: min(len(self.tree.find(job.ids)), job.position) for job in jobs}
-        left = {job: len(job.ids) - ready[job] for job in jobs}
-        urgent = any(job.work.urgency is Urgency.NOW for job in jobs)
+    def _shares(self, tasks: Sequence[Query], chunk: int) -> Iterator[tuple[Query, int]]:
+        """The queries to work on in this pass, each with how many of its tokens to reach."""
+        ready = {task: min(len(self.tree.find(task.ids)), task.position) for task in tasks}
+        left = {task: len(task.ids) - ready[task] for task in tasks}
+        urgent = any(task.work.urgency is Urgency.NOW for task in tasks)
         budget = {Urgency.NOW: chunk, Urgency.BULK: chunk // 2 if urgent else chunk, Urgency.SPARE: chunk}
         # What a visitor waits for goes shortest first; bulk work goes in order of arrival.
-        long = [job for job in jobs if left[job] > _SHORT]
-        for job in sorted(long, key=lambda job: (job.work.urgency, job.work.urgency or left[job])):
-            if share := min(left[job], budget[job.work.urgency]):
-                budget[job.work.urgency] -= share
-                yield job, min(ready[job] + share, job.position + self._most_logit_rows)
-        steps = sorted((job for job in jobs if left[job] <= _SHORT), key=lambda job: job.work.urgency)
-        for job in steps[:_STEPS]:
-            yield job, len(job.ids)
+        long = [task for task in tasks if left[task] > _SHORT]
+        for task in sorted(long, key=lambda task: (task.work.urgency, task.work.urgency or left[task])):
+            if share := min(left[task], budget[task.work.urgency]):
+                budget[task.work.urgency] -= share
+                yield task, min(ready[task] + share, task.position + self._most_logit_rows)
+        steps = sorted((task for task in tasks if left[task] <= _SHORT), key=lambda task: task.work.urgency)
+        for task in steps[:_STEPS]:
+            yield task, len(task.ids)
 
     def _forward(self, batch: "_Batch", interrupted: Callable[[], bool]) -> torch.Tensor:
         device = self.network.device
@@ -103,7 +103,7 @@ class PooledPasses:
             position_ids=torch.tensor([batch.positions], device=device),
             use_cache=False,
             logits_to_keep=torch.tensor(batch.kept or [0], device=device),
-            layout=Layout.of(batch.stretches, self.pool, interrupted),
+            layout=Layout.of(batch.segments, self.pool, interrupted),
         )
         logits: torch.Tensor = output.logits[0]
         return logits
@@ -117,15 +117,15 @@ class _Batch:
         self.tree = tree
         self.ids: list[int] = []
         self.positions: list[int] = []
-        self.stretches: list[Stretch] = []
+        self.segments: list[Segment] = []
         self.new_slots: list[int] = []
         self.kept: list[int] = []
         """The rows whose logits are wanted."""
-        self.asked: list[tuple[Question, slice]] = []
+        self.asked: list[tuple[Query, slice]] = []
         self._row_of: dict[int, int] = {}
 
-    def add(self, question: Question, length: int) -> None:
-        ids = question.ids[:length]
+    def add(self, query: Query, length: int) -> None:
+        ids = query.ids[:length]
         path = self.tree.find(ids)
         held = len(path)
         if not self.tree.hold(path, length - held):
@@ -133,14 +133,14 @@ class _Batch:
         path += self.tree.extend(path, ids[held:])
         self.new_slots += path[held:]
 
-        first = min(held, question.position)  # The pool keeps no logits: a held token is run again for them.
+        first = min(held, query.position)  # The pool keeps no logits: a held token is run again for them.
         while first < length and path[first] in self._row_of:
             first += 1
         if first < length:
             self._row_of.update({slot: row for row, slot in enumerate(path[first:], len(self.ids))})
             self.ids += ids[first:]
             self.positions += range(first, length)
-            self.stretches.append(Stretch(path, length - first))
-        if rows := [self._row_of[slot] for slot in path[question.position :]]:
-            self.asked.append((question, slice(len(self.kept), len(self.kept) + len(rows))))
+            self.segments.append(Segment(path, length - first))
+        if rows := [self._row_of[slot] for slot in path[query.position :]]:
+            self.asked.append((query, slice(len(self.kept), len(self.kept) + len(rows))))
             self.kept += rows

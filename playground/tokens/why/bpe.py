@@ -10,7 +10,7 @@ from typing import Any
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why.pieces import Pieces
 
-Words = tuple[tuple[int, ...], ...]
+Texts = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,12 @@ class Merge:
     word: int
     position: int
     """Of the new token in its word."""
-    after: Words
+    after: Texts
 
 
 @dataclass(frozen=True)
 class Merges:
-    start: Words
+    start: Texts
     steps: tuple[Merge, ...]
     learned: int
     """How many merges the tokenizer has."""

@@ -14,7 +14,7 @@ from playground.ui.framework.scene import Name, Scene
 from playground.ui.framework.tab import Tab
 from playground.ui.host.lan import lan_urls
 from playground.ui.host.settings import is_loopback
-from playground.ui.host.store import BELONGING
+from playground.ui.host.store import OWN_NAME
 from playground.ui.tabs import TABS
 
 _SCANNABLE = 1200
@@ -31,7 +31,7 @@ def make(page: Page, nothing: Scene, value: Any) -> Scene:
     shared = _Shared.checked(value)
     tab = _tab(shared.tab)
     scene = tab.scene.checked(shared.scene)
-    public = {name: _without_belongings(value, scene, name) for name, value in vars(scene).items()}
+    public = {name: _without_stored_items(value, scene, name) for name, value in vars(scene).items()}
     private = {name: value for name, value in public.items() if value != getattr(scene, name)}
     travelling = scene.edited(private) if private else scene
 
@@ -77,14 +77,14 @@ def _tab(name: str) -> Tab[Any]:
     raise Problem("link_unreadable", f"there is no tab {name!r}")
 
 
-def _without_belongings(value: object, scene: Scene, name: str) -> object:
+def _without_stored_items(value: object, scene: Scene, name: str) -> object:
     if isinstance(value, tuple | list):
-        return type(value)(item for item in value if not _is_belonging(item))
-    return type(scene).model_fields[name].get_default() if _is_belonging(value) else value
+        return type(value)(item for item in value if not _is_stored_item(item))
+    return type(scene).model_fields[name].get_default() if _is_stored_item(value) else value
 
 
-def _is_belonging(value: object) -> bool:
-    return isinstance(value, str) and BELONGING.fullmatch(value) is not None
+def _is_stored_item(value: object) -> bool:
+    return isinstance(value, str) and OWN_NAME.fullmatch(value) is not None
 
 
 PANEL = Tab(

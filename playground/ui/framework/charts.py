@@ -15,7 +15,7 @@ SANS = 'system-ui, "Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Goth
 MONO = "ui-monospace, Menlo, Consolas, monospace"
 
 
-class Look(BaseModel, frozen=True):
+class Display(BaseModel, frozen=True):
     """How the browser is showing the page."""
 
     theme: Literal["light", "dark"] = "light"
@@ -68,21 +68,21 @@ class Chart:
 
 
 def layout(
-    look: Look, height: int, *, margin: tuple[int, int, int, int] = (8, 12, 40, 48), **more: Any
+    display: Display, height: int, *, margin: tuple[int, int, int, int] = (8, 12, 40, 48), **more: Any
 ) -> Json:
     """What all charts share. `margin` is top, right, bottom and left."""
-    palette = look.palette
+    palette = display.palette
     return {
         "height": height,
-        "margin": dict(zip("trbl", map(look.px, margin), strict=True)),
+        "margin": dict(zip("trbl", map(display.px, margin), strict=True)),
         "paper_bgcolor": palette.card,
         "plot_bgcolor": palette.card,
-        "font": {"family": SANS, "size": look.px(12), "color": palette.soft},
+        "font": {"family": SANS, "size": display.px(12), "color": palette.soft},
         "hoverlabel": {
             "bgcolor": palette.card,
             "bordercolor": palette.soft,
             "align": "left",
-            "font": {"family": SANS, "size": look.px(13), "color": palette.ink},
+            "font": {"family": SANS, "size": display.px(13), "color": palette.ink},
         },
         "colorway": palette.series,
         "showlegend": False,
@@ -92,15 +92,15 @@ def layout(
     }
 
 
-def axis(look: Look, title: str = "", **more: Any) -> Json:
+def axis(display: Display, title: str = "", **more: Any) -> Json:
     return {
         "title": {"text": escape(title), "standoff": 6},
         "fixedrange": True,
         "showgrid": False,
         "zeroline": False,
         "showline": True,
-        "linecolor": look.palette.line,
-        "gridcolor": look.palette.wash,
+        "linecolor": display.palette.line,
+        "gridcolor": display.palette.wash,
         **more,
     }
 
@@ -110,14 +110,14 @@ def escape(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
-def small(text: str, look: Look) -> str:
-    return f'<span style="font-size:{look.px(12)}px;color:{look.palette.soft}">{escape(text)}</span>'
+def small(text: str, display: Display) -> str:
+    return f'<span style="font-size:{display.px(12)}px;color:{display.palette.soft}">{escape(text)}</span>'
 
 
-def rich(label: Label, look: Look, most: int = 1000) -> str:
+def rich(label: Label, display: Display, most: int = 1000) -> str:
     """A token's label for Plotly, with bytes and marks set off from text, cut to about `most` columns."""
-    palette, parts = look.palette, []
-    mono = f"font-family:{MONO};font-size:{look.px(11)}px"
+    palette, parts = display.palette, []
+    mono = f"font-family:{MONO};font-size:{display.px(11)}px"
     styles = {
         "mark": f"color:{palette.soft}",
         "bytes": f"{mono};color:{palette.soft}",

@@ -12,7 +12,7 @@ from playground.runtime.cache import Cache
 from playground.ui.host import limits
 
 _ASKED: Cache[tuple[str, str], dict[str, int]] = Cache(
-    10 * limits.REQUESTS_IN_ALL, seconds=limits.BELONGING_SECONDS
+    10 * limits.REQUESTS_IN_ALL, seconds=limits.STORED_SECONDS
 )
 """By visitor and tab, a hash of each job's settings: they may hold a long text."""
 

@@ -22,11 +22,11 @@ from playground.runtime import work
 from playground.runtime.cache import MB
 from playground.runtime.loader import Loading
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.framework.charts import Chart, Json, Look
+from playground.ui.framework.charts import Chart, Display, Json
 from playground.ui.framework.scene import Scene
-from playground.ui.framework.texts import Words
+from playground.ui.framework.texts import Texts
 from playground.ui.host.host import Host
-from playground.ui.host.store import OWN, Belonging, Kind
+from playground.ui.host.store import OWN, Item, Kind
 
 T = TypeVar("T")
 _QUIET = 0.12
@@ -36,11 +36,11 @@ _QUIET = 0.12
 @dataclass
 class Page:
     host: Host
-    t: Words
+    t: Texts
     visitor: str
     trusted: bool = False
     """The visitor is the host, at their own machine."""
-    look: Look = field(default_factory=Look)
+    display: Display = field(default_factory=Display)
     shown: Mapping[str, str] = field(default_factory=dict)
     """For each part that the browser shows, a digest of what it was drawn from."""
     send: Callable[[Json], None] | None = None
@@ -90,7 +90,7 @@ class Page:
     def part(self, name: str, inputs: object, draw: Callable[[], object]) -> None:
         """Call `draw`, unless the browser already shows this part, finished, for the same `repr(inputs)`."""
         digest = hashlib.blake2b(
-            repr((inputs, self.t.language, self.look)).encode(), digest_size=8
+            repr((inputs, self.t.language, self.display)).encode(), digest_size=8
         ).hexdigest()
         if self.shown.get(name) != digest:
             self.forget(name)
@@ -153,13 +153,13 @@ class Page:
 
     def keep(self, kind: Kind, title: str, value: object, nbytes: int) -> str:
         """Hold something for this visitor alone. Returns the name that a scene can refer to it by."""
-        return self.host.belongings.keep(self.visitor, kind, title, value, nbytes).name
+        return self.host.store.keep(self.visitor, kind, title, value, nbytes).name
 
-    def own(self, name: str, kind: Kind) -> Belonging:
-        return self.host.belongings.get(self.visitor, name, kind)
+    def own(self, name: str, kind: Kind) -> Item:
+        return self.host.store.get(self.visitor, name, kind)
 
-    def owned(self, kind: Kind | None = None) -> list[Belonging]:
-        return self.host.belongings.of(self.visitor, kind)
+    def owned(self, kind: Kind | None = None) -> list[Item]:
+        return self.host.store.of(self.visitor, kind)
 
     def remember(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
         """`make()`, or what it gave for `key` before. All visitors share these, so the key must be whole."""

@@ -64,7 +64,7 @@ export class Panel extends EventTarget {
     if (this.#waiting) return;
     const number = ++this.#latest;
     const edits = { ...this.#refused, ...this.#edits };
-    const request = { scene: this.scene, edits, action: this.#actions.shift(), look: this.app.look(), shown: this.#shown };
+    const request = { scene: this.scene, edits, action: this.#actions.shift(), display: this.app.display(), shown: this.#shown };
     [this.#edits, this.#sent, this.#waiting, this.#stale] = [{}, edits, true, false];
     this.element.setAttribute("aria-busy", true);
 

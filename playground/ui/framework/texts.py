@@ -1,6 +1,5 @@
 """Everything that the page says, in each language: the `en.toml` and `ja.toml` files and the templates."""
 
-import math
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from playground.problems import Problem
+from playground.ui.framework.formats import large, percent, power_of_two, precise
 
 UI = Path(__file__).parents[1]
 LANGUAGES = sorted(file.stem for file in (UI / "framework").glob("*.toml"))
@@ -19,52 +19,9 @@ _TEMPLATES = {
 }
 """A template goes by its file's name, and a tab's `layout.html` by its folder's."""
 _LONGEST_VALUE = 120
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def percent(p: float) -> str:
-    """Never 0% for something possible, nor 100% for something unsure."""
-    if p == 0 or p > 1 - 1e-12:
-        return f"{p:.0%}"
-    if p >= 0.9995:
-        return ">99.9%"
-    if p >= 0.00095:
-        return f"{p:.1%}"
-    return f"{100 * p:.1g}%" if p >= 1e-5 else "<0.001%"
-
-
-def large(n: int) -> str:
-    return f"{n:,}" if n < 10**10 else power_of_two(math.log2(n))
-
-
-def precise(p: float) -> str:
-    """Four significant digits."""
-    return f"{100 * p:.4g}%"
-
-
-def probability_of_bits(bits: float) -> str:
-    """2^-bits, also where a float would have reached 0: a long text's probability is such a number."""
-    if bits < 13 or math.isinf(bits):
-        return precise(2**-bits)
-    return power_of_two(-bits)
-
-
-def power_of_two(bits: float) -> str:
-    """2^bits, also beyond what a float can hold."""
-    if math.isinf(bits):
-        return "∞"
-    if 0 <= bits < 20:
-        return f"{2**bits:,.{2 if bits < 3 else 1}f}"
-    exponent, fraction = divmod(bits * math.log10(2), 1)
-    digits, _, carry = f"{10**fraction:.2e}".partition("e")  # 9.999 rounds up to the next power of ten.
-    return f"{digits}×10{str(int(exponent) + int(carry)).translate(_SUPERSCRIPT)}"
-
-
-def decimals(value: float, places: int = 2) -> str:
-    return "∞" if math.isinf(value) else "–" if math.isnan(value) else f"{value:,.{places}f}"
-
-
-class Words:
+class Texts:
     def __init__(self, language: str) -> None:
         self.language = language
         self.texts: dict[str, str] = {}
@@ -110,8 +67,8 @@ class Words:
 
 
 @cache
-def words(language: str) -> Words:
-    return Words(language)
+def texts_in(language: str) -> Texts:
+    return Texts(language)
 
 
 def text_files(language: str) -> list[Path]:

@@ -15,7 +15,7 @@ from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
 from playground.ui.host.settings import Settings
-from playground.ui.host.store import Belongings
+from playground.ui.host.store import Store
 
 _TOKENIZER_BYTES = 1536 * MB
 
@@ -23,9 +23,9 @@ _TOKENIZER_BYTES = 1536 * MB
 class Host:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.belongings = Belongings()
+        self.store = Store()
         self.remembered: Cache[Hashable, tuple[Any, int]] = Cache(
-            limits.REMEMBERED_BYTES, lambda item: item[1], limits.BELONGING_SECONDS
+            limits.REMEMBERED_BYTES, lambda item: item[1], limits.STORED_SECONDS
         )
         self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""

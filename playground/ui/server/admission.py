@@ -9,7 +9,7 @@ from playground.runtime.work import Work
 from playground.ui.host import limits
 
 
-class Traffic:
+class Admission:
     def __init__(self) -> None:
         self._flying: dict[int, tuple[str | None, Work]] = {}
         self._lock = threading.Lock()

@@ -4,12 +4,12 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from playground.ui.framework import assets
-from playground.ui.framework.texts import LANGUAGES, words
+from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.framework.theme import PALETTES
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.lessons import built_in, worded
-from playground.ui.server.admission import Traffic
+from playground.ui.server.admission import Admission
 from playground.ui.server.guard import Guard
 from playground.ui.server.http_api import HttpApi
 from playground.ui.server.routes import Routes
@@ -25,7 +25,7 @@ _FRAME = """
 
 def launch(host: Host) -> gr.Blocks:
     """Serve the page. It is up before any model is."""
-    settings, traffic = host.settings, Traffic()
+    settings, admission = host.settings, Admission()
     app = gr.Blocks(title="Token Playground", analytics_enabled=False, fill_width=True)
     app.space_id = None  # With it, Gradio adds a badge that loads a font and a picture from other hosts.
     with app:
@@ -36,7 +36,7 @@ def launch(host: Host) -> gr.Blocks:
             ".then((main) => main.start(element.querySelector('#playground'), props.layouts))",
             layouts={language: _layout(language) for language in LANGUAGES},
         )
-        HttpApi(host, traffic).register()
+        HttpApi(host, admission).register()
     app.queue(max_size=limits.REQUESTS_IN_ALL // 8, api_open=False)
     backgrounds = {
         "body_background_fill": PALETTES["light"].page,
@@ -47,7 +47,7 @@ def launch(host: Host) -> gr.Blocks:
         server_port=settings.port,
         share=settings.share,
         prevent_thread_lock=True,
-        app_kwargs={"routes": Routes(host, traffic).all(), "middleware": [Middleware(Guard)]},
+        app_kwargs={"routes": Routes(host, admission).all(), "middleware": [Middleware(Guard)]},
         theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),
         css=_FRAME,
         head=f'<link rel="stylesheet" href="{assets.folder()}/{assets.STYLES}">'
@@ -64,4 +64,4 @@ def launch(host: Host) -> gr.Blocks:
 
 def _layout(language: str) -> str:
     lessons = {name: worded(lesson.title, language) for name, lesson in built_in().items()}
-    return str(words(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits))
+    return str(texts_in(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits))

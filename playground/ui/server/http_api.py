@@ -13,10 +13,10 @@ from playground.runtime import work
 from playground.tokens.labels import hexadecimal, plain
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene, Text
-from playground.ui.framework.texts import words
+from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
-from playground.ui.server.admission import Traffic
+from playground.ui.server.admission import Admission
 from playground.ui.server.routes import is_host, log_stack
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.widgets.export import check_rows
@@ -34,8 +34,8 @@ class _Subject(Scene):
 class HttpApi:
     """Long calls are generators: Gradio stops asking a generator for more once its caller has left."""
 
-    def __init__(self, host: Host, traffic: Traffic) -> None:
-        self.host, self.traffic = host, traffic
+    def __init__(self, host: Host, admission: Admission) -> None:
+        self.host, self.admission = host, admission
 
     def register(self) -> None:
         for endpoint in (self.tokenize, self.next_token, self.generate, self.score):
@@ -148,10 +148,10 @@ class HttpApi:
         assert request is not None  # Gradio fills it in; the default only lets it follow other defaults.
         visitor = f"api:{request.session_hash}"
         try:
-            with self.traffic.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
-                yield Page(self.host, words("en"), visitor, is_host(self.host, request))
+            with self.admission.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
+                yield Page(self.host, texts_in("en"), visitor, is_host(self.host, request))
         except Problem as problem:
-            raise gr.Error(words("en").problem(problem), print_exception=False) from None
+            raise gr.Error(texts_in("en").problem(problem), print_exception=False) from None
         except Exception as error:
             log_stack(error)
             raise gr.Error("Something went wrong on the server.", print_exception=False) from None

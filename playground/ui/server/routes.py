@@ -24,13 +24,13 @@ from playground.problems import Problem
 from playground.runtime import work
 from playground.runtime.cache import MB
 from playground.ui.framework import assets
-from playground.ui.framework.charts import Action, Look
+from playground.ui.framework.charts import Action, Display
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import LANGUAGES, Words, words
+from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import is_loopback
-from playground.ui.server.admission import Traffic
+from playground.ui.server.admission import Admission
 from playground.ui.server.panels import PANELS
 from playground.ui.server.streaming import PatchStream, SendPatch
 
@@ -50,29 +50,29 @@ class _Asked(BaseModel):
     scene: dict[str, Any] | None = None
     edits: dict[str, Any] = {}
     action: Action | None = None
-    look: Look = Look()
+    display: Display = Display()
     shown: dict[str, str] = {}
 
 
 class Routes:
-    def __init__(self, host: Host, traffic: Traffic) -> None:
-        self.host, self.traffic = host, traffic
+    def __init__(self, host: Host, admission: Admission) -> None:
+        self.host, self.admission = host, admission
         self._uploading = asyncio.Semaphore(limits.UPLOADS_AT_ONCE)
 
     def all(self) -> list[BaseRoute]:
         return [
             Route("/play/static/{version}/{name:path}", _static),
-            Route("/play/upload", _Admitted(self.traffic, self._upload), methods=["POST"]),
-            Route("/play/{panel}", _Admitted(self.traffic, self._answer), methods=["POST"]),
+            Route("/play/upload", _Admitted(self.admission, self._upload), methods=["POST"]),
+            Route("/play/{panel}", _Admitted(self.admission, self._answer), methods=["POST"]),
         ]
 
     async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
         asked = _Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
-        t, trusted = _words(sender), is_host(self.host, request)
+        t, trusted = _texts(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
-            page = Page(self.host, t, sender.visitor, trusted, asked.look, asked.shown, send)
+            page = Page(self.host, t, sender.visitor, trusted, asked.display, asked.shown, send)
             try:
                 panel.answer(page, asked.scene, asked.edits, asked.action)
                 page.flush()
@@ -88,7 +88,7 @@ class Routes:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
         async with self._uploading:
             data = await _body(request, limits.FILE_BYTES)
-        kept = self.host.belongings.keep(sender.visitor, "file", title, data, len(data))
+        kept = self.host.store.keep(sender.visitor, "file", title, data, len(data))
         return JSONResponse({"name": kept.name})
 
 
@@ -96,15 +96,15 @@ class Routes:
 class _Admitted:
     """An endpoint that reads nothing until the request is admitted, and refuses in the sender's language."""
 
-    traffic: Traffic
+    admission: Admission
     endpoint: Callable[[Request, _Sender, work.Work], Awaitable[Response]]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, t = Request(scope, receive), words("en")
+        request, t = Request(scope, receive), texts_in("en")
         try:
             sender = _Sender.model_validate_json(request.headers["x-playground"])
-            t, panel = _words(sender), request.path_params.get("panel")
-            with self.traffic.admit(sender.visitor, panel and f"{sender.page}/{panel}") as doing:
+            t, panel = _texts(sender), request.path_params.get("panel")
+            with self.admission.admit(sender.visitor, panel and f"{sender.page}/{panel}") as doing:
                 response = await self.endpoint(request, sender, doing)
                 return await response(scope, receive, send)
         except Problem as problem:
@@ -125,8 +125,8 @@ def log_stack(error: Exception) -> None:
     _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
-def _words(sender: _Sender) -> Words:
-    return words(sender.language if sender.language in LANGUAGES else "en")
+def _texts(sender: _Sender) -> Texts:
+    return texts_in(sender.language if sender.language in LANGUAGES else "en")
 
 
 async def _body(request: Request, limit: int) -> bytes:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from playground.ui.framework import charts
-from playground.ui.framework.charts import Action, Chart, Json, Look, Table
-from playground.ui.framework.texts import percent
+from playground.ui.framework.charts import Action, Chart, Display, Json, Table
+from playground.ui.framework.formats import percent
 
-_ROW, _CUT = 23, 16
+_ROW, _CUTOFF = 23, 16
 
 
 @dataclass(frozen=True)
@@ -23,35 +23,35 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Cut:
+class Cutoff:
     text: str
     colour: str
     text_colour: str
     dash: str
 
 
-def label_columns(look: Look) -> int:
+def label_columns(display: Display) -> int:
     """How much of a label fits."""
-    return 15 if look.narrow else 20
+    return 15 if display.narrow else 20
 
 
 def bar_chart(
-    look: Look, rows: Sequence[Bar | Cut], table: Table, *, room_for: tuple[int, int] = (0, 0)
+    display: Display, rows: Sequence[Bar | Cutoff], table: Table, *, room_for: tuple[int, int] = (0, 0)
 ) -> Chart:
     """`room_for` is the most bars and cuts that this chart may come to have, so that its height stays put.
 
     Rows are placed by number, never by label: Plotly would merge two tokens that read alike.
     All text is one trace, since axis labels and annotations take Plotly much longer to draw.
     """
-    palette = look.palette
-    natural = [_ROW if isinstance(row, Bar) else _CUT for row in rows]
+    palette = display.palette
+    natural = [_ROW if isinstance(row, Bar) else _CUTOFF for row in rows]
     for index in range(1, len(rows)):
-        if isinstance(rows[index - 1], Cut) and isinstance(rows[index], Cut):
+        if isinstance(rows[index - 1], Cutoff) and isinstance(rows[index], Cutoff):
             natural[index] += 6  # Or the line above would strike its words through.
-    height = look.px(max(sum(natural), room_for[0] * _ROW + room_for[1] * _CUT))
-    scale = min(height / sum(natural), look.px(100) / 100 * 1.3)
+    height = display.px(max(sum(natural), room_for[0] * _ROW + room_for[1] * _CUTOFF))
+    scale = min(height / sum(natural), display.px(100) / 100 * 1.3)
     text_width = (
-        0.34 if look.narrow else 0.22 if look.projector else 0.16
+        0.34 if display.narrow else 0.22 if display.projector else 0.16
     )  # Of a percentage, in units of the x axis.
     right = 1 + text_width
 
@@ -61,7 +61,7 @@ def bar_chart(
     bands, top = [], 0.0
     for row, size in zip(rows, natural, strict=True):
         y, bottom = round(top + size * scale / 2, 1), top + size * scale
-        if isinstance(row, Cut):
+        if isinstance(row, Cutoff):
             under = round(bottom - 1, 1)
             lines.append(
                 _trace(
@@ -130,15 +130,15 @@ def bar_chart(
             y_of_text,
             text=text,
             textposition=position,
-            textfont={"size": [look.px(size) for size in sizes], "color": colours},
+            textfont={"size": [display.px(size) for size in sizes], "color": colours},
         ),
         *lines,
     ]
     has_chances = any(bar.chance is not None for bar, _ in bars)
     layout = charts.layout(
-        look,
+        display,
         height,
-        margin=(0, 62 if has_chances else 4, 0, 118 if look.narrow else 165),
+        margin=(0, 62 if has_chances else 4, 0, 118 if display.narrow else 165),
         hovermode="y",
         barmode="overlay",
         shapes=[glow | {"y0": y - unit * 0.45, "y1": y + unit * 0.55} for bar, y in bars if bar.highlighted],

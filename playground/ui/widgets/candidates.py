@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 
-from playground.generation.lookahead import leads
+from playground.generation.lookahead import completions
 from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework.charts import Action
+from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import percent
 from playground.ui.widgets.distribution import LEADS_TO, Candidate, Describe, describe_tokens
 
 _RUNNERS_UP = 4
-Lead = list[tuple[str, float]]
+Completion = list[tuple[str, float]]
 """The likeliest characters that a fragment leads to."""
 
 
 def describe_next(page: Page, run: Run, action: Callable[[int], Action | None] = lambda _: None) -> Describe:
-    """With the leads that `find_leads` has found so far. `action` gets a token's id."""
-    known = known_leads(page, run)
+    """With the leads that `find_completions` has found so far. `action` gets a token's id."""
+    known = known_completions(page, run)
     plainly = describe_tokens(page.t, run.prompt.vocabulary, run.logits, run.pending)
 
     def describe(token_id: int) -> Candidate:
@@ -38,18 +38,18 @@ def describe_next(page: Page, run: Run, action: Callable[[int], Action | None] =
     return describe
 
 
-def find_leads(page: Page, run: Run, d: Distribution, count: int) -> bool:
+def find_completions(page: Page, run: Run, d: Distribution, count: int) -> bool:
     """Run the model ahead of the fragments among the top `count`. Returns whether any label is new."""
-    known = known_leads(page, run)
+    known = known_completions(page, run)
     unseen = [token_id for token_id in d.order[: min(count, d.possible)].tolist() if token_id not in known]
-    found = leads(run.predictor, run.ids, run.pending, unseen)
+    found = completions(run.predictor, run.ids, run.pending, unseen)
     known.update(
         {token_id: list(islice(lead.probs.items(), _RUNNERS_UP)) for token_id, lead in found.items()}
     )
     return bool(found)
 
 
-def known_leads(page: Page, run: Run) -> dict[int, Lead]:
+def known_completions(page: Page, run: Run) -> dict[int, Completion]:
     end = run.ids[-run.predictor.window - 4 :]  # The window and a pending character, not a whole novel.
     key = "leads", run.predictor.identity, len(run.ids), end
     return page.remember(key, dict, lambda _: 8192 + 8 * len(end))

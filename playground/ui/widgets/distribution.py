@@ -12,9 +12,10 @@ from playground.sampling.sampler import softmax
 from playground.tokens.labels import Label, Span, hexadecimal, plain
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
-from playground.ui.framework.charts import Action, Chart, Look, Table
-from playground.ui.framework.texts import Words, percent, precise
-from playground.ui.widgets.bars import Bar, Cut, bar_chart, label_columns
+from playground.ui.framework.charts import Action, Chart, Display, Table
+from playground.ui.framework.formats import percent, precise
+from playground.ui.framework.texts import Texts
+from playground.ui.widgets.bars import Bar, Cutoff, bar_chart, label_columns
 from playground.ui.widgets.strip import label_html
 
 _RULER_SEGMENTS = 40
@@ -36,7 +37,7 @@ class Candidate:
 Describe = Callable[[int], Candidate]
 
 
-def describe_tokens(t: Words, vocabulary: Vocabulary, logits: np.ndarray, pending: bytes = b"") -> Describe:
+def describe_tokens(t: Texts, vocabulary: Vocabulary, logits: np.ndarray, pending: bytes = b"") -> Describe:
     """Candidates as a model gives them, before any sampler."""
     own = softmax(logits.astype(np.float64))
 
@@ -54,8 +55,8 @@ def describe_tokens(t: Words, vocabulary: Vocabulary, logits: np.ndarray, pendin
 
 @dataclass(frozen=True)
 class Drawing:
-    t: Words
-    look: Look
+    t: Texts
+    display: Display
     distribution: Distribution
     describe: Describe
 
@@ -65,15 +66,15 @@ class Drawing:
         `landing` is the rank, from 0, to highlight.
         """
         d, t, sets = self.distribution, self.t, self.distribution.sets
-        shown = min(self.look.rows(count), d.possible)
+        shown = min(self.display.rows(count), d.possible)
         edges = sorted({*range(shown + 1), *sets.values(), d.possible})
-        rows: list[Bar | Cut] = []
+        rows: list[Bar | Cutoff] = []
         lines: list[tuple[list[str], Candidate]] = []
         for start, end in pairwise(edges):
             if start < shown:
                 candidate = self.describe(int(d.order[start]))
                 label = charts.rich(
-                    candidate.label, self.look, label_columns(self.look) - len(candidate.suffix)
+                    candidate.label, self.display, label_columns(self.display) - len(candidate.suffix)
                 )
             else:
                 candidate = Candidate(
@@ -84,7 +85,7 @@ class Drawing:
             membership = self._membership(end)
             small = candidate.suffix if label else plain(candidate.label)
             if small:
-                label += " " + charts.small(small, self.look)
+                label += " " + charts.small(small, self.display)
             figures = (
                 (t("chart.probability"), precise(probability)),
                 (t("chart.chance"), precise(chance)),
@@ -97,14 +98,14 @@ class Drawing:
                     probability,
                     self._colour(membership),
                     hover="<br>".join(
-                        [charts.rich(candidate.label, self.look, 60), *map(charts.escape, hover)]
+                        [charts.rich(candidate.label, self.display, 60), *map(charts.escape, hover)]
                     ),
                     chance=chance,
                     action=candidate.action,
                     highlighted=landing is not None and start <= landing < end,
                 )
             )
-            rows += [self._cut(name, size) for name, size in sets.items() if size == end]
+            rows += [self._cutoff(name, size) for name, size in sets.items() if size == end]
             lines.append(([plain(candidate.label), *(value for _, value in figures)], candidate))
 
         names = list(dict.fromkeys(name for _, candidate in lines for name, _ in candidate.details))
@@ -116,7 +117,7 @@ class Drawing:
             ],
             [candidate.action for _, candidate in lines],
         )
-        return bar_chart(self.look, rows, table, room_for=(min(shown + 2, d.possible), 2))
+        return bar_chart(self.display, rows, table, room_for=(min(shown + 2, d.possible), 2))
 
     def ruler(self, number: float) -> Markup:
         """The chances laid end to end from 0 to 1, and where `number` lands."""
@@ -127,7 +128,7 @@ class Drawing:
         for start, end in pairwise(sorted({*range(head + 1), landing, landing + 1, d.final_size})):
             share = float(d.chances[start:end].sum())
             label: str = ""
-            room = share * (350 if self.look.narrow else 650)  # In pixels, roughly.
+            room = share * (350 if self.display.narrow else 650)  # In pixels, roughly.
             if end - start == 1 and room > 26:
                 label = label_html(_fitted(self.describe(int(d.order[start])).label, room))
             elif room > 95:
@@ -142,7 +143,7 @@ class Drawing:
         )
 
     def cumulative(self, height: int) -> Chart:
-        d, t, look = self.distribution, self.t, self.look
+        d, t, display = self.distribution, self.t, self.display
         spread = np.geomspace(1, d.possible, 48).round().astype(int).tolist()
         ranks = sorted({*spread, *self.distribution.sets.values()})
         masses = [d.mass(rank) for rank in ranks]
@@ -153,7 +154,7 @@ class Drawing:
                 "mode": "lines" if d.possible > 1 else "markers",
                 "x": ranks,
                 "y": [round(mass, 5) for mass in masses],
-                "line": {"color": look.palette.ink, "width": 2},
+                "line": {"color": display.palette.ink, "width": 2},
                 "hovertext": [
                     charts.escape(t("chart.top_hold", n=rank, mass=mass))
                     for rank, (_, mass) in zip(ranks, cells, strict=True)
@@ -162,7 +163,7 @@ class Drawing:
             }
         ]
         for name, size in self.distribution.sets.items():
-            cut, mass = self._cut(name, size), d.mass(size)
+            cut, mass = self._cutoff(name, size), d.mass(size)
             line = {"color": cut.colour, "width": 2, "dash": cut.dash}
             data.append(
                 {
@@ -179,12 +180,12 @@ class Drawing:
             "ticktext": ["1", "10", "100", "1k", "10k", "100k"],
         }
         layout = charts.layout(
-            look,
+            display,
             height,
             margin=(8, 8, 22, 38),
             hovermode="x",
-            xaxis=charts.axis(look, type="log", range=[0, np.log10(max(2, d.possible))], **ticks),
-            yaxis=charts.axis(look, range=[0, 1.03], tickvals=[0.5, 1], ticktext=["50%", "100%"]),
+            xaxis=charts.axis(display, type="log", range=[0, np.log10(max(2, d.possible))], **ticks),
+            yaxis=charts.axis(display, range=[0, 1.03], tickvals=[0.5, 1], ticktext=["50%", "100%"]),
         )
         return Chart(data, layout, Table([t("chart.rank"), t("chart.cumulative")], cells))
 
@@ -202,7 +203,7 @@ class Drawing:
         return "uncut" if not sets else "both" if len(inside) == 2 else next(iter(inside), "neither")
 
     def _colour(self, membership: str) -> str:
-        palette = self.look.palette
+        palette = self.display.palette
         colours = {
             "both": palette.accent,
             "top_k": palette.top_k,
@@ -211,12 +212,12 @@ class Drawing:
         }
         return colours.get(membership, palette.neither)
 
-    def _cut(self, name: str, size: int) -> Cut:
-        palette = self.look.palette
+    def _cutoff(self, name: str, size: int) -> Cutoff:
+        palette = self.display.palette
         text = self.t(f"chart.ends.{name}", n=size, mass=percent(self.distribution.mass(size)))
         if name == "top_k":
-            return Cut(text, palette.top_k, palette.top_k_text, "7px,4px")
-        return Cut(text, palette.nucleus, palette.nucleus_text, "2px,3px")
+            return Cutoff(text, palette.top_k, palette.top_k_text, "7px,4px")
+        return Cutoff(text, palette.nucleus, palette.nucleus_text, "2px,3px")
 
 
 def facts_of(d: Distribution) -> dict[str, str]:

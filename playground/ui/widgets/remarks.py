@@ -1,10 +1,10 @@
 """Why a model may not be reading a prompt as it was meant."""
 
 from playground.generation.run import Run
-from playground.ui.framework.texts import Words
+from playground.ui.framework.texts import Texts
 
 
-def prompt_remarks(t: Words, run: Run) -> list[str]:
+def prompt_remarks(t: Texts, run: Run) -> list[str]:
     prompt, remarks = run.prompt, []
     if prompt.text.endswith(" ") and not run.chosen:
         remarks.append(t("generate.trailing_space"))

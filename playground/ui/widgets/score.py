@@ -9,11 +9,12 @@ from markupsafe import Markup
 
 from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.tokens.groups import Cut, cuts
+from playground.tokens.groups import Extent, extents
 from playground.tokens.labels import Label, Span, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.charts import Action
-from playground.ui.framework.texts import Words, decimals, power_of_two, probability_of_bits
+from playground.ui.framework.formats import decimals, power_of_two, probability_of_bits
+from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
@@ -29,18 +30,18 @@ def check_scorable(tokens: Tokens) -> None:
         raise Problem("too_many_to_score", message, size=len(tokens), limit=limits.SCORED_TOKENS)
 
 
-def score_html(t: Words, score: Score) -> Markup:
+def score_html(t: Texts, score: Score) -> Markup:
     """The strip, or the start of a long one, with the totals under it."""
-    shown = list(islice(cuts(score.tokens), _MOST_CARDS))
+    shown = list(islice(extents(score.tokens), _MOST_CARDS))
     rest = len(score.tokens) - shown[-1].stop
     cards = shaded_cards(t, score, shown)
     return t.render("score.whole", cards=cards, rest=rest, legend=legend(t), totals=totals(t, score))
 
 
 def shaded_cards(
-    t: Words,
+    t: Texts,
     score: Score,
-    shown: Iterable[Cut],
+    shown: Iterable[Extent],
     action: Callable[[int], Action | None] = lambda index: None,
     chosen: int | None = None,
 ) -> list[Markup]:
@@ -58,7 +59,7 @@ def shaded_cards(
     return strip.clipped_cards(t, score.tokens, shown, extra)
 
 
-def token_label(t: Words, tokens: Tokens, index: int) -> Label:
+def token_label(t: Texts, tokens: Tokens, index: int) -> Label:
     """Away from the strip, a fragment means nothing without its character: `E4 BB (of 今)`."""
     token = tokens[index]
     if not (token.unknown or any(span.kind == "bytes" for span in token.spans)):
@@ -67,7 +68,7 @@ def token_label(t: Words, tokens: Tokens, index: int) -> Label:
     return (*token.spans, Span("mark", t("score.part_of", text=whole)))
 
 
-def legend(t: Words) -> Markup:
+def legend(t: Texts) -> Markup:
     return t.render("score.legend", edges=(0, *_SHADES))
 
 
@@ -82,7 +83,7 @@ def figures(score: Score) -> dict[str, str]:
     }
 
 
-def totals(t: Words, score: Score) -> Markup:
+def totals(t: Texts, score: Score) -> Markup:
     counts = [
         t("count.characters", n=len(score.tokens.text)),
         t("count.bytes", n=len(score.tokens.text.encode())),
@@ -91,7 +92,7 @@ def totals(t: Words, score: Score) -> Markup:
     return t.render("score.totals", figures=figures(score), counts=counts, remarks=_remarks(t, score))
 
 
-def _remarks(t: Words, score: Score) -> list[str]:
+def _remarks(t: Texts, score: Score) -> list[str]:
     """What a reader must know before trusting the totals."""
     tokens, remarks = score.tokens, []
     if 0 < score.count < len(tokens):

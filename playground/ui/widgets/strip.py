@@ -6,12 +6,12 @@ from html import escape
 
 from markupsafe import Markup
 
-from playground.tokens.groups import Cut, Group, group_at
+from playground.tokens.groups import Extent, Group, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework.charts import Action
-from playground.ui.framework.texts import Words
+from playground.ui.framework.texts import Texts
 
 _COLOURS = 6
 _LARGEST_GROUP = 400
@@ -39,7 +39,7 @@ def label_html(label: Label) -> Markup:
 
 
 def cards(
-    t: Words,
+    t: Texts,
     groups: Iterable[Group],
     extra: Callable[[int], Extra] = lambda index: _NOTHING,
     *,
@@ -53,30 +53,35 @@ def cards(
 
 
 def clipped_cards(
-    t: Words,
+    t: Texts,
     tokens: Tokens,
-    shown: Iterable[Cut],
+    shown: Iterable[Extent],
     extra: Callable[[int], Extra] = lambda index: _NOTHING,
     *,
     shift: int = 0,
 ) -> list[Markup]:
     """A group can be as long as the text: one unknown token, or one letter under endless accents."""
     drawn = []
-    for cut in shown:
-        end, stop = min(cut.end, cut.start + _LARGEST_GROUP), min(cut.stop, cut.first + _LARGEST_GROUP)
-        drawn += cards(t, [group_at(tokens, Cut(cut.start, end, cut.first, stop))], extra, shift=shift)
-        if (end, stop) != (cut.end, cut.stop):
-            drawn.append(t.render("controls.clipped", characters=cut.end - end, tokens=cut.stop - stop))
+    for extent in shown:
+        end, stop = (
+            min(extent.end, extent.start + _LARGEST_GROUP),
+            min(extent.stop, extent.first + _LARGEST_GROUP),
+        )
+        drawn += cards(
+            t, [group_at(tokens, Extent(extent.start, end, extent.first, stop))], extra, shift=shift
+        )
+        if (end, stop) != (extent.end, extent.stop):
+            drawn.append(t.render("controls.clipped", characters=extent.end - end, tokens=extent.stop - stop))
     return drawn
 
 
-def special_card(t: Words, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:
+def special_card(t: Texts, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:
     """A token that the visitor did not type, such as BOS."""
     token = Token(token_id, b"", 0, 0, vocabulary.label(token_id), special=True, unknown=False)
     return _card(t, Group("", 0, (token,), 0, "kept"), lambda _: extra, 0)
 
 
-def _card(t: Words, group: Group, extra: Callable[[int], Extra], shift: int) -> Markup:
+def _card(t: Texts, group: Group, extra: Callable[[int], Extra], shift: int) -> Markup:
     tokens, fate = group.tokens, group.fate
     alone = len(tokens) == 1
     if alone and fate == "kept" and (not group.text or tokens[0].bytes == group.text.encode()):

@@ -6,8 +6,8 @@ from typing import Any
 from playground.generation.run import Run
 from playground.tokens.labels import label_text
 from playground.tokens.words import forms, spell
+from playground.ui.framework.formats import probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import probability_of_bits
 from playground.ui.tabs.generate.scene import choices
 from playground.ui.widgets.strip import label_html
 

@@ -8,8 +8,8 @@ from playground.runtime import work
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Table
+from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import percent, precise
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_next
@@ -20,7 +20,7 @@ def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
     t, sampler = page.t, scene.sampler
     d = run.distribution(sampler)
     describe = describe_next(page, run, lambda token_id: Action("choose", token_id))
-    drawing = Drawing(t, page.look, d, describe)
+    drawing = Drawing(t, page.display, d, describe)
     if scene.view == "token":
         page.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
     page.html("ruler", drawing.ruler(run.random_number))
@@ -34,20 +34,26 @@ def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
 
 
 def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
-    t, palette = page.t, page.look.palette
+    t, palette = page.t, page.display.palette
     with work.urgency(work.Urgency.BULK):
         found: NextCharacters = page.remember(
             ("characters", run.predictor.identity, run.ids), run.next_characters, lambda f: 400 * len(f.probs)
         )
     rows, cells = [], []
-    for character, p in islice(found.probs.items(), page.look.rows(scene.bars)):
+    for character, p in islice(found.probs.items(), page.display.rows(scene.bars)):
         label, path = label_text(character), found.paths[character]
         cells.append([plain(label), precise(p), " ".join(map(str, path))])
         hover = charts.escape(
             t("characters.hover", character=cells[-1][0], probability=cells[-1][1], ids=cells[-1][2])
         )
         rows.append(
-            Bar(charts.rich(label, page.look), p, palette.accent, hover, action=Action("choose", list(path)))
+            Bar(
+                charts.rich(label, page.display),
+                p,
+                palette.accent,
+                hover,
+                action=Action("choose", list(path)),
+            )
         )
     rest = list(found.probs.values())[len(rows) :]
     for text, p, colour in (
@@ -57,10 +63,10 @@ def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
         (t("characters.unexplored"), found.unexplored, palette.soft),
     ):
         cells.append([text, precise(p), ""])
-        rows.append(Bar(charts.small(text, page.look), p, colour, charts.escape(f"{text}: {precise(p)}")))
+        rows.append(Bar(charts.small(text, page.display), p, colour, charts.escape(f"{text}: {precise(p)}")))
     table = Table(
         [t("characters.character"), t("chart.own"), t("characters.path")], cells, [row.action for row in rows]
     )
-    page.chart("next", bar_chart(page.look, rows, table))
+    page.chart("next", bar_chart(page.display, rows, table))
     if found.probs:
         page.facts(top_character=cells[0][0], top_character_probability=percent(rows[0].probability))

@@ -12,7 +12,7 @@ from playground.ui.tabs.generate.scene import cut_to
 _KNOWN: Cache[int, float] = Cache(50_000)
 
 
-def odds(run: Run) -> list[float]:
+def probabilities_of(run: Run) -> list[float]:
     """A scene has only ids, so these are computed, and remembered by a running hash of the path."""
     before = len(run.ids) - len(run.chosen)
     root = hash((run.predictor.identity, run.ids[:before]))

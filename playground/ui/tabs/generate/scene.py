@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from playground.generation.run import Run, read_ahead
+from playground.generation.run import Run, prefetch_logits
 from playground.runtime import work
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
@@ -66,7 +66,7 @@ def choices(run: Run, first: int) -> Iterator[tuple[Run, int]]:
         ids = run.chosen[start : start + _AT_ONCE]
         runs = [cut_to(run, start + n) for n in range(len(ids))]
         with work.urgency(work.Urgency.BULK):
-            read_ahead(runs)
+            prefetch_logits(runs)
         for choice in zip(runs, ids, strict=True):
             work.checkpoint()
             yield choice

@@ -6,13 +6,13 @@ from functools import partial
 from markupsafe import Markup
 
 from playground.generation.run import Run
-from playground.tokens.groups import Cut, cuts, group_start
+from playground.tokens.groups import Extent, extents, group_start
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.charts import Action
+from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import percent, precise
-from playground.ui.tabs.generate.probabilities import odds
+from playground.ui.tabs.generate.probabilities import probabilities_of
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
 
@@ -27,7 +27,7 @@ def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: 
     t, prefix = page.t, tokenizer.prefix_ids
     first_inside = window_start - len(prefix)
     hidden = max(0, min(len(prompt) - _MOST_PROMPT_TOKENS, first_inside)) // _CHUNK * _CHUNK
-    shown = list(cuts(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
+    shown = list(extents(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
     if hidden:
         head = [t.render("generate.earlier", n=shown[0].first + len(prefix))]
     else:
@@ -41,7 +41,7 @@ def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: 
 
 
 def draw_generated(page: Page, run: Run) -> None:
-    t, probabilities, tokens = page.t, odds(run), run.continuation
+    t, probabilities, tokens = page.t, probabilities_of(run), run.continuation
     before = len(run.ids) - len(run.chosen)
     first_inside = run.predictor.window_start(len(run.ids)) - before
 
@@ -58,7 +58,7 @@ def draw_generated(page: Page, run: Run) -> None:
         "generated",
         setting,
         tokens,
-        list(cuts(tokens)),
+        list(extents(tokens)),
         extra,
         [start] * (not run.ids),
         len(run.prompt),
@@ -74,14 +74,14 @@ def _draw_chunks(
     name: str,
     setting: Hashable,
     tokens: Tokens,
-    shown: Sequence[Cut],
+    shown: Sequence[Extent],
     extra: Callable[[int], Extra],
     head: list[Markup],
     shift: int = 0,
 ) -> None:
     """`setting` is all that the cards depend on besides the tokens up to them."""
 
-    def draw(n: int, chunk: Sequence[Cut]) -> None:
+    def draw(n: int, chunk: Sequence[Extent]) -> None:
         page.html(
             _slot(name, n), head * (not n) + strip.clipped_cards(page.t, tokens, chunk, extra, shift=shift)
         )

@@ -34,7 +34,7 @@ def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
     if not run.chosen:
         page.chart("trace", None)
         return
-    t, look, palette, found = page.t, page.look, page.look.palette, steps(scene, run)
+    t, display, palette, found = page.t, page.display, page.display.palette, steps(scene, run)
     x = [step.position for step in found]
     actions = [Action("rewind", step.position - 1) for step in found]
     names = [t("trace.entropy"), t("trace.nucleus"), t("trace.rank")]
@@ -60,13 +60,13 @@ def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
             {"name": f"k = {scene.top_k}", "x": ends, "y": [scene.top_k] * 2, "mode": "lines", "line": level}
         )
     layout = charts.layout(
-        look,
+        display,
         320,
         margin=(44, 12, 40, 56),
         showlegend=True,
-        xaxis=charts.axis(look, t("trace.step"), tickformat="d", dtick=-(-len(x) // 8)),
-        yaxis=charts.axis(look, t("trace.tokens"), type="log", dtick=1, domain=[0, 0.56], showgrid=True),
-        yaxis2=charts.axis(look, t("trace.bits"), rangemode="tozero", domain=[0.64, 1], showgrid=True),
+        xaxis=charts.axis(display, t("trace.step"), tickformat="d", dtick=-(-len(x) // 8)),
+        yaxis=charts.axis(display, t("trace.tokens"), type="log", dtick=1, domain=[0, 0.56], showgrid=True),
+        yaxis2=charts.axis(display, t("trace.bits"), rangemode="tozero", domain=[0.64, 1], showgrid=True),
     )
     cells = [[s.token, str(s.position), f"{s.entropy:.2f}", f"{s.nucleus:,}", f"{s.rank:,}"] for s in found]
     page.chart(

@@ -10,9 +10,9 @@ from markupsafe import Markup
 from playground.generation.run import Run
 from playground.runtime import work
 from playground.tokens.labels import Span, label_bytes
+from playground.ui.framework.formats import probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import probability_of_bits
-from playground.ui.tabs.generate.probabilities import odds
+from playground.ui.tabs.generate.probabilities import probabilities_of
 from playground.ui.tabs.generate.scene import GenerateScene, cut_to
 from playground.ui.widgets.strip import label_html
 
@@ -45,6 +45,6 @@ def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:
         label = label_bytes(cut_to(there, depth).pending + vocabulary.join(shared[depth:], at_start=False))
         if shared[-1] in vocabulary.special:
             label = (*label, Span("special", vocabulary.pieces[shared[-1]]))
-        bits = sum(-math.log2(p) if p else math.inf for p in odds(there))
+        bits = sum(-math.log2(p) if p else math.inf for p in probabilities_of(there))
         children = list(_nodes(run, alike, len(shared)))
         yield Node(label_html(label), shared, probability_of_bits(bits), shared == run.chosen, children)

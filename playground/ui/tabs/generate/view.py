@@ -16,7 +16,7 @@ from playground.ui.tabs.generate.remarks import draw_remarks
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
 from playground.ui.tabs.generate.tree import draw_tree
-from playground.ui.widgets.candidates import find_leads
+from playground.ui.widgets.candidates import find_completions
 from playground.ui.widgets.pickers import model_picker, pin_model
 
 
@@ -40,7 +40,7 @@ def draw(page: Page, scene: GenerateScene) -> None:
         page.flush()
 
     with page.spare_time():
-        if scene.view == "token" and find_leads(page, run, run.distribution(scene.sampler), scene.bars):
+        if scene.view == "token" and find_completions(page, run, run.distribution(scene.sampler), scene.bars):
             draw_prediction(page, scene, run)
             page.flush()
         if len(scene.chosen) < limits.RUN_TOKENS:  # The draw is known before the click.

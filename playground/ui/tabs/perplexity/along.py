@@ -8,12 +8,12 @@ import numpy as np
 
 from playground.analysis.scoring import Score
 from playground.sampling.distribution import Floats
-from playground.tokens.groups import cuts
+from playground.tokens.groups import extents
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Chart, Json, Table
+from playground.ui.framework.formats import decimals
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import decimals
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import token_label
 
@@ -28,7 +28,7 @@ def top(sides: Sequence[Side]) -> int:
 
 
 def draw(page: Page, side: Side, chosen: int | None, top: int) -> None:
-    t, look, palette, score = page.t, page.look, page.look.palette, side.score
+    t, display, palette, score = page.t, page.display, page.display.palette, side.score
     size, length = _stretch(score), len(score.tokens)
     starts = range(0, score.count, size)
     surprisal, entropy = (_means(score, row).tolist() for row in (score.surprisal, score.entropy))
@@ -73,14 +73,14 @@ def draw(page: Page, side: Side, chosen: int | None, top: int) -> None:
         "hoverinfo": "skip",
     }
     layout = charts.layout(
-        look,
-        look.px(220 if look.narrow else 262),
+        display,
+        display.px(220 if display.narrow else 262),
         margin=(28, 8, 40, 42),
         showlegend=True,
         hovermode="x",
         barmode="overlay",
-        xaxis=charts.axis(look, range=[0.4, max(length, 6) + 0.6], **_ticks(page, score)),
-        yaxis=charts.axis(look, t("along.bits"), range=[0, top], showgrid=True),
+        xaxis=charts.axis(display, range=[0.4, max(length, 6) + 0.6], **_ticks(page, score)),
+        yaxis=charts.axis(display, t("along.bits"), range=[0, top], showgrid=True),
     )
     layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
     chart = Chart([bars, key, line], layout, Table(head, cells, actions))
@@ -92,11 +92,11 @@ def _ticks(page: Page, score: Score) -> Json:
     if len(tokens) > _MOST_LABELS:
         title = page.t("along.place" if size == 1 else "along.binned", n=size)
         return {"title": title, "tickformat": ",d"}
-    spelled = [cut for cut in islice(cuts(tokens), 4 * _MOST_LABELS) if cut.stop > cut.first]
-    labels = [label_text(tokens.text[cut.start : cut.end][:20]) for cut in spelled]
+    spelled = [extent for extent in islice(extents(tokens), 4 * _MOST_LABELS) if extent.stop > extent.first]
+    labels = [label_text(tokens.text[extent.start : extent.end][:20]) for extent in spelled]
     return {
-        "tickvals": [(cut.first + cut.stop + 1) / 2 for cut in spelled],
-        "ticktext": [charts.rich(label, page.look, 10) for label in labels],
+        "tickvals": [(extent.first + extent.stop + 1) / 2 for extent in spelled],
+        "ticktext": [charts.rich(label, page.display, 10) for label in labels],
         "automargin": True,
     }
 

@@ -14,8 +14,8 @@ from playground.sampling.distribution import Distribution
 from playground.tokens.labels import Label, Span, label_bytes, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.formats import decimals, precise, probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import decimals, precise, probability_of_bits
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets import candidates
@@ -55,12 +55,12 @@ def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     page.flush()
 
 
-def add_leads(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+def add_completions(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     """When the machine is idle, find the characters that the fragments among the bars lead to."""
     if (chosen := choice(scene, sides)) and _is_as_in_a_run(chosen[0].score, chosen[1]):
         side, index = chosen
         with page.spare_time():
-            if candidates.find_leads(page, _run(side.score, index), side.score.expected(index), _BARS):
+            if candidates.find_completions(page, _run(side.score, index), side.score.expected(index), _BARS):
                 _draw(page, side, index)
 
 
@@ -100,25 +100,27 @@ def _draw(page: Page, side: Side, index: int) -> None:
 
 def _bars(page: Page, d: Distribution, describe: Describe, actual: int) -> Chart:
     """The likeliest tokens, the one that came, and all the others: 100% in all."""
-    t, look, palette = page.t, page.look, page.look.palette
+    t, display, palette = page.t, page.display, page.display.palette
     shown = list(dict.fromkeys([*d.order[: min(_BARS, d.possible)].tolist(), actual]))
     rows, cells = [], []
     for token_id in shown:
         candidate, p, came = describe(token_id), float(d.probs[token_id]), token_id == actual
         rank = f"{d.rank(token_id):,}" if p else "–"
-        label = charts.rich(candidate.label, look, label_columns(look) - len(candidate.suffix))
+        label = charts.rich(candidate.label, display, label_columns(display) - len(candidate.suffix))
         details = (*candidate.details, (t("chart.rank"), rank))
         hover = "<br>".join(charts.escape(f"{name}: {value}") for name, value in details)
-        label = f"{label} {charts.small(candidate.suffix, look)}" if candidate.suffix else label
+        label = f"{label} {charts.small(candidate.suffix, display)}" if candidate.suffix else label
         rows.append(Bar(label, p, palette.accent if came else palette.soft, hover, highlighted=came))
         cells.append([plain(candidate.label), precise(p), rank, str(token_id), t("expected.came") * came])
     others = d.order[: d.possible]
     if len(others := others[~np.isin(others, shown)]):
         name, p = t("chart.others", n=len(others)), float(d.probs[others].sum())
-        rows.append(Bar(charts.small(name, look), p, palette.neither, charts.escape(f"{name}: {precise(p)}")))
+        rows.append(
+            Bar(charts.small(name, display), p, palette.neither, charts.escape(f"{name}: {precise(p)}"))
+        )
         cells.append([name, precise(p), "", "", ""])
     head = [t("chart.token"), t("chart.probability"), t("chart.rank"), t("chart.id"), t("expected.in_text")]
-    return bar_chart(look, rows, Table(head, cells), room_for=(_BARS + 2, 0))
+    return bar_chart(display, rows, Table(head, cells), room_for=(_BARS + 2, 0))
 
 
 def _quote(score: Score, context: Sequence[int]) -> Label:

@@ -2,7 +2,7 @@
 
 import math
 
-from playground.tokens.groups import Cut, cuts_between
+from playground.tokens.groups import Extent, extents_between
 from playground.tokens.tokens import Tokens
 
 _PAGE_BYTES = 360
@@ -17,9 +17,9 @@ class Pages:
         self._characters = _PAGE_BYTES * len(tokens.text) // len(tokens.text.encode())
         self.count = math.ceil(len(tokens.text) / self._characters)
 
-    def cuts(self, number: int) -> list[Cut]:
+    def extents(self, number: int) -> list[Extent]:
         end = number * self._characters if number < self.count else math.inf
-        return cuts_between(self._tokens, (number - 1) * self._characters, end)
+        return extents_between(self._tokens, (number - 1) * self._characters, end)
 
     def holding(self, index: int) -> int:
         """The page of token `index`."""

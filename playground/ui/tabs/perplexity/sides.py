@@ -38,7 +38,7 @@ class _Kept(NamedTuple):
 
 
 _KEPT: Cache[Hashable, _Kept] = Cache(
-    limits.SCORE_BYTES, lambda kept: 20 * len(kept.ids) + 1024, limits.BELONGING_SECONDS
+    limits.SCORE_BYTES, lambda kept: 20 * len(kept.ids) + 1024, limits.STORED_SECONDS
 )
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from playground.analysis.scoring import Score
+from playground.ui.framework.formats import decimals, power_of_two
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import Words, decimals, power_of_two
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import figures
@@ -23,7 +24,7 @@ def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     page.facts(verdict=lines[0] if lines else "")
 
 
-def verdict(t: Words, compare: str, a: Score, b: Score) -> list[str]:
+def verdict(t: Texts, compare: str, a: Score, b: Score) -> list[str]:
     """The conclusion, and then what qualifies it."""
     scores = {"A": a, "B": b}
     if impossible := [letter for letter, score in scores.items() if score.impossible]:
@@ -54,12 +55,12 @@ def verdict(t: Words, compare: str, a: Score, b: Score) -> list[str]:
     return lines
 
 
-def _about_lengths(t: Words, a: Score, b: Score) -> Iterator[str]:
+def _about_lengths(t: Texts, a: Score, b: Score) -> Iterator[str]:
     if a.byte_count != b.byte_count:
         yield t("verdict.lengths", a=figures(a)["bits_per_byte"], b=figures(b)["bits_per_byte"])
 
 
-def _about_tokens(t: Words, a: Score, b: Score) -> Iterator[str]:
+def _about_tokens(t: Texts, a: Score, b: Score) -> Iterator[str]:
     if a.count == b.count and (a.tokens.offsets == b.tokens.offsets).all():
         yield t("verdict.same_tokens")
         return

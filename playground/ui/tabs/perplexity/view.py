@@ -49,7 +49,7 @@ def draw(page: Page, scene: PerplexityScene) -> None:
         _read(page, scene, sides, running)
     _draw_scores(page, scene, sides)
     expected.draw(page, scene, sides)
-    expected.add_leads(page, scene, sides)
+    expected.add_completions(page, scene, sides)
 
 
 def _read(page: Page, scene: PerplexityScene, sides: list[Side], running: list[Side]) -> None:
@@ -87,7 +87,7 @@ def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
 def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None, top: int) -> None:
     t, score, letter, pages = page.t, side.score, side.letter, side.pages
     number = min(scene.page, pages.count)
-    shown = pages.cuts(number)
+    shown = pages.extents(number)
     scored_here = max(min(score.count, shown[-1].stop), shown[0].first)
 
     def draw_strip() -> None:

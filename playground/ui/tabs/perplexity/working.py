@@ -6,8 +6,8 @@ import math
 from playground.analysis.scoring import Score
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.formats import decimals, probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import decimals, probability_of_bits
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import figures, token_label
 from playground.ui.widgets.strip import label_html
@@ -54,7 +54,7 @@ def compressed_sizes(score: Score) -> dict[str, float]:
 
 
 def _sizes(page: Page, side: Side) -> Chart:
-    t, look, palette = page.t, page.look, page.look.palette
+    t, display, palette = page.t, page.display, page.display.palette
     sizes = compressed_sizes(side.score)
     page.facts(**{side.fact(f"{name}_bytes"): decimals(sizes[name], 0) for name in ("gzip", "model")})
     cells = [
@@ -78,10 +78,10 @@ def _sizes(page: Page, side: Side) -> Chart:
         "hoverinfo": "skip",
     }
     layout = charts.layout(
-        look,
-        look.px(84),
+        display,
+        display.px(84),
         margin=(0, 150, 0, 76),
         xaxis={"visible": False, "fixedrange": True, "range": [0, max(lengths)]},
-        yaxis=charts.axis(look, autorange="reversed", showline=False, ticksuffix=" "),
+        yaxis=charts.axis(display, autorange="reversed", showline=False, ticksuffix=" "),
     )
     return Chart([bars], layout, Table([t("size.coding"), t("size.bytes"), t("size.share")], cells))

@@ -4,32 +4,33 @@ from markupsafe import Markup, escape
 
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import plain
+from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import Words, percent
-from playground.ui.tabs.sampling.predictions import Source
+from playground.ui.framework.texts import Texts
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.widgets.distribution import facts_of
 
 
-def draw(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> None:
+def draw(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
     drawn = []
-    for side, source in found.items():
-        if source is None:
+    for side, prediction in found.items():
+        if prediction is None:
             page.chart(side, None)
             page.html(f"{side}_figures", Markup())
             continue
-        drawing = source.drawing(scene.sampler)
+        drawing = prediction.drawing(scene.sampler)
         drawn.append(d := drawing.distribution)
         page.chart(side, drawing.bars(scene.bars))
         page.render(f"{side}_figures", "sampling.figures", d=d, sets=d.sets)
-        facts = facts_of(d) | {"top_token": plain(source.label(int(d.order[0])))}
+        facts = facts_of(d) | {"top_token": plain(prediction.label(int(d.order[0])))}
         page.facts(**{f"{side}_{name}": value for name, value in facts.items()})
     verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else ""
     page.html("verdict", escape(verdict))
     page.facts(verdict=verdict)
 
 
-def _verdict(t: Words, scene: SamplingScene, a: Distribution, b: Distribution) -> str:
+def _verdict(t: Texts, scene: SamplingScene, a: Distribution, b: Distribution) -> str:
     """Worded from the figures: the side that was meant to be the surer need not be."""
     gap = round(b.entropy_bits, 2) - round(a.entropy_bits, 2)
     sentences = [t("compare.surer", side="A" if gap > 0 else "B") if gap else t("compare.as_sure")]

@@ -8,7 +8,7 @@ from playground.problems import Problem
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import read_distribution
 from playground.tokens.labels import Label, Span, label_text
-from playground.ui.framework.charts import Look
+from playground.ui.framework.charts import Display
 from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling.scene import Entry
 from playground.ui.widgets.candidates import describe_next
@@ -17,7 +17,7 @@ from playground.ui.widgets.remarks import prompt_remarks
 
 
 @dataclass(frozen=True)
-class Source:
+class Prediction:
     page: Page
     key: object
     """Equal for equal logits."""
@@ -32,13 +32,13 @@ class Source:
             (*candidate.label, Span("mark", f"({candidate.suffix})")) if candidate.suffix else candidate.label
         )
 
-    def drawing(self, sampler: Sampler, look: Look | None = None) -> Drawing:
+    def drawing(self, sampler: Sampler, display: Display | None = None) -> Drawing:
         d = self.run.distribution(sampler) if self.run else sampler.apply(self.logits)
-        return Drawing(self.page.t, look or self.page.look, d, self.describe)
+        return Drawing(self.page.t, display or self.page.display, d, self.describe)
 
 
-def predicted(page: Page, run: Run) -> Source:
-    return Source(page, (run.predictor.identity, run.ids), run.logits, describe_next(page, run), run)
+def predicted(page: Page, run: Run) -> Prediction:
+    return Prediction(page, (run.predictor.identity, run.ids), run.logits, describe_next(page, run), run)
 
 
 def remark_on(page: Page, slot: str, run: Run) -> None:
@@ -50,7 +50,7 @@ def remark_on(page: Page, slot: str, run: Run) -> None:
     page.render(slot, "sampling.notes", notes=notes, wrong=False)
 
 
-def typed(page: Page, slot: str, entry: Entry) -> Source | None:
+def typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
     """Says in `slot` what was assumed or, if there is no distribution, what is wrong."""
     t, kind = page.t, entry.kind
     assert kind != "text"
@@ -70,4 +70,4 @@ def typed(page: Page, slot: str, entry: Entry) -> Source | None:
         details = ((t("chart.logit"), f"{found.logits[index]:.3f}"),)
         return Candidate(label_text(found.labels[index]), details)
 
-    return Source(page, entry, found.logits, describe)
+    return Prediction(page, entry, found.logits, describe)

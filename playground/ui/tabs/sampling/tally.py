@@ -9,9 +9,9 @@ from markupsafe import Markup
 from playground.tokens.labels import Span, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Table
+from playground.ui.framework.formats import precise
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import precise
-from playground.ui.tabs.sampling.predictions import Source
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.bars import Bar, bar_chart, label_columns
 from playground.ui.widgets.strip import label_html
@@ -19,13 +19,13 @@ from playground.ui.widgets.strip import label_html
 _FIRST_DRAWS = 20
 
 
-def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
-    if source is None:
+def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+    if prediction is None:
         page.chart("tally", None)
         page.html("tally", Markup())
         return
-    t, look, n = page.t, page.look, scene.draws
-    d = source.drawing(scene.sampler).distribution
+    t, display, n = page.t, page.display, scene.draws
+    d = prediction.drawing(scene.sampler).distribution
     drawn = d.draws(n, scene.seed)
     counts = np.bincount(drawn, minlength=len(d.order))[d.order]
 
@@ -33,18 +33,24 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
     for start, end in pairwise(sorted({*range(min(scene.bars, d.final_size) + 1), d.final_size})):
         count, chance = int(counts[start:end].sum()), min(1.0, float(d.chances[start:end].sum()))
         others = (Span("text", t("chart.others", n=end - start)),)
-        label = others if end - start > 1 else source.label(int(d.order[start]))
+        label = others if end - start > 1 else prediction.label(int(d.order[start]))
         # A count is binomial: its mean is nq and its standard deviation is sqrt(nq(1 - q)).
         expected = f"{n * chance:,.1f} ± {math.sqrt(n * chance * (1 - chance)):,.1f}"
         cells.append([plain(label), f"{count:,}", expected, precise(count / n), precise(chance)])
         hover = charts.escape(t("tally.hover", count=count, expected=expected))
         bars.append(
-            Bar(charts.rich(label, look, label_columns(look)), count / n, look.palette.accent, hover, chance)
+            Bar(
+                charts.rich(label, display, label_columns(display)),
+                count / n,
+                display.palette.accent,
+                hover,
+                chance,
+            )
         )
         gaps.append(abs(count / n - chance))
 
     head = [t("chart.token"), t("tally.count"), t("tally.expected"), t("tally.share"), t("chart.chance")]
-    page.chart("tally", bar_chart(look, bars, Table(head, cells)))
+    page.chart("tally", bar_chart(display, bars, Table(head, cells)))
     gap, seen = f"{100 * max(gaps):.2f}", int(np.count_nonzero(counts))
     page.render(
         "tally",
@@ -56,7 +62,7 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
             seen=seen,
             possible=d.final_size,
         ),
-        first=[label_html(source.label(token_id)) for token_id in drawn[:_FIRST_DRAWS].tolist()],
+        first=[label_html(prediction.label(token_id)) for token_id in drawn[:_FIRST_DRAWS].tolist()],
         head=head[:3],
         rows=[row[:3] for row in cells],
     )

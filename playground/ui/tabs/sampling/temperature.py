@@ -13,9 +13,9 @@ from playground.sampling.sampler import nucleus_size, softmax
 from playground.tokens.labels import plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.formats import percent, power_of_two, precise
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import percent, power_of_two, precise
-from playground.ui.tabs.sampling.predictions import Source
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
@@ -30,20 +30,20 @@ class Point(NamedTuple):
     nucleus: int
 
 
-def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
-    if source is None:
+def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+    if prediction is None:
         for slot in (*_COLUMNS, "entropy", "nucleus"):
             page.chart(slot, None)
         for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio"):
             page.html(slot, Markup())
         page.forget(*_COLUMNS)
         return
-    narrow = page.look.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
+    narrow = page.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
-    drawings = [source.drawing(replace(scene.sampler, temperature=t), narrow) for t in temperatures]
+    drawings = [prediction.drawing(replace(scene.sampler, temperature=t), narrow) for t in temperatures]
     for column, drawing in zip(_COLUMNS, drawings, strict=True):
-        _draw_column(page, column, drawing, scene.bars, source.key)
-    _draw_ratio(page, scene, source, drawings)
+        _draw_column(page, column, drawing, scene.bars, prediction.key)
+    _draw_ratio(page, scene, prediction, drawings)
     page.flush()
 
     marked = [
@@ -51,9 +51,9 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
     ]
     highest = max(2, math.ceil(max(temperatures)))
     curve = page.remember(
-        ("curve", source.key, scene.repetition_penalty, scene.top_p, highest),
+        ("curve", prediction.key, scene.repetition_penalty, scene.top_p, highest),
         lambda: over_temperature(drawings[1].distribution, scene.top_p, highest),
-        lambda _: 8192 + 4 * len(repr(source.key)),
+        lambda _: 8192 + 4 * len(repr(prediction.key)),
     )
     for slot in ("entropy", "nucleus"):
         page.chart(
@@ -88,11 +88,11 @@ def _draw_column(page: Page, column: str, drawing: Drawing, bars: int, key: obje
     page.facts(**{f"{column}_{name}": value for name, value in facts.items()})
 
 
-def _draw_ratio(page: Page, scene: SamplingScene, source: Source, drawings: list[Drawing]) -> None:
+def _draw_ratio(page: Page, scene: SamplingScene, prediction: Prediction, drawings: list[Drawing]) -> None:
     d = drawings[0].distribution
     i, j = (min(rank, d.possible) for rank in (scene.rank_i, scene.rank_j))
     ranks = range(1, min(max(scene.bars, i, j), d.possible) + 1)
-    options = [(rank, f"{rank}. {plain(source.label(int(d.order[rank - 1])))}") for rank in ranks]
+    options = [(rank, f"{rank}. {plain(prediction.label(int(d.order[rank - 1])))}") for rank in ranks]
     for slot, rank in (("rank_i", i), ("rank_j", j)):
         page.render(slot, "controls.options", options=options, chosen=rank)
 
@@ -107,7 +107,7 @@ def _draw_ratio(page: Page, scene: SamplingScene, source: Source, drawings: list
         )
         for at in (drawing.distribution for drawing in drawings)
     ]
-    labels = [label_html(source.label(token_id)) for token_id in ids]
+    labels = [label_html(prediction.label(token_id)) for token_id in ids]
     page.render("ratio", "sampling.ratio", labels=labels, gap=gap, rows=rows)
     page.facts(**{f"{column}_ratio": row[-1] for column, row in zip(_COLUMNS, rows, strict=True)})
 
@@ -123,8 +123,8 @@ def _ratio(gap: float, temperature: float) -> str:
 
 
 def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point]) -> Chart:
-    t, look = page.t, page.look
-    title, colour = t(f"heat.{name}"), look.palette.nucleus if name == "nucleus" else look.palette.ink
+    t, display = page.t, page.display
+    title, colour = t(f"heat.{name}"), display.palette.nucleus if name == "nucleus" else display.palette.ink
 
     def figure(point: Point) -> str:
         return f"{point.nucleus:,}" if name == "nucleus" else f"{point.entropy:.2f}"
@@ -144,7 +144,7 @@ def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point])
             marked,
             mode="markers+text",
             textposition="top left",
-            marker={"color": look.palette.accent, "size": 9},
+            marker={"color": display.palette.accent, "size": 9},
             hoverinfo="skip",
         ),
     ]
@@ -153,12 +153,12 @@ def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point])
     if name == "nucleus" and curve[-1].nucleus <= 6:
         scale["dtick"] = 1
     layout = charts.layout(
-        look,
-        look.px(170),
+        display,
+        display.px(170),
         margin=(18, 12, 36, 40),
         hovermode="x",
-        xaxis=charts.axis(look, t("field.temperature"), range=[0, curve[-1].temperature]),
-        yaxis=charts.axis(look, showgrid=True, **scale),
+        xaxis=charts.axis(display, t("field.temperature"), range=[0, curve[-1].temperature]),
+        yaxis=charts.axis(display, showgrid=True, **scale),
     )
     return Chart(
         data,

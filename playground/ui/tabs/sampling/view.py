@@ -4,14 +4,14 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from playground.generation.run import read_ahead
+from playground.generation.run import prefetch_logits
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling import compare, predictions, tally, temperature, working, writing
 from playground.ui.tabs.sampling.examples import draw_examples
-from playground.ui.tabs.sampling.predictions import Source
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene, Side
-from playground.ui.widgets.candidates import find_leads, known_leads
+from playground.ui.widgets.candidates import find_completions, known_completions
 from playground.ui.widgets.pickers import model_picker, pin_model
 
 _OF_ONE_SIDE = {"working": working.draw, "temperature": temperature.draw, "draws": tally.draw}
@@ -39,7 +39,7 @@ def draw(page: Page, scene: SamplingScene) -> None:
     runs = {side: page.start(scene.model, text, scene.seed) for side, text in texts.items()}
     if runs:
         scene = pin_model(page, scene)
-    read_ahead(list(runs.values()))
+    prefetch_logits(list(runs.values()))
     for side, run in runs.items():
         predictions.remark_on(page, notes[side], run)
     _draw_menus(page, scene)  # The default model may have given way to another meanwhile.
@@ -48,13 +48,13 @@ def draw(page: Page, scene: SamplingScene) -> None:
         _draw_section(
             page, scene, found | {side: predictions.predicted(page, run) for side, run in runs.items()}
         )
-        has_leads = any(known_leads(page, run) for run in runs.values())
-        page.html("leads", escape(page.t("chart.leads") * has_leads))
+        has_completions = any(known_completions(page, run) for run in runs.values())
+        page.html("leads", escape(page.t("chart.leads") * has_completions))
 
     draw_all()
     with page.spare_time():
         for run in runs.values():
-            if find_leads(page, run, run.distribution(scene.sampler), scene.bars):
+            if find_completions(page, run, run.distribution(scene.sampler), scene.bars):
                 draw_all()
                 page.flush()
 
@@ -70,7 +70,7 @@ def _draw_menus(page: Page, scene: SamplingScene) -> None:
     page.part("examples", model, lambda: draw_examples(page, model))
 
 
-def _draw_section(page: Page, scene: SamplingScene, found: dict[Side, Source | None]) -> None:
+def _draw_section(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
     if scene.section == "compare":
         compare.draw(page, scene, found)
     else:

@@ -5,17 +5,17 @@ from itertools import pairwise
 from markupsafe import Markup
 
 from playground.ui.framework.page import Page
-from playground.ui.tabs.sampling.predictions import Source
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
 
 
-def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
-    if source is None:
+def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+    if prediction is None:
         page.html("working", Markup())
         return
-    drawing = source.drawing(scene.sampler)
+    drawing = prediction.drawing(scene.sampler)
     d = drawing.distribution
     shown = min(scene.bars, d.possible)
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
@@ -24,9 +24,9 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
     page.render(
         "working",
         "sampling.working",
-        rows=[_row(source, drawing, start, end) for start, end in pairwise(edges)],
+        rows=[_row(prediction, drawing, start, end) for start, end in pairwise(edges)],
         sampler=scene.sampler,
-        penalised=source.run is not None and scene.repetition_penalty != 1,
+        penalised=prediction.run is not None and scene.repetition_penalty != 1,
         from_probabilities=scene.entry(scene.side).kind == "probabilities",
     )
     page.facts(
@@ -34,7 +34,7 @@ def draw(page: Page, scene: SamplingScene, source: Source | None) -> None:
     )
 
 
-def _row(source: Source, drawing: Drawing, start: int, end: int) -> dict[str, object]:
+def _row(prediction: Prediction, drawing: Drawing, start: int, end: int) -> dict[str, object]:
     """Of the ranks after `start`, up to `end`."""
     d = drawing.distribution
     in_top_k = end <= d.top_k_size
@@ -60,8 +60,8 @@ def _row(source: Source, drawing: Drawing, start: int, end: int) -> dict[str, ob
     logit = float(d.logits[token_id])
     return row | {
         "rank": f"{end:,}",
-        "label": label_html(source.label(token_id)),
-        "logit": _signed(float(source.logits[token_id])),
+        "label": label_html(prediction.label(token_id)),
+        "logit": _signed(float(prediction.logits[token_id])),
         "penalised": _signed(logit),
         "scaled": _signed(logit / d.temperature) if d.temperature else "–",
     }

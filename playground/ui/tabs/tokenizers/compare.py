@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from playground.problems import Problem
-from playground.tokens.groups import Cut, cuts_between
+from playground.tokens.groups import Extent, extents_between
 from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
@@ -70,7 +70,7 @@ def _draw_lane(
     page: Page, lane: int, name: str, tokenizer: Tokenizer, text: str, span: tuple[int, float]
 ) -> None:
     tokens, summary = read(page, page.title(name), tokenizer, text)
-    shown = cuts_between(tokens, *span)
+    shown = extents_between(tokens, *span)
     _draw_strip(page, lane, tokenizer.identity, tokens, shown)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
     title = page.title(name)
@@ -108,28 +108,28 @@ def _examples(summary: Summary) -> dict[str, object]:
     }
 
 
-def _draw_strip(page: Page, lane: int, identity: str, tokens: Tokens, shown: list[Cut]) -> None:
-    def draw_chunk(slot: str, chunk: list[Cut]) -> None:
+def _draw_strip(page: Page, lane: int, identity: str, tokens: Tokens, shown: list[Extent]) -> None:
+    def draw_chunk(slot: str, chunk: list[Extent]) -> None:
         page.html(slot, strip.clipped_cards(page.t, tokens, chunk, shift=-chunk[0].first) if chunk else [])
 
     page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
     for n, chunk in enumerate(_chunks(tokens.text, shown)):
         inputs = chunk and (
             (identity, tokens.lossless, chunk[0].first == 0),
-            [(cut.end - cut.start, cut.stop - cut.first) for cut in chunk],
+            [(extent.end - extent.start, extent.stop - extent.first) for extent in chunk],
             tokens.text[chunk[0].start : chunk[-1].end],
             tokens.ids[chunk[0].first : chunk[-1].stop],
         )
         page.part(f"strip-{lane}-{n}", inputs, partial(draw_chunk, f"strip-{lane}-{n}", chunk))
 
 
-def _chunks(text: str, shown: list[Cut]) -> list[list[Cut]]:
+def _chunks(text: str, shown: list[Extent]) -> list[list[Extent]]:
     """They end where sentences do, so a keystroke anywhere changes one and the others are not drawn again."""
-    chunks: list[list[Cut]] = [[] for _ in range(_CHUNKS)]
+    chunks: list[list[Extent]] = [[] for _ in range(_CHUNKS)]
     n = 0
-    for cut in shown:
-        chunks[n].append(cut)
-        enough = _FEWEST_CARDS if text[cut.end - 1] in _SENTENCE_ENDS else _MOST_CARDS
+    for extent in shown:
+        chunks[n].append(extent)
+        enough = _FEWEST_CARDS if text[extent.end - 1] in _SENTENCE_ENDS else _MOST_CARDS
         if len(chunks[n]) >= enough and n + 1 < _CHUNKS:
             n += 1
     return chunks

@@ -26,8 +26,8 @@ def _short(cost: Cost) -> str:
 
 def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> Chart:
     """Bars stand side by side on a wide screen, and lie down on a phone or for one pair of texts."""
-    t, look, codes, names = page.t, page.look, list(languages), list(languages.values())
-    lying = look.narrow or len(codes) == 1
+    t, display, codes, names = page.t, page.display, list(languages), list(languages.values())
+    lying = display.narrow or len(codes) == 1
     along, across = ("x", "y") if lying else ("y", "x")
 
     def trace(one: Series) -> Json:
@@ -36,7 +36,7 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
             f"{name} · {one.title}: {_ratio(cost)} ({cost.text.tokens:,} / {cost.reference.tokens:,})"
             for name, cost in zip(names, found, strict=True)
         ]
-        colour = look.palette.series[one.place]
+        colour = display.palette.series[one.place]
         return {
             "type": "bar",
             "name": charts.escape(one.title),
@@ -48,36 +48,41 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
             "textangle": 0 if lying or len(series) < 3 else -90,
             "constraintext": "none",
             "cliponaxis": False,
-            "textfont": {"size": look.px(11)},
+            "textfont": {"size": display.px(11)},
             "hovertext": list(map(charts.escape, hints)),
             "hoverinfo": "text",
             "customdata": [code and Action("language", code) for code in codes],
             "marker": {
                 "color": colour,
                 "line": {"color": colour, "width": 1},
-                "pattern": {"shape": ["/" * cost.flattered for cost in found], "bgcolor": look.palette.card},
+                "pattern": {
+                    "shape": ["/" * cost.flattered for cost in found],
+                    "bgcolor": display.palette.card,
+                },
             },
         }
 
     longest = max(1, *(cost.ratio for one in series for cost in one.costs.values()))
     bar = 14 if len(codes) > 1 else 30
     height = (
-        len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if look.narrow else 90)
+        len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if display.narrow else 90)
         if lying
         else 300
     )
     english: Json = {
         "type": "line",
         "layer": "below",
-        "line": {"color": look.palette.soft, "width": 1, "dash": "dot"},
+        "line": {"color": display.palette.soft, "width": 1, "dash": "dot"},
     }
     english |= {f"{along}0": 1, f"{along}1": 1, f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
     title = t("costs.axis_own" if len(codes) == 1 else "costs.axis")
     axes: Json = {
-        f"{along}axis": charts.axis(look, title, showgrid=True, ticksuffix="×", range=[0, longest * 1.2]),
-        f"{across}axis": charts.axis(look, automargin=True, autorange="reversed" if lying else True),
+        f"{along}axis": charts.axis(display, title, showgrid=True, ticksuffix="×", range=[0, longest * 1.2]),
+        f"{across}axis": charts.axis(display, automargin=True, autorange="reversed" if lying else True),
     }
-    layout = charts.layout(look, look.px(height), showlegend=True, shapes=[english], bargap=0.18, **axes)
+    layout = charts.layout(
+        display, display.px(height), showlegend=True, shapes=[english], bargap=0.18, **axes
+    )
     rows = [
         [name, *(f"{_ratio(one.costs[code])} ({one.costs[code].text.tokens:,})" for one in series)]
         for name, code in zip(names, codes, strict=True)

@@ -62,7 +62,7 @@ def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
     try:
         upload = page.own(scene.tokenizer_file, "file")
         tokenizer = FileTokenizer(upload.title, upload.value)
-        size = min(tokenizer.nbytes + upload.nbytes, limits.BELONGING_BYTES_PER_VISITOR - limits.FILE_BYTES)
+        size = min(tokenizer.nbytes + upload.nbytes, limits.STORED_BYTES_PER_VISITOR - limits.FILE_BYTES)
         return add(page, after, page.keep("tokenizer", upload.title, tokenizer, size))
     except Problem as problem:
         page.problem(problem)

@@ -5,7 +5,7 @@ from itertools import islice
 from markupsafe import Markup
 
 from playground.problems import Problem
-from playground.tokens.groups import cuts
+from playground.tokens.groups import extents
 from playground.tokens.labels import hexadecimal
 from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
@@ -44,7 +44,7 @@ def _draw_found(page: Page, tokenizer: Tokenizer, query: str) -> None:
         rows=rows,
         n=len(ids),
         size=len(vocabulary),
-        cards=[] if ids else clipped_cards(page.t, spelled, list(cuts(spelled))),
+        cards=[] if ids else clipped_cards(page.t, spelled, list(extents(spelled))),
     )
     page.facts(found=f"{len(ids):,}", vocabulary=f"{len(vocabulary):,}")
 
@@ -60,7 +60,7 @@ def _draw_decoded(page: Page, tokenizer: Tokenizer, typed: str) -> None:
         page.render("decoded", "tokenizers.try_ids", ids=example)
         return
     text, tokens = tokenizer.decode(ids), Tokens.spelled_by(ids, tokenizer.vocabulary, at_start=True)
-    shown = list(islice(cuts(tokens), PAGE))
+    shown = list(islice(extents(tokens), PAGE))
     page.render(
         "decoded",
         "tokenizers.decoded",

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from playground.analysis.scoring import Score
 from playground.analysis.sparsity import Sparsity, sparsity
-from playground.models.fixed_window import Material
+from playground.models.fixed_window import TrainingData
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.dataset import Source, source_of
+from playground.ui.tabs.train.dataset import Dataset, dataset_of
 from playground.ui.tabs.train.scene import CHARACTERS, TrainScene
 from playground.ui.widgets.pickers import tokenizer_picker
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Counted:
     key: Hashable
     counts: Counts
     held_out: Tokens
@@ -39,37 +39,39 @@ class Result(NamedTuple):
     first_impossible: int | None
 
 
-def study_of(page: Page, scene: TrainScene) -> tuple[Source, Study]:
+def counted_of(page: Page, scene: TrainScene) -> tuple[Dataset, Counted]:
     tokenizer_picker(page, "tokenizers", scene.tokenizer)
-    source, tokenizer = source_of(page, scene), page.tokenizer(scene.tokenizer)
-    key = source.key, scene.tokenizer
+    dataset, tokenizer = dataset_of(page, scene), page.tokenizer(scene.tokenizer)
+    key = dataset.key, scene.tokenizer
 
-    def count() -> Study:
-        counts = Counts(Material.of(source.training, tokenizer), HIGHEST_ORDER)
-        held_out = counts.material.tokenizer.tokenize(source.held_out)
-        return Study(key, counts, held_out, sparsity(counts, held_out))
+    def count() -> Counted:
+        counts = Counts(TrainingData.of(dataset.training, tokenizer), HIGHEST_ORDER)
+        held_out = counts.training_data.tokenizer.tokenize(dataset.held_out)
+        return Counted(key, counts, held_out, sparsity(counts, held_out))
 
-    return source, turns.remember(page, ("study", key), count, lambda study: study.nbytes, heavy=source.heavy)
+    return dataset, turns.remember(
+        page, ("counted", key), count, lambda counted: counted.nbytes, heavy=dataset.heavy
+    )
 
 
-def results(page: Page, study: Study, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
+def results(page: Page, counted: Counted, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
     """For every order."""
 
     def result(order: int) -> Result:
-        model = Ngram(study.counts, order, smoothing, k=k)
-        score = Score.unread(model, study.held_out).finish()
+        model = Ngram(counted.counts, order, smoothing, k=k)
+        score = Score.unread(model, counted.held_out).finish()
         return Result(order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None))
 
     return page.remember(
-        ("n-gram results", study.key, smoothing, smoothing == "add_k" and k),
+        ("n-gram results", counted.key, smoothing, smoothing == "add_k" and k),
         lambda: [result(order) for order in range(1, HIGHEST_ORDER + 1)],
         lambda _: 1024,
     )
 
 
-def model_title(page: Page, scene: TrainScene, source: Source, kind: str) -> str:
+def model_title(page: Page, scene: TrainScene, dataset: Dataset, kind: str) -> str:
     return " · ".join(
-        [kind, source.title, *([page.title(scene.tokenizer)] * (scene.tokenizer != CHARACTERS))]
+        [kind, dataset.title, *([page.title(scene.tokenizer)] * (scene.tokenizer != CHARACTERS))]
     )
 
 

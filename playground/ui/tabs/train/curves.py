@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from playground.ui.framework.charts import Json, Look, escape
+from playground.ui.framework.charts import Display, Json, escape
 
 
 def line(name: str, y: Sequence[float], colour: str, dash: str = "solid") -> Json:
@@ -16,7 +16,12 @@ def line(name: str, y: Sequence[float], colour: str, dash: str = "solid") -> Jso
     }
 
 
-def ring(look: Look, x: float, y: float) -> Json:
+def ring(display: Display, x: float, y: float) -> Json:
     """Marks one point of a line."""
-    marker = {"symbol": "circle-open", "size": look.px(15), "color": look.palette.ink, "line": {"width": 2}}
+    marker = {
+        "symbol": "circle-open",
+        "size": display.px(15),
+        "color": display.palette.ink,
+        "line": {"width": 2},
+    }
     return {"x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip", "showlegend": False}

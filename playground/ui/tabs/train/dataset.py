@@ -24,7 +24,7 @@ _SAMPLE_CHARACTERS = {"ja": 30, "en": 70}
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     key: Hashable
     title: str
     training: str
@@ -42,7 +42,7 @@ class Source:
         return "".join(textwrap.wrap(line[: 2 * width], width)[:1])
 
 
-def source_of(page: Page, scene: TrainScene) -> Source:
+def dataset_of(page: Page, scene: TrainScene) -> Dataset:
     """It also says on the page how the text is split."""
     key: Hashable
     text = uploaded_text(page, scene)
@@ -51,17 +51,17 @@ def source_of(page: Page, scene: TrainScene) -> Source:
         text, key, title = corpus(language), (language, False), page.t(f"train.corpus.{language}")
     else:
         key, title = (scene.file, scene.strip_aozora), page.title(scene.file)
-    page.render("split", "train.split", source=None, built_in=False)  # In case the text is refused.
-    source = Source(key, title, *hold_out(text))
-    page.render("split", "train.split", source=source, built_in=not scene.file)
+    page.render("split", "train.split", dataset=None, built_in=False)  # In case the text is refused.
+    dataset = Dataset(key, title, *hold_out(text))
+    page.render("split", "train.split", dataset=dataset, built_in=not scene.file)
     page.facts(
-        training_characters=f"{len(source.training):,}", held_out_characters=f"{len(source.held_out):,}"
+        training_characters=f"{len(dataset.training):,}", held_out_characters=f"{len(dataset.held_out):,}"
     )
-    return source
+    return dataset
 
 
-def sample_groups(tokenizer: Tokenizer, source: Source) -> list[Group]:
-    return list(groups(tokenizer.tokenize(source.sample)))
+def sample_groups(tokenizer: Tokenizer, dataset: Dataset) -> list[Group]:
+    return list(groups(tokenizer.tokenize(dataset.sample)))
 
 
 def keep_once(
@@ -75,12 +75,12 @@ def keep_once(
 
 
 def hand_over_tokenizer(
-    page: Page, source: Source, where: object, title: str, key: Hashable, make: Callable[[], FileTokenizer]
+    page: Page, dataset: Dataset, where: object, title: str, key: Hashable, make: Callable[[], FileTokenizer]
 ) -> None:
     """Only figures are remembered of a tokenizer, so it is trained again, to the same result."""
 
     def trained() -> tuple[FileTokenizer, int]:
-        with turns.turn(page, heavy=source.heavy):
+        with turns.turn(page, heavy=dataset.heavy):
             turns.show_progress(page, page.t("train.working"))
             tokenizer = make()
         return tokenizer, tokenizer.vocab_size * _BYTES_PER_PIECE
@@ -91,7 +91,7 @@ def hand_over_tokenizer(
     else:
         name = keep_once(page, "tokenizer", title, key, trained)
         beside = GPT2 if GPT2 in page.host.tokenizers(trusted=page.trusted) else "built-in/bytes"
-        page.open("tokenizers", {"tokenizers": [name, beside], "text": source.sample})
+        page.open("tokenizers", {"tokenizers": [name, beside], "text": dataset.sample})
 
 
 def check_destination(where: object, *allowed: str) -> None:

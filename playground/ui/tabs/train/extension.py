@@ -8,10 +8,10 @@ from playground.tokens.extending import extend_tokenizer
 from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import percent
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.dataset import GPT2, Source, hand_over_tokenizer, sample_groups, source_of
+from playground.ui.tabs.train.dataset import GPT2, Dataset, dataset_of, hand_over_tokenizer, sample_groups
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
@@ -28,9 +28,9 @@ class Measures(NamedTuple):
     sample: list[Group]
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, source: Source) -> "Measures":
-        held_out, english = tokenizer.tokenize(source.held_out), tokenizer.encode(corpus("en"))[0]
-        sample = sample_groups(tokenizer, source)
+    def of(cls, tokenizer: Tokenizer, dataset: Dataset) -> "Measures":
+        held_out, english = tokenizer.tokenize(dataset.held_out), tokenizer.encode(corpus("en"))[0]
+        sample = sample_groups(tokenizer, dataset)
         return cls(tokenizer.vocab_size, len(held_out), held_out.split_characters, len(english), sample)
 
 
@@ -47,15 +47,17 @@ class Outcome(NamedTuple):
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
-    source = source_of(page, scene)
-    title = f"GPT-2 + {_outcome(page, scene, source).added:,} · {source.title}"
-    hand_over_tokenizer(page, source, where, title, _key(scene, source), lambda: _extend(page, scene, source))
+    dataset = dataset_of(page, scene)
+    title = f"GPT-2 + {_outcome(page, scene, dataset).added:,} · {dataset.title}"
+    hand_over_tokenizer(
+        page, dataset, where, title, _key(scene, dataset), lambda: _extend(page, scene, dataset)
+    )
     return scene
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    source = source_of(page, scene)
-    outcome = _outcome(page, scene, source)
+    dataset = dataset_of(page, scene)
+    outcome = _outcome(page, scene, dataset)
     shorter = percent(1 - outcome.after.tokens / outcome.before.tokens)
     page.render("extension", "building.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens)
     page.render("new-tokens", "building.new_tokens", outcome=outcome, label=strip.label_html)
@@ -69,21 +71,21 @@ def draw(page: Page, scene: TrainScene) -> None:
     )
 
 
-def _key(scene: TrainScene, source: Source) -> Hashable:
-    return "extended tokenizer", source.key, scene.new_tokens
+def _key(scene: TrainScene, dataset: Dataset) -> Hashable:
+    return "extended tokenizer", dataset.key, scene.new_tokens
 
 
-def _outcome(page: Page, scene: TrainScene, source: Source) -> Outcome:
+def _outcome(page: Page, scene: TrainScene, dataset: Dataset) -> Outcome:
     def measure() -> Outcome:
-        extended = _extend(page, scene, source)
+        extended = _extend(page, scene, dataset)
         new = range(base.vocab_size, extended.vocab_size)
         first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
         labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
-        return Outcome(Measures.of(base, source), Measures.of(extended, source), *labels)
+        return Outcome(Measures.of(base, dataset), Measures.of(extended, dataset), *labels)
 
     base = page.tokenizer(GPT2)
-    return turns.remember(page, _key(scene, source), measure, lambda _: 131_072, heavy=source.heavy)
+    return turns.remember(page, _key(scene, dataset), measure, lambda _: 131_072, heavy=dataset.heavy)
 
 
-def _extend(page: Page, scene: TrainScene, source: Source) -> FileTokenizer:
-    return extend_tokenizer(cast(FileTokenizer, page.tokenizer(GPT2)), source.training, scene.new_tokens)
+def _extend(page: Page, scene: TrainScene, dataset: Dataset) -> FileTokenizer:
+    return extend_tokenizer(cast(FileTokenizer, page.tokenizer(GPT2)), dataset.training, scene.new_tokens)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from playground.api import Model
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Chart, Json, Table
+from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import power_of_two
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.counted import Result, Study, model_title, open_model, results, study_of
+from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
 from playground.ui.tabs.train.curves import line, ring
-from playground.ui.tabs.train.dataset import Source, check_destination, keep_once
+from playground.ui.tabs.train.dataset import Dataset, check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 
 if TYPE_CHECKING:
@@ -25,16 +25,16 @@ _BYTES_PER_PARAMETER = 20
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     check_destination(where, "generate", "sampling", "perplexity", "embeddings")
-    source, _ = study_of(page, scene)
+    dataset, _ = counted_of(page, scene)
     training: Training | None = page.recall(_key(page.visitor, scene))
     if training is None or not training.points:
         return scene
-    return open_model(page, scene, where, _keep(page, scene, source, training))
+    return open_model(page, scene, where, _keep(page, scene, dataset, training))
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    source, study = study_of(page, scene)
-    levels = results(page, study, "kneser_ney")
+    dataset, counted = counted_of(page, scene)
+    levels = results(page, counted, "kneser_ney")
     training: Training | None = page.recall(_key(page.visitor, scene))
     running = turns.job(page, scene).is_asked and not (training and training.done)
     _show(page, training, levels, running=running)
@@ -42,7 +42,7 @@ def draw(page: Page, scene: TrainScene) -> None:
         page.flush()
         with turns.turn(page) as waited:
             turns.show_progress(page, page.t("train.neural.preparing"))
-            training = _take_up(page, scene, study, waited=waited)
+            training = _take_up(page, scene, counted, waited=waited)
             shown, drawn = 0.0, -1
             while not training.done:
                 training.advance()
@@ -54,7 +54,7 @@ def draw(page: Page, scene: TrainScene) -> None:
                     steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
                     turns.show_progress(page, steps, training.step / training.steps)
         _remember(page, _key(None, scene), training)
-        _keep(page, scene, source, training)
+        _keep(page, scene, dataset, training)
         _show(page, training, levels, running=False)
     turns.stop(page, scene)
 
@@ -69,7 +69,7 @@ def _remember(page: Page, key: Hashable, training: "Training") -> "Training":
     return page.remember(key, lambda: training, lambda _: size)
 
 
-def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "Training":
+def _take_up(page: Page, scene: TrainScene, counted: Counted, *, waited: bool) -> "Training":
     """A class mostly asks for the same training. Whoever had to wait gets the one that was just finished."""
     from playground.models.neural.training import Training  # It imports torch.
 
@@ -78,8 +78,8 @@ def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "T
         own
         or finished
         or Training(
-            study.counts.material,
-            study.held_out,
+            counted.counts.training_data,
+            counted.held_out,
             window=scene.reach,
             width=scene.width,
             dropout=scene.dropout,
@@ -89,10 +89,10 @@ def _take_up(page: Page, scene: TrainScene, study: Study, *, waited: bool) -> "T
     return _remember(page, _key(page.visitor, scene), training)
 
 
-def _keep(page: Page, scene: TrainScene, source: Source, training: "Training") -> str:
+def _keep(page: Page, scene: TrainScene, dataset: Dataset, training: "Training") -> str:
     best, step = training.best, training.lowest.step
     kind = page.t("train.neural.title", perplexity=power_of_two(training.lowest.held_out))
-    title = model_title(page, scene, source, kind)
+    title = model_title(page, scene, dataset, kind)
     return keep_once(page, "model", title, (_key(None, scene), step), lambda: (Model(best), best.nbytes))
 
 
@@ -116,7 +116,7 @@ def _show(page: Page, training: "Training | None", levels: list[Result], *, runn
 
 
 def _chart(page: Page, training: "Training | None", levels: list[Result], rival: Result) -> Chart:
-    t, look, palette = page.t, page.look, page.look.palette
+    t, display, palette = page.t, page.display, page.display.palette
     points, end = (list(training.points), training.steps) if training else ([], 1)
     steps = {"x": [point.step for point in points]}
     data = [
@@ -132,7 +132,7 @@ def _chart(page: Page, training: "Training | None", levels: list[Result], rival:
     shapes = []
     if training:
         lowest = training.lowest
-        data.append(ring(look, lowest.step, lowest.held_out))
+        data.append(ring(display, lowest.step, lowest.held_out))
         if training.overfits:
             area = {"x0": lowest.step, "x1": points[-1].step, "yref": "paper", "y0": 0, "y1": 1}
             shapes.append(
@@ -141,14 +141,14 @@ def _chart(page: Page, training: "Training | None", levels: list[Result], rival:
             text = t("train.neural.overfitting")
             notes.append(_note(lowest.step, 1, text, yref="paper", xanchor="left", yanchor="top"))
     layout = charts.layout(
-        look,
-        look.px(360),
+        display,
+        display.px(360),
         margin=(28, 56, 40, 44),
         showlegend=True,
         annotations=notes,
         shapes=shapes,
-        xaxis=charts.axis(look, t("train.neural.steps"), range=[0, end], showticklabels=bool(training)),
-        yaxis=charts.axis(look, t("train.neural.loss")),
+        xaxis=charts.axis(display, t("train.neural.steps"), range=[0, end], showticklabels=bool(training)),
+        yaxis=charts.axis(display, t("train.neural.loss")),
     )
     rows = [[f"{level.order}-gram", f"{level.bits:.3f}", ""] for level in levels]
     rows += [[f"{point.step:,}", f"{point.held_out:.3f}", f"{point.training:.3f}"] for point in points]
@@ -158,7 +158,7 @@ def _chart(page: Page, training: "Training | None", levels: list[Result], rival:
 
 
 def _level(page: Page, level: Result, end: int, *, is_best: bool) -> Json:
-    palette = page.look.palette
+    palette = page.display.palette
     style = {"color": palette.nucleus if is_best else palette.neither, "width": 2 if is_best else 1}
     flat = line(f"{level.order}-gram", [level.bits] * 2, "")
     return flat | {"x": [0, end], "line": style, "showlegend": False}

@@ -14,9 +14,9 @@ from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Chart, Table
+from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
-from playground.ui.framework.texts import large, percent, power_of_two
-from playground.ui.tabs.train.counted import Result, Study, model_title, open_model, results, study_of
+from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
 from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
@@ -26,36 +26,36 @@ _BEFORE_THE_BLAMED = 12
 
 
 def choose(page: Page, scene: TrainScene, token_id: object) -> TrainScene:
-    vocabulary = study_of(page, scene)[1].held_out.vocabulary
+    vocabulary = counted_of(page, scene)[1].held_out.vocabulary
     return scene.but(chosen=(*scene.chosen, vocabulary.check_id(token_id)))
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     check_destination(where, "generate", "sampling", "perplexity")
-    source, study = study_of(page, scene)
-    model = _model(scene, study)
+    dataset, counted = counted_of(page, scene)
+    model = _model(scene, counted)
     k = scene.smoothing == "add_k" and scene.add_k
     smoothing = f"add-{k:g}" if k else page.t(f"train.smoothing.{scene.smoothing}")
-    model.name = model_title(page, scene, source, f"{scene.order}-gram {smoothing}")
-    key = study.key, scene.order, scene.smoothing, k
+    model.name = model_title(page, scene, dataset, f"{scene.order}-gram {smoothing}")
+    key = counted.key, scene.order, scene.smoothing, k
     return open_model(
         page, scene, where, keep_once(page, "model", model.name, key, lambda: (Model(model), model.nbytes))
     )
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    _, study = study_of(page, scene)
-    model = _model(scene, study)
+    _, counted = counted_of(page, scene)
+    model = _model(scene, counted)
     run = Run.start(model, scene.context, 0).choose(*scene.chosen)
     _draw_context(page, run)
     _draw_counts(page, model, run)
     page.flush()
-    settings = study.key, scene.order, scene.smoothing, scene.add_k
-    page.part("orders", settings, lambda: _draw_held_out(page, scene, study))
+    settings = counted.key, scene.order, scene.smoothing, scene.add_k
+    page.part("orders", settings, lambda: _draw_held_out(page, scene, counted))
 
 
-def _model(scene: TrainScene, study: Study) -> Ngram:
-    return Ngram(study.counts, scene.order, scene.smoothing, k=scene.add_k)
+def _model(scene: TrainScene, counted: Counted) -> Ngram:
+    return Ngram(counted.counts, scene.order, scene.smoothing, k=scene.add_k)
 
 
 def _draw_context(page: Page, run: Run) -> None:
@@ -92,7 +92,7 @@ def _draw_counts(page: Page, model: Ngram, run: Run) -> None:
         for token_id in ids
     ]
     rest = {
-        "n": model.material.vocab_size - len(ids),
+        "n": model.training_data.vocab_size - len(ids),
         "counts": [sum(counts.values()) - sum(counts.get(i, 0) for i in ids) for counts in counted],
         "p": float(np.delete(d.probs, ids).sum()),
     }
@@ -113,20 +113,20 @@ def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Markup:
     )
 
 
-def _draw_held_out(page: Page, scene: TrainScene, study: Study) -> None:
-    found, tokens = results(page, study, scene.smoothing, scene.add_k), study.held_out
-    result, sparse = found[scene.order - 1], study.sparsity[scene.order - 1]
+def _draw_held_out(page: Page, scene: TrainScene, counted: Counted) -> None:
+    found, tokens = results(page, counted, scene.smoothing, scene.add_k), counted.held_out
+    result, sparse = found[scene.order - 1], counted.sparsity[scene.order - 1]
     blamed = None
     if result.first_impossible is not None:
         token = tokens[result.first_impossible]
         before = tokens.text[max(0, token.start - _BEFORE_THE_BLAMED) : token.start]
         parts = label_text(before), label_text(tokens.text[token.start : token.end][:40]), token.spans
         blamed = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
-    page.render("held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, study=study)
+    page.render("held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, counted=counted)
     page.render(
-        "orders", "counting.orders", rows=list(zip(study.sparsity, found, strict=True)), order=scene.order
+        "orders", "counting.orders", rows=list(zip(counted.sparsity, found, strict=True)), order=scene.order
     )
-    page.chart("unseen", _unseen_chart(page, study, scene.order))
+    page.chart("unseen", _unseen_chart(page, counted, scene.order))
     page.facts(
         perplexity=power_of_two(result.bits),
         best_order=_best_order(found),
@@ -141,9 +141,9 @@ def _best_order(found: list[Result]) -> str:
     return "–" if best.impossible else str(best.order)
 
 
-def _unseen_chart(page: Page, study: Study, order: int) -> Chart:
-    t, look, palette = page.t, page.look, page.look.palette
-    orders, shares = [s.order for s in study.sparsity], [s.unseen_share for s in study.sparsity]
+def _unseen_chart(page: Page, counted: Counted, order: int) -> Chart:
+    t, display, palette = page.t, page.display, page.display.palette
+    orders, shares = [s.order for s in counted.sparsity], [s.unseen_share for s in counted.sparsity]
     actions = [Action("order", n) for n in orders]
     bars = {
         "type": "bar",
@@ -160,11 +160,13 @@ def _unseen_chart(page: Page, study: Study, order: int) -> Chart:
         "hoverinfo": "none",
     }
     layout = charts.layout(
-        look,
-        look.px(190),
+        display,
+        display.px(190),
         margin=(18, 8, 40, 44),
-        xaxis=charts.axis(look, t("field.order"), dtick=1),
-        yaxis=charts.axis(look, range=[0, 1], tickformat=".0%", showgrid=True),
+        xaxis=charts.axis(display, t("field.order"), dtick=1),
+        yaxis=charts.axis(display, range=[0, 1], tickformat=".0%", showgrid=True),
     )
-    rows = [[str(s.order), f"{s.unseen:,} / {s.held_out:,}", percent(s.unseen_share)] for s in study.sparsity]
+    rows = [
+        [str(s.order), f"{s.unseen:,} / {s.held_out:,}", percent(s.unseen_share)] for s in counted.sparsity
+    ]
     return Chart([bars], layout, Table([t("field.order"), "n-gram", t("train.ngram.unseen")], rows, actions))
