@@ -4,7 +4,10 @@ import pytest
 
 from playground.tokens.training import ALGORITHMS, train_tokenizer
 
-TEXT = files("playground").joinpath("data/corpus.ja.txt").read_text("utf-8")[:4000] + "the cat sat\n" * 3
+TEXT = (
+    files("playground.resources").joinpath("data/corpus.ja.txt").read_text("utf-8")[:4000]
+    + "the cat sat\n" * 3
+)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
