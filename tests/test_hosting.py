@@ -9,7 +9,7 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
-from playground.cli import parse
+from playground.cli.serve import parse
 from playground.problems import Problem
 from playground.runtime.work import Stopped, checkpoint
 from playground.ui.framework.tab import Tab

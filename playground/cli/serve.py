@@ -1,4 +1,4 @@
-"""The command line. Each flag has an environment variable too, since a Space has no command line."""
+"""Serve the page. Each flag has an environment variable too, since a Space has no command line."""
 
 import argparse
 import os
