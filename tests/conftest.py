@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import playground as pg
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from tests.mock_hub import MockHub
 from tests.standins import save_tiny_llama
 from tests.visitor import Visitor
 
@@ -28,6 +29,13 @@ settings.load_profile("seeded")
 def tiny_folder(tmp_path_factory):
     """A stand-in for a Japanese model: see `standins.save_tiny_llama`."""
     return save_tiny_llama(tmp_path_factory.mktemp("models") / "tiny-llama")
+
+
+@pytest.fixture
+def hub(tiny_folder, tmp_path, monkeypatch):
+    """A `MockHub` with the tiny model, and an empty cache."""
+    with MockHub(tiny_folder, tmp_path / "cache", monkeypatch) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

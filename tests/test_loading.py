@@ -1,14 +1,10 @@
 """Getting models, from a stand-in for the hub on loopback."""
 
-import hashlib
 import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import torch
-from huggingface_hub import constants
 from safetensors.torch import load_file
 
 import playground as pg
@@ -16,58 +12,8 @@ from playground.cli import main
 from playground.resources import catalogue
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from tests.browser.driving import free_port
 from tests.standins import save_tiny_llama
 from tests.visitor import Visitor
-
-
-@pytest.fixture
-def hub(tiny_folder, tmp_path, monkeypatch):
-    """Serves the tiny model under any name, except those in `refusals`. With `cut`, weights stop halfway."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            repository, _, file = self.path[1:].partition("/resolve/")
-            path = tiny_folder / file.partition("/")[2]
-            status = server.refusals.get(repository, 200 if path.is_file() else 404)
-            data = path.read_bytes() if status == 200 else b""
-            server.asked.append(repository)
-            self.send_response(status)
-            if status == 404:
-                self.send_header(
-                    "X-Error-Code", "RepoNotFound" if repository in server.refusals else "EntryNotFound"
-                )
-            self.send_header("X-Repo-Commit", "0" * 40)
-            self.send_header("ETag", hashlib.sha1(data).hexdigest())
-            self.send_header("Content-Length", str(len(data)))
-            self.end_headers()
-            return data
-
-        def do_GET(self):
-            data = self.do_HEAD()
-            self.wfile.write(
-                data[: len(data) // 2] if server.cut and self.path.endswith("safetensors") else data
-            )
-
-        def log_message(self, *_):
-            pass
-
-    def point_at(port):
-        url = f"http://127.0.0.1:{port}"
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.refusals, server.cut, server.asked = {}, False, []
-        server.unplug = lambda: point_at(free_port())
-        point_at(server.server_port)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_download_reports_progress_and_the_model_then_loads_without_a_network(hub, tiny_folder):

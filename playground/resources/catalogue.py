@@ -18,12 +18,13 @@ class Entry:
     languages: tuple[str, ...] = ()
     megabytes: int = 0
     start: bool = False
+    base: str = ""
+    """Of an instruct model: the model that it was tuned from."""
 
 
 def _entries(kind: str) -> dict[str, Entry]:
-    rows = tomllib.loads(files("playground.resources").joinpath("data/catalogue.toml").read_text("utf-8"))[
-        kind
-    ]
+    text = files("playground.resources").joinpath("data/catalogue.toml").read_text("utf-8")
+    rows = tomllib.loads(text)[kind]
     return {row["name"]: Entry(**row | {"languages": tuple(row.get("languages", ()))}) for row in rows}
 
 

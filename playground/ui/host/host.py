@@ -101,6 +101,8 @@ class Host:
 
     def model(self, name: str, *, trusted: bool) -> Loading[Model]:
         """An empty name is the default, which moves on to the next candidate when one fails."""
+        if not name:
+            self._retry_passed_over()
         while not name:
             loading = self._models.get(self.default_model)
             error = loading.result.exception() if loading.result.done() else None
@@ -115,6 +117,12 @@ class Host:
         if not self._offers_tokenizer(name, trusted):
             raise _not_offered(name)
         return self._tokenizers.get(name)
+
+    def _retry_passed_over(self) -> None:
+        """A model that only the network held back loads in the background, and is then the default again."""
+        for name, error in list(self.passed_over.items()):
+            if isinstance(error, Problem) and error.code in hub.TEMPORARY and self._models.get(name).ready:
+                self.passed_over.pop(name, None)
 
     def _offers_model(self, name: str, trusted: bool) -> bool:
         if name == self.default_model or name in self.settings.models:
