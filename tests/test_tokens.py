@@ -53,6 +53,12 @@ def test_groups_show_all_of_any_text_once_and_in_order(tokenizer, name):
     check()
 
 
+@pytest.mark.parametrize("name", KINDS)
+def test_a_batch_has_the_ids_of_its_texts_taken_one_by_one(tokenizer, name):
+    tokenizer, texts = load(tokenizer, name), ["明日、雨が降る", "", " a</s>\n<0xE9> 🍣"]
+    assert tokenizer.encode_batch(texts) == [tokenizer.tokenize(text).ids for text in texts]
+
+
 def test_gpt2_gives_its_known_ids(tokenizer):
     ids = [23626, 236, 33768, 98, 23513, 37239, 101, 35585, 165, 247, 235, 25748]
     assert tokenizer(GPT2).tokenize("明日、雨が降る").ids == ids

@@ -1,6 +1,7 @@
 """As Japanese BERT does it: MeCab finds the words with a dictionary, and WordPiece cuts up the rare ones."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,9 @@ class MecabTokenizer(FileTokenizer):
 
     def words(self, text: str) -> list[str]:
         return super().words(spaced(text))
+
+    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
+        return super().encode_batch(list(map(spaced, texts)))
 
     def encode(self, text: str) -> Encoded:
         words = spaced(text)

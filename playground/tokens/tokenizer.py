@@ -3,7 +3,7 @@
 import json
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
@@ -32,6 +32,10 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def encode(self, text: str) -> Encoded: ...
+
+    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
+        """The ids that `tokenize` gives for each text, at the speed of the library's own batch call."""
+        return [self.encode(text)[0] for text in texts]
 
     @property
     def vocab_size(self) -> int:
@@ -100,6 +104,10 @@ class FileTokenizer(Tokenizer):
     def encode(self, text: str) -> Encoded:
         encoding = self._encoding(text)
         return encoding.ids, lambda: encoding.offsets
+
+    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
+        with self._running():
+            return [each.ids for each in self.backend.encode_batch_fast(texts, add_special_tokens=False)]
 
     def normalize(self, text: str) -> str:
         with self._running():

@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any
+from typing import Any, Literal, get_args
 
 import tokenizers
 from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
@@ -10,7 +10,8 @@ from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 from playground.problems import Problem, check_text, check_whole
 from playground.tokens.tokenizer import FileTokenizer
 
-ALGORITHMS = ("byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes")
+Algorithm = Literal["byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes"]
+ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 LARGEST_VOCABULARY = 100_000
 _UNKNOWN = "[UNK]"
 _BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]

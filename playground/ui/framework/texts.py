@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from playground.problems import Problem
+from playground.tokens.training import ALGORITHMS
 from playground.ui.framework.formats import large, percent, power_of_two, precise
 
 UI = Path(__file__).parents[1]
@@ -36,7 +37,7 @@ class Texts:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._templates.globals.update(t=self, language=language)
+        self._templates.globals.update(t=self, language=language, algorithms=ALGORITHMS)
         self._templates.filters.update(
             percent=percent, precise=precise, count="{:,}".format, large=large, power_of_two=power_of_two
         )

@@ -18,8 +18,6 @@ from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.text_file import uploaded_text
 
 GPT2 = "openai-community/gpt2"
-_BYTES_PER_PIECE = 600
-"""What a loaded tokenizer takes."""
 _SAMPLE_CHARACTERS = {"ja": 30, "en": 70}
 
 
@@ -83,7 +81,7 @@ def hand_over_tokenizer(
         with turns.turn(page, heavy=dataset.heavy):
             turns.show_progress(page, page.t("train.working"))
             tokenizer = make()
-        return tokenizer, tokenizer.vocab_size * _BYTES_PER_PIECE
+        return tokenizer, tokenizer.nbytes
 
     check_destination(where, "tokenizers", "download")
     if where == "download":

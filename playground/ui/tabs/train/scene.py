@@ -7,6 +7,7 @@ from pydantic import Field
 
 from playground.models.ngram.model import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
 from playground.tokens.merges import Criterion
+from playground.tokens.training import Algorithm
 from playground.ui.framework.scene import Chosen, ModelScene, Name, Seed, text_of
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import FileScene
@@ -26,7 +27,7 @@ class TrainScene(FileScene, ModelScene):
     criterion: Criterion = "bpe"
     merges: int = Field(0, ge=0, le=limits.MERGES)
 
-    algorithm: Literal["byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes"] = "byte_bpe"
+    algorithm: Algorithm = "byte_bpe"
     vocab_size: int = Field(2000, ge=1, le=limits.TRAINED_VOCABULARY)
     new_tokens: int = Field(1000, ge=1, le=limits.TRAINED_VOCABULARY)
 
