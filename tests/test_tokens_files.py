@@ -1,6 +1,7 @@
 """Files in, and files out."""
 
 import csv
+import gzip
 import io
 import zipfile
 
@@ -35,8 +36,10 @@ WORK = """雨の日
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932", "euc_jp"])
-@pytest.mark.parametrize("text", [JAPANESE, corpus("ja")[:3000], "Tokens: 東京 and 2 more\n"], ids=len)
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp932", "euc_jp", "iso2022_jp"]
+)
+@pytest.mark.parametrize("text", [JAPANESE, corpus("ja")[:3000], "Tokens: 東京の天気は晴れです。\n"], ids=len)
 def test_every_encoding_and_line_end_gives_the_same_text(tmp_path, text, encoding, line_end):
     (path := tmp_path / "book.txt").write_bytes(text.replace("\n", line_end).encode(encoding))
     assert pg.read_text(path) == text
@@ -53,18 +56,103 @@ def test_every_encoding_and_line_end_gives_the_same_text(tmp_path, text, encodin
         "ｶﾞﾗｽ①㍻",
         "{}[]<>=+*/\\|~^",
         "é",
+        "a",
+        "\x1b[31mred\x1b[0m",
+        "a replaced \ufffd\ufffd stays",
+        "# coding: cp1252\ntitle = 'é'",
         *(p.text for p in passages().values()),
     ],
     ids=len,
 )
 def test_utf8_is_never_taken_for_anything_else(text):
-    assert decode_text(text.encode(), "a.txt") == text
+    assert decode_text(text.encode(), "a.txt") == (text, "utf-8")
+    assert decode_text(text.encode("utf-8-sig"), "a.txt") == (text, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "known_as"),
+    [
+        ("It’s a sunny day.", "cp1252", "Windows-1252"),
+        (passages()["en"].text * 6 + " It’s Tom’s.", "cp1252", "Windows-1252"),
+        ("①" + JAPANESE, "euc_jis_2004", "EUC-JP"),
+        ("①" + JAPANESE, "cp932", "Shift_JIS"),
+        (JAPANESE, "iso2022_jp", "ISO-2022-JP"),
+        (passages()["zh"].text, "gbk", "GBK"),
+        (passages()["ko"].text, "euc_kr", "EUC-KR"),
+        (passages()["ru"].text, "cp1251", "Windows-1251"),
+        (passages()["fr"].text, "cp1252", "Windows-1252"),
+        (passages()["en"].text, "utf-16-le", "UTF-16LE"),
+    ],
+    ids=lambda value: value[:12].encode("ascii", "ignore").decode(),
+)
+def test_an_older_encoding_is_read_and_named(text, encoding, known_as):
+    decoded = decode_text(text.encode(encoding), "a.txt")
+    assert (decoded.text, files.ENCODINGS[decoded.encoding]) == (text, known_as)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+def test_a_long_start_in_ascii_does_not_decide_the_encoding(encoding):
+    text = "1,2,3\n" * 300_000 + corpus("ja")[:500]
+    assert decode_text(text.encode(encoding), "a.txt") == (text, encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932", "iso2022_jp"])
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_a_chunk_may_end_inside_a_character_or_a_line_end(monkeypatch, encoding, size):
+    monkeypatch.setattr(files, "_CHUNK_BYTES", size)
+    assert decode_text(JAPANESE.replace("\n", "\r\n").encode(encoding), "a.txt", encoding).text == JAPANESE
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "known_as"),
+    [
+        ("-- 顧客一覧\nSELECT * FROM customers WHERE city = '東京';\n", "cp932", "Shift_JIS"),
+        ("Tokens: 東京 and 2 more\n", "cp932", "Shift_JIS"),
+        ("Tokens: 東京 and 2 more\n", "euc_jp", "EUC-JP"),
+    ],
+)
+def test_a_doubtful_guess_is_a_question_that_an_encoding_answers(tmp_path, text, encoding, known_as):
+    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    with pytest.raises(pg.Problem, match=f"in doubt.*{known_as}.*Give the encoding"):
+        pg.read_text(path)
+    assert pg.read_text(path, encoding=encoding) == text
+
+
+@pytest.mark.parametrize("stray", [b"\xff", b"\x92", b"\xe9"])
+@pytest.mark.parametrize(
+    "line", [JAPANESE[:9], "It’s a sunny day, and we are going to the station.\r\n"], ids=len
+)
+@pytest.mark.parametrize("lines", [1, 40, 50_000])
+def test_a_stray_byte_in_utf8_is_reported_with_its_place(line, lines, stray):
+    before = (line * lines).encode()
+    with pytest.raises(pg.Problem) as caught:
+        decode_text(before + stray + b" " + line.encode(), "a.txt")
+    place = f"not UTF-8 on line {lines + 1:,}: byte {len(before) + 1:,} of the file is {stray.hex().upper()}"
+    assert place in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932", "euc_jp"])
+def test_a_file_cut_inside_its_last_character_is_reported_with_the_line(encoding):
+    with pytest.raises(pg.Problem, match="cut off inside its last character, on line 2"):
+        decode_text(JAPANESE.rstrip().encode(encoding)[:-1], "a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "", 932])
+def test_an_unknown_encoding_is_refused(encoding):
+    with pytest.raises(pg.Problem, match="is not an encoding"):
+        decode_text(b"a", "a.txt", encoding)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8", "utf-16"])
+def test_a_wrong_encoding_is_not_replaced_by_a_guess(encoding):
+    with pytest.raises(pg.Problem, match=r"a\.txt is not"):
+        decode_text(JAPANESE.encode("cp932"), "a.txt", encoding)
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
 def test_text_thick_with_brackets_is_still_text(encoding):
     text = "「え」「あ」「傘《かさ》」［＃「傘」に傍点］、雨《あめ》、風《かぜ》。\n" * 3
-    assert decode_text(text.encode(encoding), "a.txt") == text
+    assert decode_text(text.encode(encoding), "a.txt").text == text
 
 
 def zipped():
@@ -81,6 +169,23 @@ def zipped():
 def test_a_file_without_text_is_refused_by_name(data, cause):
     with pytest.raises(ValueError, match=f"book.txt is {cause}"):
         decode_text(data, "book.txt")
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (rb"{\rtf1\ansi Hello}", "RTF"),
+        (b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n", "PDF"),
+        (zipped(), "ZIP"),
+        (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(64), "Office"),
+        (gzip.compress(b"text"), "gzip"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_another_format_is_named(data, kind, encoding):
+    with pytest.raises(pg.Problem, match=f"not text but {kind}"):
+        decode_text(data, "book.txt", encoding)
 
 
 def test_a_missing_or_oversized_file_is_refused(tmp_path, monkeypatch):

@@ -67,7 +67,7 @@ def decoded(page: Page, name: str, limit: int) -> str:
     upload = page.own(name, "file")
     if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
         raise _too_long(page, name, limit)
-    return decode_text(upload.value, upload.title)
+    return decode_text(upload.value, upload.title).text
 
 
 def _read(page: Page, name: str) -> tuple[str, str | None]:
