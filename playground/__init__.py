@@ -5,6 +5,8 @@ from playground.api import Model, load_model, train_neural, train_ngram
 from playground.generation.continuation import Continuation, variety
 from playground.generation.decoding import BeamSearch, Sample, decode
 from playground.generation.run import Run
+from playground.models.kinds import register_model
+from playground.models.predictor import Predictor, TokenScores
 from playground.problems import Problem
 from playground.resources.files import read_text
 from playground.sampling.distribution import Distribution
@@ -21,12 +23,14 @@ __all__ = [
     "Continuation",
     "Distribution",
     "Model",
+    "Predictor",
     "Problem",
     "Run",
     "Sample",
     "Sampler",
     "Score",
     "Token",
+    "TokenScores",
     "Tokenizer",
     "Tokens",
     "decode",
@@ -35,6 +39,7 @@ __all__ = [
     "load_tokenizer",
     "read_distribution",
     "read_text",
+    "register_model",
     "show",
     "train_neural",
     "train_ngram",

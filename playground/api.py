@@ -10,6 +10,7 @@ from playground.generation.continuation import Continuation
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
 from playground.models.fixed_window import TrainingData
+from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import Predictor
@@ -96,13 +97,13 @@ def load_model(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Load a causal language model by hub name or folder, or one of `NGRAMS`, which need neither.
+    """Load a causal language model by hub name or folder, or a model of a registered kind, such as `NGRAMS`.
 
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
     Without `device`, CUDA or MPS is used if present.
     """
-    if (name := os.fspath(name)) in NGRAMS:
-        return train_ngram(corpus(NGRAMS[name]), order=5, name=name)
+    if load := registered(name := os.fspath(name)):
+        return Model(load(name))
 
     from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
 
@@ -147,3 +148,11 @@ def train_neural(
     return Model(
         Training(training_data, held_out, window=window, width=width, dropout=dropout, seed=seed).finish()
     )
+
+
+def _built_in_ngram(name: str) -> Predictor:
+    return train_ngram(corpus(NGRAMS[name]), order=5, name=name).predictor
+
+
+for _name in NGRAMS:
+    register_model(_name, _built_in_ngram)

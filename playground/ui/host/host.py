@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from playground.api import Model, load_model
+from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.cache import MB, Cache
@@ -71,7 +72,7 @@ class Host:
 
         def fetch(name: str, how: Callable[[str], object]) -> bool:
             try:
-                return name.startswith(catalogue.BUILT_IN) or bool(how(name))
+                return name.startswith(catalogue.BUILT_IN) or bool(registered(name) or how(name))
             except Problem as problem:
                 failures[name] = problem
                 return False
@@ -95,7 +96,7 @@ class Host:
         return [name for name in names if self._offers_model(name, trusted)]
 
     def tokenizers(self, *, trusted: bool) -> list[str]:
-        models = [n for n in self.models(trusted=trusted) if not n.startswith(catalogue.BUILT_IN)]
+        models = [name for name in self.models(trusted=trusted) if not registered(name)]
         names = dict.fromkeys([*models, *self.settings.tokenizers, *catalogue.TOKENIZERS])
         return [name for name in names if self._offers_tokenizer(name, trusted)]
 
@@ -129,13 +130,12 @@ class Host:
             return True
         if name not in catalogue.MODELS:
             return False
-        is_built_in = name.startswith(catalogue.BUILT_IN)
-        return is_built_in or (not self.settings.models and (trusted or hub.has_weights(name)))
+        return bool(registered(name)) or (not self.settings.models and (trusted or hub.has_weights(name)))
 
     def _offers_tokenizer(self, name: str, trusted: bool) -> bool:
         if trusted or name in self.settings.tokenizers:
             return True
-        if name.startswith(catalogue.BUILT_IN):
+        if name.startswith(catalogue.BUILT_IN) or registered(name):
             return name in catalogue.TOKENIZERS
         return bool(
             name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from playground.generation.run import Run
+from playground.models.kinds import registered
 from playground.problems import Problem
-from playground.resources.catalogue import BUILT_IN
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
@@ -84,7 +84,7 @@ def _draw_while_loading(page: Page, scene: GenerateScene) -> None:
         or (loading := page.host.model(scene.model, trusted=page.trusted)).result.done()
     ):
         return
-    if loading.name.startswith(BUILT_IN):  # It has no tokenizer.json, and the hub must not be asked for one.
+    if registered(loading.name):  # It has no tokenizer.json, and the hub must not be asked for one.
         return
     with suppress(Problem):
         tokenizer = page.tokenizer(loading.name)
