@@ -91,8 +91,12 @@ def test_the_page_can_word_every_problem_from_the_values_that_it_carries():
         ), ast.unparse(call)
 
 
-def test_requirements_pin_every_dependency_and_the_space_uses_the_same_gradio():
-    pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
+def test_requirements_pin_or_repeat_every_dependency_and_the_space_uses_the_same_gradio():
+    lines = re.findall(r"^\w\S*", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
+    pins = dict(line.split("==") for line in lines if "==" in line)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    assert set(pins) == {re.match(r"[\w-]+", dependency)[0] for dependency in project["dependencies"]}
+    ranges = {re.match(r"[\w-]+", dependency)[0]: dependency for dependency in project["dependencies"]}
+    assert {ranges[name] for name in pins} | {line for line in lines if "==" not in line} == {
+        *ranges.values()
+    }
     assert f"sdk_version: {pins['gradio']}\n" in (ROOT / "README.md").read_text("utf-8")

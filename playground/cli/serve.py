@@ -1,8 +1,10 @@
 """Serve the page. Each flag has an environment variable too, since a Space has no command line."""
 
 import argparse
+import io
 import os
 import sys
+import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -94,9 +96,10 @@ def _as_arguments(environment: Mapping[str, str]) -> list[str]:
 def main() -> None:
     settings, only_download = parse(sys.argv[1:], os.environ)
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
-    sys.setswitchinterval(
-        0.001
-    )  # So that a quick request waits 1 ms, not 5, for a busy thread to let it run.
+    _bypass_proxy_for(settings.host)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may have letters that its encoding lacks.
+    sys.setswitchinterval(0.001)  # A quick request then waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
     if only_download:
         sys.exit(_download(host))
@@ -110,9 +113,20 @@ def main() -> None:
     host.warm_up()
     if "SPACE_ID" not in os.environ and (urls := lan_urls(settings, app.server_port or 0)):
         print(f"\nStudents on this network open {' or '.join(urls)}")
-        segno.make_qr(urls[0]).terminal(compact=True)
+        # The compact form is drawn with block characters, which cp932 and cp1252 lack.
+        segno.make_qr(urls[0]).terminal(compact=sys.stdout.encoding.lower().startswith("utf"))
         sys.stdout.flush()
     app.block_thread()
+
+
+def _bypass_proxy_for(host: str) -> None:
+    """Gradio starts by calling its own server, which a proxy cannot reach. Downloads still use the proxy."""
+    # Any such variable hides the proxies that are set in Windows or macOS itself, so those are copied too.
+    if proxies := urllib.request.getproxies():
+        proxies["no"] = ",".join(
+            filter(None, [proxies.get("no"), "localhost", "127.0.0.1", host.strip("[]")])
+        )
+        os.environ.update({f"{scheme}_proxy": address for scheme, address in proxies.items()})
 
 
 def _download(host: Host) -> int:
