@@ -120,18 +120,18 @@ def test_bad_arguments_name_their_cause(arguments, cause):
 def test_the_built_in_model_needs_no_torch_and_writes_the_same_in_another_process():
     script = (
         "import sys, playground as pg\n"
-        "run = pg.load_model('built-in/japanese-ngram').start('日本の首都は', seed=1)\n"
+        "run = pg.load_model('built-in/japanese-ngram').start('コンピュ', seed=1)\n"
         "for _ in range(2): run = run.step(pg.Sampler(temperature=0))\n"
         "assert 'torch' not in sys.modules; print(run.ids)"
     )
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
-    assert printed.strip() == str(pg.load_model("built-in/japanese-ngram").start("日本の首都は東京").ids)
+    assert printed.strip() == str(pg.load_model("built-in/japanese-ngram").start("コンピュータ").ids)
 
 
 def test_generate_says_when_a_context_or_a_character_was_never_seen(visit):
-    visitor = visit("generate", model="built-in/japanese-ngram", prompt="日本の首都は")
+    visitor = visit("generate", model="built-in/japanese-ngram", prompt="今日の天気は")
     assert "never occurred" not in visitor.text("remarks")
     remarks = visitor.edit(prompt="日本の鬱").text("remarks")
     assert "falls back on shorter ones" in remarks and "“unknown”" in remarks

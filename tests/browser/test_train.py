@@ -14,16 +14,16 @@ def section(page, name):
 
 def test_an_ngram_is_followed_by_its_counts_and_then_steps_in_generate(open_page):
     page = section(go(open_page(locale="ja"), "train"), "ngram")
-    page.fill("#ngram-context", "日本の首")
+    page.fill("#ngram-context", "今日の天")
     settle(page).click(TAB + '.count-table [data-action="choose"]')
-    expect(page.locator(TAB + '[data-slot="context"] .glyph').last).to_have_text("都")
+    expect(page.locator(TAB + '[data-slot="context"] .glyph').last).to_have_text("気")
     page.select_option(TAB + '[data-field="smoothing"]', "none")
     expect(page.locator("#ngram-perplexity")).to_have_text("∞")
 
     page.click(TAB + '[data-action="use_ngram"] >> nth=0')
     expect(page.locator('[data-panel="generate"] select.models option:checked')).to_contain_text("3-gram")
     settle(page).click("#step")
-    expect(page.locator("#tokens .glyph").last).to_have_text("都")
+    expect(page.locator("#tokens .glyph").last).to_have_text("気")
 
 
 def test_neural_training_draws_its_losses_live_and_stops(open_page):
