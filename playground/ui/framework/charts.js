@@ -1,105 +1,176 @@
 // Draw the figures that the server built, and forward clicks on them.
+/** @import { Panel } from "./panel.js" */
+/** @import { Action, Chart, Table } from "./protocol.js" */
+import { find, focusedIn } from "./elements.js";
 import { refocus } from "./slots.js";
 
+/** @type {Partial<Plotly.Config>} */
 const CONFIG = { displayModeBar: false, typesetMath: false, doubleClick: false, showTips: false };
 const LATER_MS = 40;
-const latest = new WeakMap();
+/** A pointer that moves further than this between press and release is dragging, not clicking. */
+const CLICK_PX = 8;
+
+/** @type {WeakMap<Element, Figure>} */
+const figures = new WeakMap();
+const resizes = new ResizeObserver((entries) => {
+  for (const { target, contentRect } of entries) figures.get(target)?.resize(Math.floor(contentRect.width));
+});
+/** @type {Promise<unknown> | undefined} */
 let loading;
 
+/** After a failure, the next call tries again. */
 export function loadPlotly() {
-  return (loading ??= new Promise((onload) => {
-    const src = new URL("../plotly.min.js", import.meta.url);
-    const onerror = () => (loading = undefined);
-    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
-  }));
+  loading ??= new Promise((resolve) => {
+    const script = document.createElement("script");
+    script.src = new URL("../plotly.min.js", import.meta.url).href;
+    script.onload = resolve;
+    script.onerror = () => {
+      loading = undefined;
+    };
+    document.head.append(script);
+  });
+  return loading;
 }
 
-const resized = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
-    if (!target.isConnected) forget(target);
-    else if (latest.get(target).width !== Math.floor(contentRect.width)) {
-      latest.get(target).width = Math.floor(contentRect.width);
-      paint(target);
+/**
+ * @param {HTMLElement} element
+ * @param {Chart | null} chart
+ * @param {Panel} panel
+ */
+export function drawChart(element, chart, panel) {
+  const figure = figures.get(element) ?? new Figure(element, panel);
+  figures.set(element, figure);
+  figure.draw(chart);
+}
+
+/** A `data-chart` element: a plot, the same figures as a table, and their buttons. */
+class Figure {
+  /** @type {Chart | null} */
+  #chart = null;
+  /** @type {number | undefined} */
+  #timer;
+  #element;
+  #panel;
+  #plot;
+  #table;
+  #width;
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Panel} panel
+   */
+  constructor(element, panel) {
+    this.#element = element;
+    this.#panel = panel;
+    this.#plot = /** @type {Plotly.PlotlyHTMLElement} */ (find(element, ".plot"));
+    this.#table = find(element, ".as-table");
+    this.#width = element.clientWidth;
+    resizes.observe(element);
+    this.#plot.addEventListener("pointerdown", (down) => this.#awaitRelease(down));
+    const toggle = find(element, '[data-tool="table"]');
+    toggle.addEventListener("click", () => this.#toggleTable(toggle));
+    find(element, '[data-tool="picture"]').addEventListener("click", () => this.#downloadPicture());
+  }
+
+  /** @param {Chart | null} chart */
+  draw(chart) {
+    this.#chart = chart;
+    if (!chart?.later) return this.#paint();
+    // Not at once after the next frame: the browser is then still putting that frame on the screen.
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#paint();
+    }, LATER_MS);
+  }
+
+  /** @param {number} width */
+  resize(width) {
+    if (!this.#element.isConnected) {
+      resizes.unobserve(this.#element);
+      window.Plotly?.purge(this.#plot);
+    } else if (width !== this.#width) {
+      this.#width = width;
+      this.#paint();
     }
   }
-});
 
-function forget(figure) {
-  resized.unobserve(figure);
-  window.Plotly?.purge(figure.querySelector(".plot"));
-}
-
-export function drawChart(figure, chart, panel) {
-  if (!latest.has(figure)) {
-    latest.set(figure, { width: figure.clientWidth });
-    resized.observe(figure);
-    listen(figure, panel);
+  #paint() {
+    if (!window.Plotly) {
+      loadPlotly().then(() => this.#paint());
+      return;
+    }
+    const [chart, plot] = [this.#chart, this.#plot];
+    this.#element.classList.toggle("drawn", Boolean(chart));
+    if (!this.#table.hidden) showTable(this.#table, chart?.table, this.#panel);
+    if (!chart) return Plotly.purge(plot);
+    if (!this.#width || plot.hidden) return;
+    const isNew = !plot.data;
+    // Given its width, Plotly need not make the browser lay the page out to measure it.
+    Plotly.react(plot, chart.data, { ...chart.layout, width: this.#width }, CONFIG);
+    plot.classList.toggle("clickable", chart.bands.length > 0);
+    if (isNew) plot.on("plotly_click", ({ points }) => this.#choose(points[0].customdata));
   }
-  const state = Object.assign(latest.get(figure), { chart, panel });
-  if (!chart?.later) return paint(figure);
-  // Not at once after the next frame: the browser is then still putting that frame on the screen.
-  state.timer ??= setTimeout(() => {
-    state.timer = undefined;
-    paint(figure);
-  }, LATER_MS);
+
+  /** @param {unknown} action An `Action`, if what was clicked has one. */
+  #choose(action) {
+    if (action) this.#panel.act(.../** @type {Action} */ (action));
+  }
+
+  /**
+   * Plotly covers the page between press and release, so a click on the plot never arrives as one.
+   * @param {PointerEvent} down
+   */
+  #awaitRelease(down) {
+    const listening = new AbortController();
+    /** @param {PointerEvent} up */
+    const release = (up) => {
+      listening.abort();
+      if (down.button || Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PX) return;
+      const y = up.clientY - this.#plot.getBoundingClientRect().top;
+      this.#choose(this.#chart?.bands.find(([top, bottom]) => top <= y && y < bottom)?.[2]);
+    };
+    addEventListener("pointerup", release, { signal: listening.signal });
+    addEventListener("pointercancel", () => listening.abort(), { signal: listening.signal });
+  }
+
+  /** @param {HTMLElement} button */
+  #toggleTable(button) {
+    [this.#plot.hidden, this.#table.hidden] = [this.#table.hidden, this.#plot.hidden];
+    button.setAttribute("aria-pressed", String(this.#plot.hidden));
+    this.#paint();
+  }
+
+  #downloadPicture() {
+    if (!this.#chart) return;
+    const { data, layout } = this.#chart;
+    const picture = { width: this.#width, height: layout.height, scale: 2 };
+    const filename = this.#element.dataset.chart ?? "";
+    Plotly.downloadImage({ data, layout, config: CONFIG }, { ...picture, format: "png", filename });
+  }
 }
 
-function paint(figure) {
-  if (!window.Plotly) return loadPlotly().then(() => paint(figure));
-  const { chart, width, panel } = latest.get(figure);
-  const [plot, table] = figure.children;
-  figure.classList.toggle("drawn", Boolean(chart));
-  if (!table.hidden) showTable(table, chart?.table, panel);
-  if (!chart) return Plotly.purge(plot);
-  if (!width || plot.hidden) return;
-  const isNew = !plot.data;
-  // Given its width, Plotly need not make the browser lay the page out to measure it.
-  Plotly.react(plot, chart.data, { ...chart.layout, width }, CONFIG);
-  plot.classList.toggle("clickable", chart.bands.length > 0);
-  if (isNew) plot.on("plotly_click", ({ points: [{ customdata }] }) => customdata && panel.act(...customdata));
-}
-
+/**
+ * @param {HTMLElement} place
+ * @param {Table | undefined} table
+ * @param {Panel} panel
+ */
 function showTable(place, table, panel) {
-  const lost = place.contains(document.activeElement) && document.activeElement !== place && document.activeElement;
+  const focused = focusedIn(place);
   const element = document.createElement("table");
   const head = element.createTHead().insertRow();
-  for (const textContent of table?.head ?? []) head.append(Object.assign(document.createElement("th"), { textContent }));
+  for (const text of table?.head ?? []) head.appendChild(document.createElement("th")).textContent = text;
   const body = element.createTBody();
   table?.rows.forEach((cells, index) => {
     const row = body.insertRow();
     for (const text of cells) row.insertCell().textContent = text;
     const action = table.actions[index];
     if (!action) return;
-    const button = Object.assign(document.createElement("button"), { textContent: cells[0], onclick: () => panel.act(...action) });
-    button.dataset.row = index;
-    row.firstChild.replaceChildren(button);
+    const button = document.createElement("button");
+    button.textContent = cells[0];
+    button.dataset.row = String(index);
+    button.onclick = () => panel.act(...action);
+    row.cells[0].replaceChildren(button);
   });
   place.replaceChildren(element);
-  if (lost) refocus(place, lost);
-}
-
-function listen(figure, panel) {
-  const [plot, table] = figure.children;
-  // Plotly covers the page between press and release, so a click on the plot never arrives as one.
-  plot.addEventListener("pointerdown", (down) => {
-    const release = (up) => {
-      if (up.type !== "pointerup" || down.button || Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 8) return;
-      const y = up.clientY - plot.getBoundingClientRect().top;
-      const band = latest.get(figure).chart?.bands.find(([top, bottom]) => top <= y && y < bottom);
-      if (band) panel.act(...band[2]);
-    };
-    const done = new AbortController();
-    for (const type of ["pointerup", "pointercancel"]) {
-      window.addEventListener(type, (up) => (done.abort(), release(up)), { signal: done.signal });
-    }
-  });
-  figure.querySelector('[data-tool="table"]').addEventListener("click", ({ currentTarget }) => {
-    [plot.hidden, table.hidden] = [table.hidden, plot.hidden];
-    currentTarget.setAttribute("aria-pressed", plot.hidden);
-    paint(figure);
-  });
-  figure.querySelector('[data-tool="picture"]').addEventListener("click", () => {
-    const { chart: { data, layout }, width } = latest.get(figure);
-    Plotly.downloadImage({ data, layout, config: CONFIG }, { width, height: layout.height, scale: 2, filename: figure.dataset.chart });
-  });
+  if (focused) refocus(place, focused);
 }

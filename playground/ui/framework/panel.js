@@ -1,133 +1,106 @@
-// A panel holds one scene, sends what the visitor does to it, and shows what comes back.
-import { drawChart } from "./charts.js";
-import { showScene } from "./controls.js";
-import { fill } from "./slots.js";
-import { ask, Unreachable } from "./server.js";
+// A panel holds one scene. requests.js sends what the visitor does to it; patches.js shows what comes back.
+/** @import { App } from "./app.js" */
+/** @import { Edits, Patch, Problem, Scene } from "./protocol.js" */
+import { showScene, typedEdits } from "./fields.js";
+import { clearMessages, showPatch, showProblem } from "./patches.js";
+import { Requests } from "./requests.js";
+import { ask } from "./server.js";
 
-export class Panel extends EventTarget {
+export class Panel {
+  /** @type {Scene | null} */
   scene = null;
+  /** @type {Record<string, boolean>} */
   flags = {};
+  /** @type {Record<string, string>} */
   facts = {};
-  #edits = {};
-  #sent = {}; // The edits of the request that awaits its scene.
-  #actions = [];
-  #refused = {}; // Text that the server refused stays in its box, and is sent again until it is mended.
+  /** @type {Record<string, string>} */
   #shown = {};
-  #ahead = null;
-  #latest = 0;
-  #waiting = false;
-  #stale = false;
+  /** @type {((patch: Patch) => void)[]} */
+  #listeners = [];
+  #requests;
 
-  constructor(name, app) {
-    super();
+  /**
+   * @param {string} name
+   * @param {HTMLElement} element
+   * @param {App} app
+   */
+  constructor(name, element, app) {
     this.name = name;
-    this.app = app;
+    this.element = element;
+    this.#requests = new Requests({
+      ask: (sent, onPatch) =>
+        ask(name, { ...sent, scene: this.scene, display: app.display(), shown: this.#shown }, onPatch),
+      typed: (edits) => typedEdits(this.element, edits),
+      onPatch: (patch, isFirst) => {
+        if (isFirst) clearMessages(this.element);
+        this.#apply(patch);
+      },
+      onBusy: (isBusy) => this.element.setAttribute("aria-busy", String(isBusy)),
+      onUnreachable: () => this.#apply({ problem: { text: app.text("offline") } }),
+    });
   }
 
+  get unsent() {
+    return this.#requests.unsent;
+  }
+
+  /**
+   * Move to an element that has nothing drawn in it, as after a change of language.
+   * @param {HTMLElement} element
+   */
   attach(element) {
     this.element = element;
     this.#shown = {};
-    this.#latest++;
-    this.#takeBack();
-    showScene(this, { ...this.scene, ...this.#refused, ...this.#edits }, {});
+    this.#requests.abandon();
+    showScene(element, { ...this.scene, ...this.unsent }, {});
   }
 
-  edit(fields) {
-    Object.assign(this.#edits, fields);
-    this.refresh();
-  }
-
-  /** Start again from the opening scene, changed by `fields`. */
-  open(fields) {
-    [this.scene, this.#edits, this.#sent, this.#actions, this.#refused, this.facts] = [null, { ...fields }, {}, [], {}, {}];
+  /**
+   * Start again from the opening scene, changed by `edits`.
+   * @param {Edits} edits
+   */
+  open(edits) {
+    this.scene = null;
+    this.facts = {};
+    this.#requests.reset(edits);
     this.attach(this.element);
     this.refresh();
   }
 
+  /** @param {Edits} edits */
+  edit(edits) {
+    this.#requests.edit(edits);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [value]
+   */
   act(name, value = null) {
-    if (this.#ahead?.action === name && !this.#waiting) {
-      const { patch } = this.#ahead;
-      this.#ahead = null;
-      this.#latest++;
-      this.#apply(patch);
-      requestAnimationFrame(() => setTimeout(() => this.#waiting || this.refresh()));
-    } else {
-      this.#actions.push([name, value]);
-      this.refresh();
-    }
+    this.#requests.act([name, value]);
   }
 
-  /** One request at a time awaits its scene. Edits made meanwhile merge, so the last value wins. */
-  async refresh() {
-    this.#ahead = null;
-    this.#stale = true;
-    if (this.#waiting) return;
-    const number = ++this.#latest;
-    const edits = { ...this.#refused, ...this.#edits };
-    const request = { scene: this.scene, edits, action: this.#actions.shift(), display: this.app.display(), shown: this.#shown };
-    [this.#edits, this.#sent, this.#waiting, this.#stale] = [{}, edits, true, false];
-    this.element.setAttribute("aria-busy", true);
-
-    let isFirst = true;
-    const onPatch = (patch) => {
-      if (number !== this.#latest) return;
-      if (!isFirst) return this.#apply(patch);
-      isFirst = this.#waiting = false;
-      // Text that came from another tab is in no box here, so nobody could mend it.
-      const boxes = [...this.element.querySelectorAll("textarea[data-field]")];
-      const texts = Object.entries(edits).filter(([field, text]) => boxes.some((box) => box.dataset.field === field && box.value === text));
-      this.#refused = patch.scene ? {} : Object.fromEntries(texts);
-      if (patch.problem) this.#actions = [];
-      this.complain(null);
-      // A request that this one ended could not take its own progress down.
-      for (const slot of this.element.querySelectorAll('[data-slot="progress"]')) fill(slot, "");
-      this.#apply(patch);
-      if (this.#stale || this.#actions.length) this.refresh();
-    };
-    try {
-      await ask(this.name, request, onPatch);
-    } catch (error) {
-      if (!(error instanceof Unreachable)) throw error;
-      if (number !== this.#latest) return;
-      this.#actions = [];
-      this.#apply({ problem: { text: this.app.text("offline") } });
-    }
-    if (number !== this.#latest) return;
-    this.#takeBack();
-    this.element.setAttribute("aria-busy", false);
+  refresh() {
+    this.#requests.send();
   }
 
+  /** @param {Problem | null} problem */
   complain(problem) {
-    const place = this.element.querySelector(".problem");
-    if (!problem && !place.textContent) return;
-    place.textContent = problem?.text ?? "";
-    for (const control of this.element.querySelectorAll("input[data-field]")) {
-      control.setAttribute("aria-invalid", control.dataset.field === problem?.field && control.type !== "range");
-    }
-    if (problem) place.scrollIntoView({ block: "nearest" });
+    showProblem(this.element, problem);
   }
 
-  /** No scene will come for the last request, if none has. Its edits go with the next. */
-  #takeBack() {
-    if (this.#waiting) this.#edits = { ...this.#sent, ...this.#edits };
-    this.#waiting = false;
+  /** @param {(patch: Patch) => void} listener Called after each patch has been shown. */
+  onPatch(listener) {
+    this.#listeners.push(listener);
   }
 
+  /** @param {Patch} patch */
   #apply(patch) {
-    const find = (kind, name) => this.element.querySelector(`[data-${kind}="${name}"]`);
-    // Charts first: Plotly measures, and would have the page laid out once more for the new HTML.
-    for (const [name, chart] of Object.entries(patch.charts ?? {})) drawChart(find("chart", name), chart, this);
-    for (const [name, content] of Object.entries(patch.html ?? {})) fill(find("slot", name), content);
-    if (patch.scene) this.scene = patch.scene;
-    if (patch.scene || patch.html) showScene(this, this.scene, { ...this.#refused, ...this.#edits });
+    this.scene = patch.scene ?? this.scene;
+    showPatch(this, patch);
     Object.assign(this.#shown, patch.shown);
     Object.assign(this.facts, patch.facts);
-    for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {
-      this.flags[flag] = isSet;
-      for (const control of this.element.querySelectorAll(`[data-needs="${flag}"]`)) control.setAttribute("aria-disabled", !isSet);
-    }
-    if (patch.problem) this.complain(patch.problem);
-    if (patch.ahead) this.#ahead = patch.ahead;
-    this.dispatchEvent(new CustomEvent("patch", { detail: patch }));
+    Object.assign(this.flags, patch.flags);
+    for (const listener of this.#listeners) listener(patch);
   }
 }

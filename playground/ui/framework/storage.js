@@ -1,9 +1,34 @@
-/** Read a value, or write and return one. A frame or a full store may refuse; the page works without. */
-export function stored(store, name, value) {
-  const key = `token-playground.${name}`;
+// What the browser keeps between visits. A frame or a full store may refuse; the page works without.
+/** @import { Scene } from "./protocol.js" */
+
+/** @typedef {"localStorage" | "sessionStorage"} Store */
+/** @typedef {{ tab: string, projector: boolean, scenes: Record<string, Scene | null> }} Session */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session }} Stored */
+
+/**
+ * @template {keyof Stored} Name
+ * @param {Store} store
+ * @param {Name} name
+ * @returns {Stored[Name] | null}
+ */
+export function load(store, name) {
   try {
-    if (value === undefined) return JSON.parse(window[store].getItem(key));
-    window[store].setItem(key, JSON.stringify(value));
+    return JSON.parse(window[store].getItem(`token-playground.${name}`) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Returns the value.
+ * @template {keyof Stored} Name
+ * @param {Store} store
+ * @param {Name} name
+ * @param {Stored[Name]} value
+ */
+export function save(store, name, value) {
+  try {
+    window[store].setItem(`token-playground.${name}`, JSON.stringify(value));
   } catch {
     // Nothing is kept.
   }

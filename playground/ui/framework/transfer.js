@@ -1,11 +1,22 @@
 // Files and text out of the page.
+/** @import { Download } from "./protocol.js" */
+
+const CONFIRMATION_MS = 1200;
+
+/** @param {Download} file */
 export function download({ filename, base64 }) {
-  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))]));
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([bytes]));
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** navigator.clipboard is missing over plain http and refused in many frames. The old command is not. */
+/**
+ * navigator.clipboard is missing over plain http and refused in many frames. The old command is not.
+ * @param {HTMLElement} button
+ * @param {string} text
+ * @param {string} confirmation What the button says for a moment afterwards.
+ */
 export function copy(button, text, confirmation) {
   const box = Object.assign(document.createElement("textarea"), { value: text, readOnly: true });
   box.style.cssText = "position: fixed; opacity: 0";
@@ -17,5 +28,5 @@ export function copy(button, text, confirmation) {
   if (!isCopied || button.textContent === confirmation) return;
   const label = button.textContent;
   button.textContent = confirmation;
-  setTimeout(() => (button.textContent = label), 1200);
+  setTimeout(() => button.replaceChildren(label), CONFIRMATION_MS);
 }

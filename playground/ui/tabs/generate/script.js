@@ -1,26 +1,36 @@
 // The Generate tab's own behaviour: Play, "guess first", and stepping by key or clicker.
+/** @import { App } from "../../framework/app.js" */
+import { closest, find } from "../../framework/elements.js";
+
 const PACE_MS = 450;
+/** @type {Record<string, string | undefined>} */
 const KEYS = { ArrowRight: "step", PageDown: "step", ArrowLeft: "back", PageUp: "back" };
 
-export function enableStepping(root, app) {
+/** @param {App} app */
+export function enableStepping(app) {
+  const { root } = app;
   const panel = app.panels.generate;
-  const tool = (name) => panel.element.querySelector(`[data-tool="${name}"]`);
-  let [isPlaying, timer, position] = [false, undefined, undefined];
+  let isPlaying = false;
+  let timer = 0;
+  let position = "";
 
+  /** @param {boolean} on */
   function play(on) {
     isPlaying = on;
     clearTimeout(timer);
-    tool("play").setAttribute("aria-pressed", on);
+    find(panel.element, '[data-tool="play"]').setAttribute("aria-pressed", String(on));
     if (on) panel.act("step");
   }
+  /** @param {boolean} on */
   const conceal = (on) => panel.element.classList.toggle("concealed", on);
+  const isGuessing = () => find(panel.element, '[data-tool="guess"]').matches(":checked");
 
-  panel.addEventListener("patch", ({ detail: { scene, problem } }) => {
+  panel.onPatch(({ scene, problem }) => {
     if (problem) return play(false);
     const now = scene && JSON.stringify([scene.prompt, scene.chosen]);
-    if (!scene || now === position) return;
+    if (!now || now === position) return;
     position = now;
-    conceal(tool("guess").checked);
+    conceal(isGuessing());
     if (!isPlaying) return;
     clearTimeout(timer);
     if (panel.flags.ended) play(false);
@@ -28,26 +38,35 @@ export function enableStepping(root, app) {
   });
 
   root.addEventListener("click", ({ target }) => {
-    if (!panel.element.contains(target)) return;
-    const { tool: name, action } = target.closest("[data-tool], [data-action]")?.dataset ?? {};
-    if (name === "play") play(!isPlaying);
-    else if (name === "guess") conceal(target.checked);
-    else if (name === "reveal") conceal(false);
+    const button = closest(target, "[data-tool], [data-action]");
+    if (!button || !panel.element.contains(button)) return;
+    const { tool, action } = button.dataset;
+    if (tool === "play") play(!isPlaying);
+    else if (tool === "guess") conceal(isGuessing());
+    else if (tool === "reveal") conceal(false);
     else if (action) play(false);
   });
-  root.addEventListener("input", ({ target }) => target.dataset.field === "prompt" && play(false));
-  root.addEventListener("relaid", () => play(false));
+  root.addEventListener("input", ({ target }) => closest(target, '[data-field="prompt"]') && play(false));
+  root.addEventListener("languageswitch", () => play(false));
 
   document.addEventListener("keydown", (event) => {
-    const { key, target, altKey, ctrlKey, metaKey, shiftKey, isComposing } = event;
-    const isTyping = isComposing || target.matches("textarea, select, input:not([type=checkbox], [type=range])");
-    // Arrows belong to a focused slider or table; a clicker's page keys step from anywhere.
-    const isTaken = key?.startsWith("Arrow") && target.matches("[type=range], .scroll");
-    const isModified = altKey || ctrlKey || metaKey || shiftKey;
-    if (!KEYS[key] || isTyping || isTaken || isModified || panel.element.hidden || root.querySelector("dialog[open]")) return;
+    const action = KEYS[event.key];
+    if (!action || hasOtherUse(event) || panel.element.hidden || root.querySelector("dialog[open]")) return;
     event.preventDefault();
     play(false);
-    if (KEYS[key] === "step" && panel.element.classList.contains("concealed")) conceal(false);
-    else panel.act(KEYS[key]);
+    if (action === "step" && panel.element.classList.contains("concealed")) conceal(false);
+    else panel.act(action);
   });
+}
+
+/**
+ * Arrows belong to a focused slider or table. A clicker's page keys step from anywhere but a text box.
+ * @param {KeyboardEvent} event
+ */
+function hasOtherUse({ key, target, altKey, ctrlKey, metaKey, shiftKey, isComposing }) {
+  const focused = /** @type {Element} */ (target);
+  const isTyping =
+    isComposing || focused.matches("textarea, select, input:not([type=checkbox], [type=range])");
+  const isMoving = key.startsWith("Arrow") && focused.matches("[type=range], .scroll");
+  return isTyping || isMoving || altKey || ctrlKey || metaKey || shiftKey;
 }

@@ -1,0 +1,92 @@
+// Read a scene's fields from the controls, and show them there.
+/** @import { Edits, Scene } from "./protocol.js" */
+import { findAll } from "./elements.js";
+
+/** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement | HTMLDetailsElement} Control */
+
+/** @param {Control} control */
+export function readControl(control) {
+  if (control instanceof HTMLDetailsElement) return control.open;
+  if (!(control instanceof HTMLInputElement)) return control.value;
+  if (control.type === "checkbox") return control.checked;
+  if (control.type !== "number" && control.type !== "range") return control.value;
+  return control.value === "" ? null : Number(control.value);
+}
+
+/**
+ * @param {Control} control
+ * @param {unknown} value
+ */
+function writeControl(control, value) {
+  const { decimals } = control.dataset;
+  const text = decimals && typeof value === "number" ? padded(value, Number(decimals)) : String(value ?? "");
+  if (control instanceof HTMLDetailsElement) {
+    control.open = Boolean(value);
+  } else if (control instanceof HTMLInputElement && control.type === "checkbox") {
+    control.checked = Boolean(value);
+  } else if (control instanceof HTMLSelectElement) {
+    // An empty name stands for a default, which the server has marked among the options.
+    if ([...control.options].some((option) => option.value === text)) control.value = text;
+  } else {
+    control.value = text;
+  }
+}
+
+/**
+ * 0.9 reads 0.90, and 0.125 keeps all its digits.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function padded(value, decimals) {
+  const text = value.toFixed(decimals);
+  return Number(text) === value ? text : String(value);
+}
+
+/**
+ * Colour a slider's track up to its thumb.
+ * @param {Control} control
+ */
+export function showFill(control) {
+  if (!(control instanceof HTMLInputElement) || control.type !== "range") return;
+  const [min, max, value] = [control.min, control.max, control.value].map(Number);
+  control.style.setProperty("--filled", `${(100 * (value - min)) / (max - min)}%`);
+}
+
+/**
+ * A box is never rewritten while what was typed in it is unsent, so IME composition is safe.
+ * @param {HTMLElement} element
+ * @param {Scene} scene
+ * @param {Edits} unsent
+ */
+export function showScene(element, scene, unsent) {
+  for (const control of /** @type {Control[]} */ (findAll(element, "[data-field]"))) {
+    const { field = "" } = control.dataset;
+    if (!(field in scene) || field in unsent) continue;
+    const isBeingMended = control === document.activeElement && control.matches('[aria-invalid="true"]');
+    if (readControl(control) !== scene[field] && !isBeingMended) writeControl(control, scene[field]);
+    showFill(control);
+  }
+  for (const button of findAll(element, ".choice [data-set]")) {
+    const edits = Object.entries(JSON.parse(button.dataset.set ?? "{}"));
+    button.setAttribute("aria-pressed", String(edits.every(([field, value]) => scene[field] === value)));
+  }
+  for (const part of findAll(element, "[data-when]")) {
+    const [field, values] = (part.dataset.when ?? "").split("=");
+    part.hidden = !values.split("|").includes(String(scene[field]));
+  }
+}
+
+/**
+ * The edits that stand in a text box. Text that came from another tab is in none, so nobody could mend it.
+ * @param {HTMLElement} element
+ * @param {Edits} edits
+ * @returns {Edits}
+ */
+export function typedEdits(element, edits) {
+  const boxes = /** @type {HTMLTextAreaElement[]} */ (findAll(element, "textarea[data-field]"));
+  return Object.fromEntries(
+    Object.entries(edits).filter(([field, text]) =>
+      boxes.some((box) => box.dataset.field === field && box.value === text),
+    ),
+  );
+}

@@ -1,0 +1,52 @@
+// Apply a patch to a panel's elements.
+/** @import { Panel } from "./panel.js" */
+/** @import { Patch, Problem } from "./protocol.js" */
+import { drawChart } from "./charts.js";
+import { find, findAll } from "./elements.js";
+import { showScene } from "./fields.js";
+import { fill } from "./slots.js";
+
+/**
+ * @param {Panel} panel It already holds the patch's scene.
+ * @param {Patch} patch
+ */
+export function showPatch(panel, patch) {
+  const { element, scene } = panel;
+  // Charts first: Plotly measures, and would have the page laid out once more for the new HTML.
+  for (const [name, chart] of Object.entries(patch.charts ?? {})) {
+    drawChart(find(element, `[data-chart="${name}"]`), chart, panel);
+  }
+  for (const [name, html] of Object.entries(patch.html ?? {}))
+    fill(find(element, `[data-slot="${name}"]`), html);
+  if (scene && (patch.scene || patch.html)) showScene(element, scene, panel.unsent);
+  for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {
+    for (const control of findAll(element, `[data-needs="${flag}"]`)) {
+      control.setAttribute("aria-disabled", String(!isSet));
+    }
+  }
+  if (patch.problem) showProblem(element, patch.problem);
+}
+
+/**
+ * Take down what an earlier answer left. A request that was cut short could not remove its own progress bar.
+ * @param {HTMLElement} element
+ */
+export function clearMessages(element) {
+  showProblem(element, null);
+  for (const slot of findAll(element, '[data-slot="progress"]')) fill(slot, "");
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Problem | null} problem
+ */
+export function showProblem(element, problem) {
+  const place = find(element, ".problem");
+  if (!problem && !place.textContent) return;
+  place.textContent = problem?.text ?? "";
+  for (const input of findAll(element, "input[data-field]")) {
+    const isInvalid = input.dataset.field === problem?.field && !input.matches("[type=range]");
+    input.setAttribute("aria-invalid", String(isInvalid));
+  }
+  if (problem) place.scrollIntoView({ block: "nearest" });
+}
