@@ -38,9 +38,12 @@ class Model:
     def tokenizer(self) -> Tokenizer:
         return self.predictor.tokenizer
 
-    def start(self, prompt: str = "", *, seed: int | None = None) -> Run:
-        """Begin a run. The model itself is not called until logits are needed."""
-        return Run.start(self.predictor, prompt, seed)
+    def start(self, prompt: str = "", *, seed: int | None = None, start_token: bool = False) -> Run:
+        """Begin a run. The model itself is not called until logits are needed.
+
+        `start_token` puts the start token first even if the tokenizer adds none, as `score` does.
+        """
+        return Run.start(self.predictor, prompt, seed, start_token=start_token)
 
     def score(self, text: str, *, window: int | None = None) -> Score:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""
@@ -61,9 +64,8 @@ class Model:
         length_penalty: float = 1.0,
     ) -> Continuation:
         """Follow the `width` most probable paths at once, and take the best."""
-        return _written(self.start(prompt), [BeamSearch(width, repetition_penalty, length_penalty)], tokens)[
-            0
-        ]
+        search = BeamSearch(width, repetition_penalty, length_penalty)
+        return _written(self.start(prompt), [search], tokens)[0]
 
     def sample(
         self,

@@ -73,7 +73,7 @@ def test_any_mix_of_steps_backs_choices_and_edits_equals_a_fresh_computation(
             )
         ids = list(run.ids)
         while len(ids) > 64:
-            del ids[:16]
+            del ids[1:17]
         assert np.abs(run.distribution().probs[:size] - fresh(reference(tiny_folder), ids, size)).max() < 1e-4
 
 
@@ -98,8 +98,18 @@ def test_a_prompt_gets_bos_before_it_and_nothing_after(tiny):
     assert tiny.start("").ids == (1,)
 
 
-def test_an_empty_context_is_the_end_token_where_there_is_no_bos_to_add(gpt2, reference):
-    assert np.abs(gpt2.start("").distribution().probs - fresh(reference(gpt2.name), [50256])).max() < 1e-4
+def test_an_empty_prompt_gets_the_start_token_and_keeps_it_as_generate_does(gpt2, reference):
+    run = gpt2.start("").step(GREEDY).step(GREEDY).step(GREEDY)
+    assert list(run.ids) == reference(gpt2.name).generate(do_sample=False, max_new_tokens=3)[0].tolist()
+    assert np.abs(run.distribution().probs - fresh(reference(gpt2.name), run.ids)).max() < 1e-4
+
+
+def test_a_start_token_never_leaves_the_window(tiny, gpt2):
+    assert tiny.start("猫" * 70).outside == range(1, 17)
+    plain, started = (gpt2.start(" a" * 1025, start_token=switch) for switch in (False, True))
+    assert (plain.prefix, plain.outside, plain.context) == ((), range(256), (257,) * 769)
+    assert (started.prefix, started.outside) == ((50256,), range(1, 257))
+    assert started.context == (50256, *plain.context)
 
 
 def test_rows_that_have_no_token_are_masked(tiny):

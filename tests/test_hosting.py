@@ -231,7 +231,7 @@ def test_the_api_gives_the_known_answers(api, gpt2):
     )
     assert after["nucleus_size"] == pytest.approx(1115, abs=2)
     score = api.predict("The dog bit the man.", GPT2, api_name="/score")
-    assert (score["total_bits"], score["complete"]) == (pytest.approx(38.333, abs=1e-3), True)
+    assert (score["total_bits"], score["complete"]) == (pytest.approx(39.673, abs=1e-3), True)
     run = gpt2.start("Once", seed=5)
     for _ in range(11):
         run = run.step()

@@ -8,6 +8,7 @@ import threading
 from html import unescape
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -75,12 +76,16 @@ def test_it_opens_on_a_scored_example_with_a_token_explained(visit, language):
 
 def test_the_chain_rule_is_worked_out_to_the_known_figures(visit):
     v = visit("perplexity", model=GPT2, text="犬が人をかんだ")
-    assert (v.facts["total_bits"], v.facts["bits_per_byte"]) == ("73.58", "3.504")
-    assert v.facts["probability"] == f"{2**-73.581 * 1e23:.2f}×10⁻²³"
-    assert "73.58 ÷ 7 characters = 10.512" in v.text("working_a")
-    assert "73.58 ÷ 21 bytes = 3.504" in v.text("working_a")
+    bits, per_character, per_byte = (
+        v.facts[n] for n in ("total_bits", "bits_per_character", "bits_per_byte")
+    )
+    assert float(bits) == pytest.approx(68.145, abs=0.01)
+    assert [float(per_character), float(per_byte)] == pytest.approx([68.145 / 7, 68.145 / 21], abs=1e-3)
+    assert float(v.facts["probability"].removesuffix("×10⁻²¹")) == pytest.approx(2**-68.145 * 1e21, abs=0.01)
+    assert f"{bits} ÷ 7 characters = {per_character}" in v.text("working_a")
+    assert f"{bits} ÷ 21 bytes = {per_byte}" in v.text("working_a")
     sizes = [row[1] for row in v.charts["size_a"]["table"]["rows"]]
-    assert sizes == ["21", str(len(gzip.compress("犬が人をかんだ".encode()))), "10"]
+    assert sizes == ["21", str(len(gzip.compress("犬が人をかんだ".encode()))), "9"]
 
 
 def test_a_split_character_is_whole_above_its_shaded_tokens(visit):
@@ -89,14 +94,16 @@ def test_a_split_character_is_whole_above_its_shaded_tokens(visit):
     assert "E9 (of 鬱)" in v.text("working_a")
 
 
-def test_a_clicked_token_shows_what_generate_shows_after_the_same_tokens(visit):
+def test_a_clicked_token_shows_what_the_model_gives_after_the_same_tokens(visit, reference):
+    p = reference(GPT2)(torch.tensor([[50256, 464, 3139, 286, 2869, 318]])).logits[0, -1].softmax(0)
     v = visit("perplexity", model=GPT2, text="The capital of Japan is Tokyo").act("inspect_a", 5)
     rows = v.charts["expected"]["table"]["rows"]
     assert [(row[3], float(row[1][:-1])) for row in rows[:2]] == [
-        ("262", pytest.approx(9.40, abs=0.01)),
-        ("11790", pytest.approx(6.73, abs=0.01)),
+        (str(i), pytest.approx(100 * p[i].item(), abs=0.01)) for i in p.topk(2).indices.tolist()
     ]
-    assert rows[1][4] == "this one" and v.facts["token_rank"] == "2"
+    rank = int((p >= p[11790]).sum())
+    assert [row[3] for row in rows if row[4] == "this one"] == ["11790"]
+    assert v.facts["token_rank"] == str(rank)
     assert sum(float(row[1][:-1]) for row in rows) == pytest.approx(100, abs=0.05)
     assert v.edit(text="The capital").scene["token"] == -1
 
@@ -107,11 +114,12 @@ def test_a_token_of_side_a_stays_chosen_when_only_side_b_changes(visit):
     assert v.act("inspect_b", 1).edit(text_b="a hat").scene["token"] == -1
 
 
-def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, monkeypatch):
+def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, smol, monkeypatch):
+    p = smol.start("日本の首都は東", start_token=True).distribution().probs[16736]
     v = visit("perplexity", model=SMOL, text="日本の首都は東京")
     monkeypatch.setattr(expected, "add_completions", add_completions)
     label, probability, *_ = v.act("inspect_a", 13).charts["expected"]["table"]["rows"][0]
-    assert label == "E4 BA → 京" and float(probability[:-1]) == pytest.approx(57.66, abs=0.1)
+    assert label == "E4 BA → 京" and float(probability[:-1]) == pytest.approx(100 * p, abs=0.1)
 
 
 @pytest.mark.parametrize("name", [GPT2, SMOL])
@@ -262,7 +270,8 @@ def test_two_long_texts_do_not_push_out_what_is_remembered_for_others(tiny_folde
 def test_a_file_is_scored_in_place_of_the_text(visit):
     v = visit("perplexity", model=GPT2).upload("file", "犬が人をかんだ。今日は天気がいい。".encode("cp932"))
     assert v.facts["characters"] == "17" and "upload.txt" in v.text("source")
-    assert v.edit(text="The dog bit the man.").facts["total_bits"] == "38.33" and not v.text("source")
+    assert float(v.edit(text="The dog bit the man.").facts["total_bits"]) == pytest.approx(39.673, abs=0.01)
+    assert not v.text("source")
 
 
 def test_exports_add_up_to_the_totals_and_keep_text_as_text(visit):
@@ -273,10 +282,10 @@ def test_exports_add_up_to_the_totals_and_keep_text_as_text(visit):
     assert "<" not in "".join(v.charts["along_b"]["data"][0]["hovertext"]).replace("<br>", "")
     rows = list(csv.DictReader(io.StringIO(v.act("export", "csv").downloaded().decode("utf-8-sig"))))
     assert sum(float(r["surprisal_bits"]) for r in rows if r["side"] == "A") == pytest.approx(
-        38.333, abs=1e-3
+        39.673, abs=1e-3
     )
     a, b = json.loads(v.act("export", "json").downloaded())
-    assert a["bits_per_byte"] == pytest.approx(1.9166, abs=1e-4)
+    assert a["bits_per_byte"] == pytest.approx(1.9837, abs=1e-4)
     assert b["text"] == typed == bytes.fromhex(" ".join(b["tokens"]["bytes"])).decode()
 
 
@@ -331,7 +340,8 @@ def test_one_endless_character_does_not_make_an_endless_page(visit):
 
 def test_a_score_can_be_drawn_without_a_page(gpt2):
     html = score_html(texts_in("en"), gpt2.score("The dog bit the man."))
-    assert "38.33" in html and html.count("data-token-id") == 6 and "<button" not in html
+    assert pytest.approx(39.673, abs=0.01) in map(float, re.findall(r"\d+\.\d+", html))
+    assert html.count("data-token-id") == 6 and "<button" not in html
 
 
 @pytest.mark.parametrize(

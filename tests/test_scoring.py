@@ -23,7 +23,7 @@ def bits_by_hand(network, context, token_id):
 
 @pytest.mark.parametrize(
     ("text", "bits", "per_byte"),
-    [("犬が人をかんだ", 73.581, 3.5039), ("The dog bit the man.", 38.333, 1.9166)],
+    [("犬が人をかんだ", 68.145, 3.2450), ("The dog bit the man.", 39.673, 1.9837)],
 )
 def test_gpt2_gives_the_known_scores(gpt2, text, bits, per_byte):
     score = gpt2.score(text)
@@ -33,11 +33,11 @@ def test_gpt2_gives_the_known_scores(gpt2, text, bits, per_byte):
     assert score.perplexity == pytest.approx(2 ** (bits / len(score.tokens)), rel=1e-3)
 
 
-def test_the_tokens_after_the_first_give_transformers_own_loss(gpt2, reference):
+def test_after_the_start_token_a_score_is_transformers_own_loss(gpt2, reference):
     score = gpt2.score("Counting came first. 猫 が好きです。Then the networks came.")
-    ids = torch.tensor([score.tokens.ids])
+    ids = torch.tensor([[50256, *score.tokens.ids]])
     loss = reference("openai-community/gpt2")(ids, labels=ids).loss.item()
-    assert score.surprisal[1:].mean() * math.log(2) == pytest.approx(loss, abs=1e-4)
+    assert score.surprisal.mean() * math.log(2) == pytest.approx(loss, abs=1e-4)
 
 
 def test_after_a_bos_token_the_perplexity_is_e_to_transformers_own_loss(tmp_path, reference):
@@ -59,23 +59,22 @@ def test_every_token_has_the_probability_and_entropy_that_a_run_shows(request, n
         run = run.choose(token_id)
 
 
-def test_a_text_longer_than_the_window_is_scored_in_full_as_the_oldest_quarter_leaves(
-    tiny, tiny_folder, reference
-):
+def test_a_text_longer_than_the_window_is_scored_in_full_and_bos_stays_first(tiny, tiny_folder, reference):
     score = tiny.score(LONG)
     ids = [1, *score.tokens.ids]
     assert score.count == len(ids) - 1 > 128
-    for position, start in [(64, 0), (65, 16), (80, 16), (81, 32), (129, 80)]:
-        expected = bits_by_hand(reference(tiny_folder), ids[start:position], ids[position])
+    for position, start in [(64, 1), (65, 17), (80, 17), (81, 33), (129, 81)]:
+        expected = bits_by_hand(reference(tiny_folder), [1, *ids[start:position]], ids[position])
         assert score.surprisal[position - 1] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("window", [1, 2, 3, 7])
-def test_a_window_below_eight_shows_exactly_so_many_tokens(tiny, tiny_folder, reference, window):
+def test_a_window_below_eight_shows_the_start_token_and_so_many_more(tiny, tiny_folder, reference, window):
     score = tiny.score(LONG[:40], window=window)
     ids = [1, *score.tokens.ids]
     expected = [
-        bits_by_hand(reference(tiny_folder), ids[max(0, n - window) : n], ids[n]) for n in range(1, len(ids))
+        bits_by_hand(reference(tiny_folder), [1, *ids[max(1, n - window) : n]], ids[n])
+        for n in range(1, len(ids))
     ]
     assert score.surprisal == pytest.approx(expected, abs=1e-3)
 
@@ -87,7 +86,7 @@ def test_a_score_read_on_after_a_stop_agrees_with_what_the_model_expected(tiny, 
     score = [unread, *islice(unread.read_on(), blocks)][-1].finish()
     assert score.complete and score.text == text
     for index in range(0, score.count, 7):
-        assert len(score.context(index)) <= window
+        assert score.context(index)[0] == 1 and len(score.context(index)) - 1 == score.seen(index) <= window
         assert score.probs[index] == pytest.approx(
             score.expected(index).probs[score.tokens.ids[index]], rel=1e-3
         )
@@ -100,7 +99,27 @@ def test_a_partial_score_divides_by_the_part_that_was_read(tiny):
     assert part.bits_per_byte == pytest.approx(part.surprisal.sum() / (3 * (part.count - 1)))
 
 
-def test_one_token_is_scored_from_the_empty_context(gpt2):
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("I am happy.", "I is happy."), ("He walks home.", "He walk home."), ("We were late.", "We was late.")],
+)
+def test_a_verb_that_agrees_with_the_first_word_costs_fewer_bits(gpt2, right, wrong):
+    assert gpt2.score(right).total_bits < gpt2.score(wrong).total_bits
+
+
+def test_a_run_with_the_start_token_shows_the_figure_of_a_score(gpt2):
+    run, score = gpt2.start("I", start_token=True), gpt2.score("I am")
+    assert (gpt2.start("I").ids, run.ids, score.start_token) == ((40,), (50256, 40), 50256)
+    assert run.distribution().probs[716] == pytest.approx(score.probs[1], rel=1e-3)
+
+
+def test_an_ngram_has_no_start_token():
+    ngram = pg.train_ngram("abab")
+    assert ngram.score("ab").start_token is None
+    assert ngram.start("a", start_token=True).ids == ngram.start("a").ids
+
+
+def test_one_token_is_scored_from_the_start_token(gpt2):
     score = gpt2.score("The")
     assert score.context(0) == (50256,)
     assert score.perplexity == pytest.approx(1 / gpt2.start("").distribution().probs[464], rel=1e-4)

@@ -22,7 +22,7 @@ from playground.tokens.tokens import Tokens
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Score:
-    """Each token has the probability that a run gives it after the same tokens.
+    """Each token has the probability that a run with the start token gives it after the same tokens.
 
     While a text is still being read, the figures are for the tokens read so far.
     """
@@ -30,7 +30,7 @@ class Score:
     predictor: Predictor
     tokens: Tokens
     window: int
-    """The most tokens that the model was shown at once."""
+    """The most tokens that the model was shown at once. A shrunken window does not count the start token."""
     surprisal: Floats = field(default_factory=lambda: np.empty(0))
     """-log2 p of each token. Infinite where the model gave it no chance."""
     entropy: Floats = field(default_factory=lambda: np.empty(0))
@@ -52,7 +52,7 @@ class Score:
         done = self.count
         table = np.empty((2, len(self.tokens)))
         table[:, :done] = self.surprisal, self.entropy
-        first = len(self.predictor.tokenizer.prefix_ids) + done
+        first = len(self._prefix) + done
         for reading in self.predictor.read_all(self._ids, first, self.window):
             start, done = done, done + len(reading.surprisal)
             table[:, start:done] = np.abs(reading)  # A certain token costs 0 bits, not -0.
@@ -64,6 +64,11 @@ class Score:
         for longer in self.read_on():
             score = longer
         return score
+
+    @property
+    def start_token(self) -> int | None:
+        """The id at the head of every context. It is not scored. N-gram and neural models have none."""
+        return next(iter(self.predictor.start_ids), None)
 
     @property
     def count(self) -> int:
@@ -122,8 +127,12 @@ class Score:
 
     def context(self, index: int) -> Context:
         """The ids that the model was shown to predict token `index`."""
-        end = len(self.predictor.tokenizer.prefix_ids) + check_whole("index", index, 0, len(self.tokens) - 1)
-        return self._ids[self.predictor.window_start(end, self.window) : end] or (self.predictor.empty_id,)
+        return self.predictor.context(self._before(index), self.window)
+
+    def seen(self, index: int) -> int:
+        """How many of the text's own tokens are in that context."""
+        before = self._before(index)
+        return len(before) - max(len(self._prefix), self.predictor.outside(before, self.window).stop)
 
     def expected(self, index: int) -> Distribution:
         """What the model expected in place of token `index`."""
@@ -135,9 +144,16 @@ class Score:
             f"perplexity={self.perplexity:.3f}, bits_per_byte={self.bits_per_byte:.4f})"
         )
 
+    @property
+    def _prefix(self) -> Context:
+        return self.predictor.prefix(start_token=True)
+
     @lazy
     def _ids(self) -> Context:
-        return (*self.predictor.tokenizer.prefix_ids, *self.tokens.ids)
+        return (*self._prefix, *self.tokens.ids)
+
+    def _before(self, index: int) -> Context:
+        return self._ids[: len(self._prefix) + check_whole("index", index, 0, len(self.tokens) - 1)]
 
     def _per(self, units: int) -> float:
         return self.total_bits / units if units else math.nan

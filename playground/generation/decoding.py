@@ -117,7 +117,7 @@ Strategy = Sample | BeamSearch
 def decode(start: Run, strategies: Sequence[Strategy], tokens: int) -> Iterator[tuple[Strategy, ...]]:
     """Write up to `tokens` tokens after `start` by each strategy. Yields them all after every step."""
     tokens, states = check_whole("tokens", tokens, 1), list(strategies)
-    room = max(_TOKENS_AT_ONCE - len(start.predictor.context(start.ids)), _TOKENS_AT_ONCE // 3) // tokens
+    room = max(_TOKENS_AT_ONCE - len(start.context), _TOKENS_AT_ONCE // 3) // tokens
     while batch := _next_batch(states, room):
         work.checkpoint()
         runs = {

@@ -26,21 +26,40 @@ class Run:
     prompt: Tokens
     seed: int
     chosen: tuple[int, ...] = ()
+    start_token: bool = False
+    """Put the start token first even if the tokenizer adds none, as scoring does."""
 
     @classmethod
-    def start(cls, predictor: Predictor, prompt: str, seed: int | None = None) -> "Run":
+    def start(
+        cls, predictor: Predictor, prompt: str, seed: int | None = None, *, start_token: bool = False
+    ) -> "Run":
         seed = new_seed() if seed is None else check_seed(seed)
-        return cls(predictor, predictor.tokenizer.tokenize(prompt), seed)
+        return cls(predictor, predictor.tokenizer.tokenize(prompt), seed, start_token=start_token)
+
+    @property
+    def prefix(self) -> Context:
+        """The ids before the prompt. An empty prompt gets the start token, as in transformers' `generate`."""
+        return self.predictor.prefix(start_token=self.start_token or not self.prompt.ids)
 
     @lazy
     def ids(self) -> Context:
-        """Everything so far: what the tokenizer puts first, the prompt, and the chosen ids."""
-        return (*self.predictor.tokenizer.prefix_ids, *self.prompt.ids, *self.chosen)
+        """Everything so far: the prefix, the prompt, and the chosen ids."""
+        return (*self.prefix, *self.prompt.ids, *self.chosen)
+
+    @property
+    def outside(self) -> range:
+        """The positions in `ids` that have left the window. A start token never does."""
+        return self.predictor.outside(self.ids)
+
+    @property
+    def context(self) -> Context:
+        """What the model is given to predict the next token."""
+        return self.predictor.context(self.ids)
 
     @lazy
     def logits(self) -> Logits:
         """For the next token, by id."""
-        return self.predictor.predict([self.predictor.context(self.ids)])[0]
+        return self.predictor.predict([self.context])[0]
 
     @lazy
     def continuation(self) -> Tokens:
@@ -101,7 +120,5 @@ def prefetch_logits(runs: Sequence[Run]) -> None:
     """Compute the logits of several runs of one model as a batch."""
     if runs:
         predictor = runs[0].predictor
-        for run, logits in zip(
-            runs, predictor.predict([predictor.context(run.ids) for run in runs]), strict=True
-        ):
+        for run, logits in zip(runs, predictor.predict([run.context for run in runs]), strict=True):
             vars(run)["logits"] = logits  # Where `lazy` keeps it.

@@ -82,9 +82,14 @@ class FixedWindowModel(Predictor):
         for start in range(first, len(ids), self.block):
             yield self.score_rows(*self.rows(ids, start, min(start + self.block, len(ids)), window))
 
-    def window_start(self, length: int, window: int | None = None) -> int:
+    @property
+    def start_ids(self) -> Context:
+        """None: the training text is one stream, with no token that marks a start."""
+        return ()
+
+    def outside(self, ids: Context, window: int | None = None) -> range:
         """The window slides one token at a time, since there is nothing cached to keep."""
-        return max(0, length - (window or self.window))
+        return range(max(0, len(ids) - (window or self.window)))
 
     def row(self, context: Context) -> Ids:
         row: Ids = self.rows((*context, self.empty_id), len(context), len(context) + 1)[0][0]

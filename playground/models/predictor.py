@@ -1,5 +1,6 @@
 """All that generation and scoring need from a model, whatever its kind."""
 
+import math
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,34 +66,52 @@ class Predictor(ABC):
         """What caches are keyed by. Two models may share a name."""
         return uuid.uuid4().hex
 
-    def window_start(self, length: int, window: int | None = None) -> int:
-        """How many of `length` tokens lie before the window, or before a smaller `window`.
+    @property
+    def start_ids(self) -> Context:
+        """The start token: what the tokenizer puts before a text, or else the model's BOS or EOS."""
+        return self.tokenizer.prefix_ids or (self.empty_id,)
 
-        The oldest quarter leaves at once, so the steps in between share one cached start.
-        """
-        window = window or self.window
-        quarter = max(1, window // 4)
-        return max(0, -(-(length - window) // quarter) * quarter)
+    def prefix(self, *, start_token: bool) -> Context:
+        """The ids before a text: the tokenizer's own or, if it adds none, the start token when asked for."""
+        return self.tokenizer.prefix_ids or (self.start_ids if start_token else ())
 
-    def context(self, ids: Context) -> Context:
+    def outside(self, ids: Context, window: int | None = None) -> range:
+        """The positions in `ids` that the model's window, or a shrunken `window`, has no room for."""
+        return self._outside(ids, len(ids), window)
+
+    def context(self, ids: Context, window: int | None = None) -> Context:
         """What the model is given to predict the token after `ids`."""
-        return ids[self.window_start(len(ids)) :] or (self.empty_id,)
+        outside = self.outside(ids, window)
+        return ids[: outside.start] + ids[outside.stop :] or (self.empty_id,)
 
     def read_all(self, ids: Context, first: int, window: int | None = None) -> Iterator[TokenScores]:
-        """Like `read`, for any length and from 0 on: each token gets the context that a run would give it."""
-        return self.read_each(self._windows(ids, first, window or self.window))
+        """Like `read`, for any length: each token gets the context that a run would give it."""
+        return self.read_each(self._windows(ids, first, window))
 
     def read_each(self, windows: Iterable[tuple[Context, int]]) -> Iterator[TokenScores]:
         """`read(ids, first)` for each in turn. A model may take several at once."""
         for ids, first in windows:
             yield from self.read(ids, first)
 
-    def _windows(self, ids: Context, first: int, window: int) -> Iterator[tuple[Context, int]]:
-        if first == 0 and ids:
-            yield (self.empty_id, ids[0]), 1
-            first = 1
+    def _outside(self, ids: Context, length: int, window: int | None) -> range:
+        """Of `ids[:length]`. The oldest quarter leaves at once, so the steps in between stay cached."""
+        head, room = self._head_and_room(ids, window)
+        quarter = max(1, min(room, (window or self.window) // 4))
+        excess = max(0, length - head - room)
+        return range(head, head + math.ceil(excess / quarter) * quarter)
+
+    def _head_and_room(self, ids: Context, window: int | None) -> tuple[int, int]:
+        """The length of the start token that `ids` begin with, and how many tokens fit after it.
+
+        It never leaves. It takes a place in the model's own window, but a shrunken one does not count it.
+        """
+        head = len(self.start_ids) if ids[: len(self.start_ids)] == self.start_ids else 0
+        return head, min(window or self.window, self.window - head)
+
+    def _windows(self, ids: Context, first: int, window: int | None) -> Iterator[tuple[Context, int]]:
+        head, room = self._head_and_room(ids, window)
         while first < len(ids):
-            start = self.window_start(first, window)
-            end = min(len(ids), start + window + 1)
-            yield ids[start:end], first - start
+            outside = self._outside(ids, first, window)
+            end = min(len(ids), outside.stop + room + 1)
+            yield ids[:head] + ids[outside.stop : end], first - len(outside)
             first = end

@@ -22,10 +22,10 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     remarks = []
     if run.ended:
         remarks.append(t("generate.ended"))
-    if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
+    if run.predictor.window and (outside := len(run.outside)):
         window = t("count.tokens", n=run.predictor.window)
         remarks.append(t("generate.outside", window=window, n=outside))
-    if code := run.predictor.remark(run.predictor.context(run.ids)):
+    if code := run.predictor.remark(run.context):
         # It comes and goes from step to step, and a line of its own would move the buttons.
         remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
     remarks += prompt_remarks(t, run)

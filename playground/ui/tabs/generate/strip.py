@@ -22,16 +22,19 @@ _CHUNKS, _CHUNK = 16, 128
 _OUTSIDE, _INSIDE = Extra(classes="outside"), Extra()
 
 
-def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: int = 0) -> None:
+def draw_prompt(
+    page: Page, tokenizer: Tokenizer, prompt: Tokens, prefix: Sequence[int], outside: range
+) -> None:
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
-    t, prefix = page.t, tokenizer.prefix_ids
-    first_inside = window_start - len(prefix)
+    t = page.t
+    first_inside = outside.stop - len(prefix)
     hidden = max(0, min(len(prompt) - _MOST_PROMPT_TOKENS, first_inside)) // _CHUNK * _CHUNK
     shown = list(extents(prompt, group_start(prompt, int(prompt.offsets[hidden, 0])) if hidden else 0))
     if hidden:
         head = [t.render("generate.earlier", n=shown[0].first + len(prefix))]
     else:
-        added = Extra(note=t("strip.added"), classes="outside" * bool(window_start))
+        note = t("strip.added" if tokenizer.prefix_ids else "strip.start")
+        added = Extra(note=note, classes="outside" * (0 in outside))
         head = [strip.special_card(t, prompt.vocabulary, token_id, added) for token_id in prefix]
 
     def extra(index: int) -> Extra:
@@ -43,7 +46,7 @@ def draw_prompt(page: Page, tokenizer: Tokenizer, prompt: Tokens, window_start: 
 def draw_generated(page: Page, run: Run) -> None:
     t, probabilities, tokens = page.t, probabilities_of(run), run.continuation
     before = len(run.ids) - len(run.chosen)
-    first_inside = run.predictor.window_start(len(run.ids)) - before
+    first_inside = run.outside.stop - before
 
     def extra(index: int) -> Extra:
         hint = t("strip.had", probability=precise(probabilities[index]))

@@ -54,16 +54,16 @@ def _sketch(page: Page, scene: GenerateScene) -> None:
 
 
 def _draw_main(page: Page, scene: GenerateScene, run: Run) -> None:
-    identity, start = run.predictor.identity, run.predictor.window_start(len(run.ids))
+    identity = run.predictor.identity
 
     def draw_prompt() -> None:
-        strip.draw_prompt(page, run.predictor.tokenizer, run.prompt, start)
+        strip.draw_prompt(page, run.predictor.tokenizer, run.prompt, run.prefix, run.outside)
 
     def draw_rest() -> None:
         draw_remarks(page, run, scene.model)
         strip.draw_generated(page, run)
 
-    page.part("prompt", (identity, scene.prompt, start), draw_prompt)
+    page.part("prompt", (identity, scene.prompt, run.outside), draw_prompt)
     page.part("run", (identity, scene.prompt, scene.chosen), draw_rest)
     page.part(
         "preset",
@@ -72,7 +72,7 @@ def _draw_main(page: Page, scene: GenerateScene, run: Run) -> None:
     )
     if scene.view == "token":
         page.forget("next")
-    if not run.predictor.knows(run.predictor.context(run.ids)):
+    if not run.predictor.knows(run.context):
         page.flush()  # The strip does not wait for the model.
     draw_prediction(page, scene, run)
 
@@ -89,9 +89,12 @@ def _draw_while_loading(page: Page, scene: GenerateScene) -> None:
     with suppress(Problem):
         tokenizer = page.tokenizer(loading.name)
         prompt = tokenizer.tokenize(scene.prompt)
-        start = max(0, len(prompt) - page.host.settings.window)
+        prefix = tokenizer.prefix_ids
+        outside = range(len(prefix), len(prefix) + len(prompt) - page.host.settings.window)
         page.part(
-            "prompt", (loading.name, scene.prompt), lambda: strip.draw_prompt(page, tokenizer, prompt, start)
+            "prompt",
+            (loading.name, scene.prompt),
+            lambda: strip.draw_prompt(page, tokenizer, prompt, prefix, outside),
         )
         strip.clear_generated(page)
         page.chart("next", None)

@@ -88,7 +88,7 @@ def _draw(page: Page, side: Side, index: int) -> None:
         letter=side.letter,
         context=label_html(_quote(score, context) if score.window else ()),
         token=label_html(token_label(t, score.tokens, index)),
-        seen=min(len(context), score.window) if index else 0,
+        seen=score.seen(index),
         place=index + 1,
         is_worst=score.complete and bits == score.surprisal.max(),
         is_possible=p > 0,
@@ -142,4 +142,4 @@ def _run(score: Score, index: int) -> Run:
 
 def _is_as_in_a_run(score: Score, index: int) -> bool:
     """Not so if a shrunk window has hidden some of the context."""
-    return score.predictor.context(_run(score, index).ids) == score.context(index)
+    return _run(score, index).context == score.context(index)

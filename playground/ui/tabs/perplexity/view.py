@@ -95,8 +95,8 @@ def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | Non
         page.html(f"strip_{letter}", cards)
 
     def draw_totals() -> None:
-        length = len(score.predictor.tokenizer.prefix_ids) + len(score.tokens)
-        page.render(f"head_{letter}", "perplexity.head", side=side, slides=length - 1 > score.window)
+        last = len(score.tokens) - 1
+        page.render(f"head_{letter}", "perplexity.head", side=side, slides=score.seen(last) < last)
         page.html(f"totals_{letter}", widget.totals(t, score))
         facts = widget.figures(score) | {
             "model": side.title,

@@ -44,7 +44,7 @@ def predicted(page: Page, run: Run) -> Prediction:
 def remark_on(page: Page, slot: str, run: Run) -> None:
     """Say in `slot` why the model may not be reading the text as it was meant."""
     t, notes = page.t, []
-    if run.predictor.window and (outside := run.predictor.window_start(len(run.ids))):
+    if run.predictor.window and (outside := len(run.outside)):
         notes.append(t("sampling.outside", n=outside, window=t("count.tokens", n=run.predictor.window)))
     notes += prompt_remarks(t, run)
     page.render(slot, "sampling.notes", notes=notes, wrong=False)
