@@ -1,5 +1,7 @@
 """Batching, caching and taking turns. The engine is held at a gate, so nothing here depends on timing."""
 
+import multiprocessing
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -124,3 +126,21 @@ def test_answers_stay_right_when_the_cache_overflows(model, tiny):
     assert model.predictor._passes.tree.capacity < 150 * 60 / 3
     for batch in (contexts, [(*context, 7) for context in contexts]):
         assert np.allclose(model.predictor.predict(batch), tiny.predictor.predict(batch), atol=1e-4)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_forked_after_a_prediction_can_predict(model, tiny):
+    expected = tiny.start("a red hat ok").logits
+    model.start("a red hat").distribution()
+    fork = multiprocessing.get_context("fork")
+    receiving, sending = fork.Pipe(duplex=False)
+    child = fork.Process(target=lambda: sending.send(model.start("a red hat ok").logits))
+    child.start()
+    try:
+        assert receiving.poll(60)
+        assert np.allclose(receiving.recv(), expected, atol=1e-4)
+    finally:
+        child.kill()
+        child.join()
+    assert np.allclose(model.start("a red hat ok").logits, expected, atol=1e-4)

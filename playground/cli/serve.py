@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import urllib.request
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "share": {"action": "store_true", "help": "also get a temporary public link from Gradio"},
     "download": {"action": "store_true", "help": "download all that a lesson needs, and exit"},
+    "device": {"help": "cpu, cuda, cuda:N or mps (a GPU if there is one that works, or else the CPU)"},
     "window": {"type": int, "help": f"the most tokens that a model reads at once ({Settings.window})"},
     "cache-mb": {
         "type": int,
@@ -69,12 +71,15 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
             )
     except Problem as problem:
         parser.error(str(problem))
+    if given["device"] and not re.fullmatch(r"cpu|mps|cuda(:\d+)?", given["device"]):
+        parser.error(f"--device must be cpu, cuda, cuda:N or mps, not {given['device']!r}")
     everywhere = given["lan"] or "SPACE_ID" in environment
     settings = Settings(
         models=tuple(given["model"] or ()),
         tokenizers=tuple(given["tokenizer"] or ()),
         host=given["host"] or ("0.0.0.0" if everywhere else Settings.host),
         share=given["share"],
+        device=given["device"],
         **numbers,
     )
     if settings.public and "cache_mb" not in numbers:

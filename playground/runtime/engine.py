@@ -5,10 +5,11 @@ batched without a timer. One thread also keeps two models from fighting over the
 """
 
 import atexit
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -46,6 +47,18 @@ class Runner(Protocol):
 
 class Engine:
     def __init__(self) -> None:
+        self._reset()
+        if hasattr(os, "register_at_fork"):  # Windows has no fork.
+            # A fork waits for the pass to end, or the child would inherit half-written keys and values.
+            os.register_at_fork(
+                before=lambda: self._passing.acquire(),
+                after_in_parent=lambda: self._passing.release(),
+                after_in_child=self._reset,
+            )
+
+    def _reset(self) -> None:
+        """A forked child has neither the engine's thread nor those that were waiting for it."""
+        self._passing = threading.RLock()
         self._tasks: list[Task] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
@@ -108,9 +121,8 @@ class Engine:
             ready = [task for task in self._tasks if task.work.urgency < Urgency.SPARE] or self._tasks
             runner = ready[0].runner
             batch = [task for task in ready if task.runner is runner]
-            self._tasks = sorted(
-                self._tasks, key=lambda task: task.runner is runner
-            )  # Others go first next time.
+            # The other runners go first next time.
+            self._tasks = sorted(self._tasks, key=lambda task: task.runner is runner)
             return batch
 
     def _advance(self, batch: list[Task]) -> None:
@@ -125,7 +137,8 @@ class Engine:
 
         try:
             shared = time.monotonic() < self._shared_until
-            batch[0].runner.advance(batch, shared=shared, interrupted=interrupted)
+            with self._passing:
+                batch[0].runner.advance(batch, shared=shared, interrupted=interrupted)
         except Exception as error:
             for task in batch:
                 if not task.result.done():
@@ -138,6 +151,16 @@ class _Call:
 
     def advance(self, tasks: Sequence[Task], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         tasks[0].result.set_result(self.function())
+
+
+def beside_the_engine(function: Callable[[], T]) -> T:
+    """Do seconds of torch work, such as loading a model, on a thread that ends with it.
+
+    A thread that has run torch keeps its OpenMP workers until it ends. With two such threads alive,
+    OpenMP stops spinning between operations, and every step takes over half as long again.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function).result()
 
 
 ENGINE = Engine()

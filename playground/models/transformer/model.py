@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,7 +17,7 @@ from playground.problems import Problem, check_whole
 from playground.resources.hub import Progress
 from playground.runtime import work
 from playground.runtime.cache import MB, Cache
-from playground.runtime.engine import ENGINE, Runner
+from playground.runtime.engine import ENGINE, Runner, beside_the_engine
 from playground.runtime.work import Urgency
 from playground.tokens.tokenizer import FileTokenizer
 
@@ -34,10 +33,7 @@ class Transformer(Predictor):
         self.name = name
         self.tokenizer = FileTokenizer(name, (folder / "tokenizer.json").read_bytes())
         self.device = device or best_device()
-        # A thread that has run torch keeps its OpenMP workers until it ends. With two such threads alive,
-        # OpenMP stops spinning between operations, and every step takes over half as long again.
-        with ThreadPoolExecutor(1) as passing:
-            self._network, self.nbytes = passing.submit(load_network, name, folder, self.device).result()
+        self._network, self.nbytes = beside_the_engine(lambda: load_network(name, folder, self.device))
         network = self._network
 
         config = network.config.get_text_config()

@@ -33,7 +33,11 @@ class Host:
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
         self._models = Loader(
             lambda name, progress: load_model(
-                name, window=settings.window, cache_mb=settings.cache_mb, progress=progress
+                name,
+                window=settings.window,
+                cache_mb=settings.cache_mb,
+                device=settings.device,
+                progress=progress,
             ),
             lambda model: model.predictor.nbytes + settings.cache_mb * MB,
             settings.memory_mb * MB,

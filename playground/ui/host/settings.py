@@ -13,6 +13,8 @@ class Settings:
     host: str = "127.0.0.1"
     port: int | None = None
     share: bool = False
+    device: str | None = None
+    """Where transformers run. By default on a GPU, if there is one that works."""
     window: int = 1024
     cache_mb: int = 160
     """For each loaded model's past contexts."""
