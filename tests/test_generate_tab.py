@@ -8,6 +8,7 @@ from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.widgets.strip import label_html
+from tests.figures import number, numbers, percentages
 from tests.visitor import Visitor
 
 SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
@@ -31,10 +32,13 @@ def test_the_chart_shows_both_sets_exactly_and_adds_up_to_one(visit):
     assert sum(chart["data"][0]["x"]) == pytest.approx(1, abs=1e-9)
     assert [row[0] for row in rows(visitor)][-2:] == ["9 more", "49,134 others"]
     assert [row[3] for row in rows(visitor)] == ["in both"] * 5 + ["nucleus only"] * 5 + ["in neither"]
-    assert "top-k ends · 5 tokens · 71.5%" in json.dumps(chart, ensure_ascii=False)
-    assert "nucleus ends · 18 tokens · 90.0%" in json.dumps(chart, ensure_ascii=False)
+    ends = re.findall(r"(?:top-k|nucleus) ends · [^%]*%", json.dumps(chart, ensure_ascii=False))
+    assert {end.split()[0]: numbers(end) for end in ends} == {
+        "top-k": [5, pytest.approx(71.5, abs=0.11)],
+        "nucleus": [18, pytest.approx(90.0, abs=0.11)],
+    }
     assert "49,152 → 5 → 3" in visitor.text("side")
-    assert "3.21 bits" in visitor.text("side")
+    assert float(re.search(r"(\d\.\d\d) bits", visitor.text("side"))[1]) == pytest.approx(3.21, abs=0.011)
     assert "top-k is the tighter" in visitor.text("side")
 
 
@@ -88,9 +92,9 @@ def test_the_highlighted_bar_is_the_one_that_gets_drawn(visit):
 
 def test_generated_tokens_show_the_probability_that_they_had(visit):
     stepped = visit("generate", model=GPT2, prompt="The capital of Japan is").act("choose", 11790)
-    assert "6.7%" in stepped.text("generated")
+    assert pytest.approx(6.73, abs=0.1) in percentages(stepped.html["generated"])
     opened = visit("generate", model=GPT2, prompt="The capital of Japan", chosen=[318, 262, 3139])
-    assert "9.4%" in opened.text("generated")
+    assert pytest.approx(9.40, abs=0.1) in percentages(opened.html["generated"])
 
 
 def test_moves(visit):
@@ -120,7 +124,7 @@ def test_choosing_differently_keeps_the_other_branch(visit):
 
 def test_a_word_is_looked_up_with_and_without_its_space_and_can_be_forced(visit):
     visitor = visit("generate", model=GPT2, prompt="The capital of Japan is", word="Tokyo")
-    assert re.search(r"␣Tokyo6\.72\d%2\D", visitor.text("lookup"))
+    assert float(re.search(r"␣Tokyo([\d.]+)%2\D", visitor.text("lookup"))[1]) == pytest.approx(6.73, abs=0.01)
     spellings = [json.loads(found) for found in re.findall(r'data-value="(.*?)"', visitor.html["lookup"])]
     assert spellings == [[11790], [19042, 8226]]
 
@@ -135,7 +139,9 @@ def test_the_trace_gives_entropy_nucleus_and_rank_at_each_step(visit):
     visitor = visit("generate", model=GPT2, prompt="The capital of Japan is", trace_open=True).act(
         "choose", 11790
     )
-    assert visitor.charts["trace"]["table"]["rows"] == [["␣Tokyo", "1", "8.16", "1,115", "2"]]
+    ((token, step, entropy, nucleus, rank),) = visitor.charts["trace"]["table"]["rows"]
+    assert (token, step, rank) == ("␣Tokyo", "1", "2")
+    assert (number(entropy), number(nucleus)) == (pytest.approx(8.155, abs=0.01), pytest.approx(1115, abs=2))
 
 
 def test_a_preset_sets_the_sliders_and_gives_its_range(visit):

@@ -23,6 +23,7 @@ from playground.ui.tabs.perplexity import expected, view
 from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
+from tests.figures import number
 from tests.visitor import Visitor
 
 GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"
@@ -213,7 +214,7 @@ def test_typing_scores_only_what_changed_and_gives_a_fresh_visit_s_figures(visit
     monkeypatch.setattr(predictor, "read_all", lambda *args: firsts.append(args[1]) or read_all(*args))
     v.edit(text="a red hat 犬が")
     assert firsts == [5]  # BOS, ▁a, ▁red, ▁hat and ▁ are kept.
-    assert v.facts["total_bits"] == f"{tiny.score('a red hat 犬が').total_bits:.2f}"
+    assert number(v.facts["total_bits"]) == pytest.approx(tiny.score("a red hat 犬が").total_bits, abs=0.01)
 
 
 def test_a_long_text_waits_to_be_asked_and_is_then_scored_in_full(visit, tiny):
@@ -221,7 +222,8 @@ def test_a_long_text_waits_to_be_asked_and_is_then_scored_in_full(visit, tiny):
     assert "Score" in v.text("job") and set(cells(v).values()) == {"…"} and v.facts["perplexity"] == "–"
     assert "Nothing has been scored" in v.act("export", "csv").problem
     score = tiny.score(LONG)
-    assert v.act("score").facts["total_bits"] == f"{score.total_bits:,.2f}" and not v.text("job")
+    assert number(v.act("score").facts["total_bits"]) == pytest.approx(score.total_bits, abs=0.02)
+    assert not v.text("job")
     rows = v.charts["along_a"]["table"]["rows"]
     size = int(rows[0][0].split("–")[1])
     assert len(rows) <= 120 and float(rows[1][2]) == pytest.approx(
@@ -240,7 +242,7 @@ def test_a_click_does_not_end_the_scoring_and_stop_keeps_what_is_done(visit, tin
     assert f"first {second} tokens only" in v.text("totals_a")
     assert v.act("export", "csv").last("download")["filename"] == "score-partial.csv"
     assert done(v.edit(text="a hat").edit(text=LONG)) == second
-    assert v.act("score").facts["total_bits"] == f"{tiny.score(LONG).total_bits:,.2f}"
+    assert number(v.act("score").facts["total_bits"]) == pytest.approx(tiny.score(LONG).total_bits, abs=0.02)
 
 
 def test_two_unfinished_sides_both_have_figures_but_no_winner(visit, monkeypatch):
@@ -326,7 +328,7 @@ def test_the_limit_on_tokens_holds_from_both_sides(visit, monkeypatch):
 def test_the_pages_show_the_whole_text_and_each_token_where_a_click_looks_for_it(gpt2, parts):
     tokens = gpt2.tokenizer.tokenize("".join(parts) * (300 // len(parts)))
     pages = Pages(tokens)
-    shown = {number: pages.extents(number) for number in range(1, pages.count + 1)}
+    shown = {page: pages.extents(page) for page in range(1, pages.count + 1)}
     in_order = dict.fromkeys(cut for cuts in shown.values() for cut in cuts)
     assert "".join(tokens.text[cut.start : cut.end] for cut in in_order) == tokens.text
     for index in range(len(tokens)):

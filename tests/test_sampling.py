@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import playground as pg
+from playground.sampling import ranking
 from playground.sampling.draw import random_number
 
 FIVE = np.log([0.5, 0.3, 0.1, 0.08, 0.02])
@@ -154,3 +155,21 @@ def test_the_extreme_random_numbers_draw_survivors():
 def test_cooling_falls_in_a_line_and_then_stays(position, temperature):
     d = pg.Sampler(temperature=2, final_temperature=0.5, cooling_steps=4).apply([1, 0], position=position)
     assert d.probs[0] / d.probs[1] == pytest.approx(math.exp(1 / temperature))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([1, 3, 500, 10**9]))
+def test_a_large_vocabulary_is_ranked_as_a_stable_sort_ranks_it(seed, levels):
+    z = np.random.default_rng(seed).integers(-levels, levels, 3000).astype(float)
+    z[::7], z[1::50] = -np.inf, -0.0
+    expected = sorted(range(len(z)), key=lambda i: -z[i])
+    assert ranking.ranking(z).tolist() == ranking.plain_ranking(z).tolist() == expected
+
+
+def test_a_slider_does_not_sort_again_but_changed_logits_do(monkeypatch):
+    logits, sorts, argsort = np.random.default_rng(0).normal(size=5000), [], np.argsort
+    monkeypatch.setattr(np, "argsort", lambda z: sorts.append(1) or argsort(z))
+    for sampler in (pg.Sampler(), pg.Sampler(temperature=0.5), pg.Sampler(top_k=3, top_p=0.5)):
+        sampler.apply(logits)
+    assert len(sorts) == 1
+    logits[17] = 99
+    assert pg.Sampler().apply(logits).order[0] == 17

@@ -119,3 +119,10 @@ def test_repetition_and_variety_follow_their_definitions(tiny):
 def test_a_bad_argument_is_named(tiny, method, name):
     with pytest.raises(ValueError, match=name):
         getattr(tiny, method)("a", **{name: 0})
+
+
+def test_strategies_wait_their_turn_when_the_key_value_cache_is_full(tiny, monkeypatch):
+    start = tiny.start("a red")  # Three ids, with BOS.
+    monkeypatch.setattr(tiny.predictor, "cache_tokens", 3 + 2 * 5)
+    first = next(pg.decode(start, [pg.Sample(seed=seed) for seed in range(4)], tokens=5))
+    assert [len(state.best.chosen) for state in first] == [1, 1, 0, 0]

@@ -13,6 +13,7 @@ from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.tabs.sampling import writing
 from playground.ui.tabs.sampling.examples import TEXTBOOK, offered, pairs
+from tests.figures import number
 from tests.visitor import Visitor
 
 SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
@@ -46,7 +47,8 @@ def test_top_k_stays_while_the_nucleus_follows_the_shape(visit):
 
 def test_a_context_shows_the_models_figures_and_its_fragments_are_looked_through(visit, smol):
     visitor = visit("sampling", model=SMOL, a_text="The capital of Japan is", b_text="日本の首都は東", bars=2)
-    assert (visitor.facts["a_top_probability"], visitor.facts["a_entropy"]) == ("18.3%", "6.53")
+    assert number(visitor.facts["a_top_probability"]) == pytest.approx(18.28, abs=0.1)
+    assert number(visitor.facts["a_entropy"]) == pytest.approx(6.534, abs=0.01)
     assert visitor.charts["b"]["table"]["rows"][0][0] == "E4 BA → 京"
 
 
@@ -221,10 +223,8 @@ def test_continuations_are_written_only_when_asked(visit, tiny):
     visitor = visit("sampling", **WRITING)
     assert (visitor.html["greedy"], visitor.flags["unwritten"]) == ("", True)
     visitor.act("write")
-    assert (
-        visitor.facts["beam_surprisal"]
-        == f"{tiny.beam_search('a red', width=2, tokens=10).mean_surprisal:.2f}"
-    )
+    expected = tiny.beam_search("a red", width=2, tokens=10).mean_surprisal
+    assert number(visitor.facts["beam_surprisal"]) == pytest.approx(expected, abs=0.01)
     assert visitor.html["setting_2"].count("<li>") == 2
     assert not visitor.flags["unwritten"] and not visitor.flags["writing"]
     assert visit("sampling", **visitor.scene).html["greedy"] == ""

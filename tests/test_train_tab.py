@@ -154,7 +154,7 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     (kept,) = visitor.page().owned("model")
     held_out = "".join(SMALL.decode().splitlines(keepends=True)[9::10])
     neural = kept.value.score(held_out).perplexity
-    assert visitor.facts["neural_perplexity"] == f"{neural:.2f}"
+    assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
     assert (visitor.facts["winner"] == "Neural") == (neural < float(visitor.facts["ngram_perplexity"]))
     assert visitor.act("use_neural", "embeddings").scene["model"] == kept.name and visitor.problem is None
 

@@ -19,9 +19,8 @@ from playground.sampling.distribution import Floats
 from playground.sampling.draw import check_seed, new_seed
 from playground.sampling.sampler import Sampler, penalise
 
-_TOKENS_AT_ONCE = 1536
-"""What a transformer's key-value pool holds at the default window. A batch that outgrew it would
-have its paths computed afresh at every step, so further strategies wait their turn."""
+_MOST_PATHS = 64
+"""In one batch. Each holds a row of logits."""
 
 
 class Path(NamedTuple):
@@ -117,7 +116,7 @@ Strategy = Sample | BeamSearch
 def decode(start: Run, strategies: Sequence[Strategy], tokens: int) -> Iterator[tuple[Strategy, ...]]:
     """Write up to `tokens` tokens after `start` by each strategy. Yields them all after every step."""
     tokens, states = check_whole("tokens", tokens, 1), list(strategies)
-    room = max(_TOKENS_AT_ONCE - len(start.context), _TOKENS_AT_ONCE // 3) // tokens
+    room = _paths_at_once(start, tokens)
     while batch := _next_batch(states, room):
         work.checkpoint()
         runs = {
@@ -131,6 +130,14 @@ def decode(start: Run, strategies: Sequence[Strategy], tokens: int) -> Iterator[
             is_last = len(paths[0].chosen) + 1 >= tokens
             states[index] = states[index].advance([runs[path.chosen] for path in paths], is_last=is_last)
         yield tuple(states)
+
+
+def _paths_at_once(start: Run, tokens: int) -> int:
+    """As many as the key-value cache holds. More would be computed afresh at every step."""
+    capacity = start.predictor.cache_tokens
+    if capacity is None:
+        return _MOST_PATHS
+    return min((capacity - len(start.context)) // tokens, _MOST_PATHS)
 
 
 def _next_batch(states: Sequence[Strategy], room: int) -> list[int]:

@@ -37,6 +37,8 @@ class Predictor(ABC):
     end_ids: frozenset[int] = frozenset()
     nbytes: int
     """The memory that the model's weights or counts take."""
+    cache_tokens: int | None = None
+    """How many tokens its key-value cache holds, if it has one."""
 
     @abstractmethod
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:

@@ -14,13 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from playground.problems import Problem, check_number, check_whole
-from playground.runtime.cache import MB, Cache
-from playground.sampling.distribution import Distribution, Floats, Ids
+from playground.sampling.distribution import Distribution, Floats
+from playground.sampling.ranking import ranking
 
 _ROUNDING = 1e-9
 """In floats .5 + .3 + .1 falls just short of .9, and must count as reaching it."""
-_ORDERS: Cache[int, tuple[ArrayLike, Ids]] = Cache(32 * MB, lambda entry: 2 * entry[1].nbytes + 1024)
-"""Sorting is most of the work, and no slider but the penalty changes a model's order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +54,7 @@ class Sampler:
     def apply(self, logits: ArrayLike, *, history: Sequence[int] = (), position: int = 0) -> Distribution:
         """`history` is every id so far, the prompt's too; `position` counts the generated ones."""
         z = penalise(_checked(logits), history, self.repetition_penalty)
-        if self.repetition_penalty == 1 and _cannot_change(logits):
-            # The entry holds the array too, so that its id cannot pass to another.
-            _, order = _ORDERS.get_or_make(id(logits), lambda: (logits, rank(z)))
-        else:
-            order = rank(z)
+        order = ranking(z)
         z_ranked = z[order]
         temperature = self.temperature_at(check_whole("position", position, 0))
         ranked = softmax(z_ranked, temperature)
@@ -72,6 +66,11 @@ class Sampler:
         after_top_p = nucleus_size(cumulative[:top_k_size], self.top_p)
         survivors = ranked[:after_top_p]
         floor = self.min_p * ranked[0] * (1 - _ROUNDING)
+        sets = {}
+        if self.top_k:
+            sets["top_k"] = top_k_size
+        if self.top_p < 1:
+            sets["nucleus"] = nucleus
         return Distribution(
             logits=z,
             temperature=temperature,
@@ -83,8 +82,7 @@ class Sampler:
             nucleus_size=nucleus,
             after_top_p=after_top_p,
             final_size=int(np.count_nonzero((survivors >= floor) & (survivors > 0))),
-            sets=({"top_k": top_k_size} if self.top_k else {})
-            | ({"nucleus": nucleus} if self.top_p < 1 else {}),
+            sets=sets,
         )
 
 
@@ -98,22 +96,6 @@ def penalise(z: Floats, history: Sequence[int], penalty: float) -> Floats:
     z = z.copy()
     z[seen] = np.where(z[seen] > 0, z[seen] / penalty, z[seen] * penalty)
     return z
-
-
-def rank(z: Floats) -> Ids:
-    """Ids by falling logit, ties to the lower id."""
-    # NumPy's stable sort is several times slower than its plain one, so sort twice plainly:
-    # by logit, and then by (which run of equal logits, id).
-    order = np.argsort(-z)
-    z_ranked = z[order]
-    keys = np.zeros(len(z), np.int64)
-    np.cumsum(z_ranked[1:] != z_ranked[:-1], out=keys[1:])
-    keys <<= 32
-    keys |= order
-    keys.sort()
-    keys &= 0xFFFFFFFF
-    keys.flags.writeable = False
-    return keys
 
 
 def softmax(z: Floats, temperature: float = 1.0) -> Floats:
@@ -131,10 +113,6 @@ def nucleus_size(cumulative: Floats, p: float) -> int:
     if p == 1:
         return len(cumulative)
     return int(np.searchsorted(cumulative, (p - _ROUNDING) * cumulative[-1])) + 1
-
-
-def _cannot_change(logits: ArrayLike) -> bool:
-    return isinstance(logits, np.ndarray) and logits.flags.owndata and not logits.flags.writeable
 
 
 def _checked(logits: ArrayLike) -> Floats:

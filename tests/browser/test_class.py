@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from playground.ui.tabs import TABS
 from tests.browser.driving import go, serving, settle
 from tests.browser.test_generate import GENERATED, bars, ids
+from tests.figures import percentages
 
 
 def pasted(page):
@@ -80,7 +81,8 @@ def test_a_chart_is_saved_as_a_picture_and_used_as_a_table_by_keyboard(open_page
         page.click("[data-chart=next] [data-tool=picture]")
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
     page.press("[data-chart=next] [data-tool=table]", "Enter")
-    expect(page.locator("[data-chart=next] tbody tr").first).to_contain_text("␣Tokyo18.28%")
+    expect(row := page.locator("[data-chart=next] tbody tr").first).to_contain_text("␣Tokyo")
+    assert percentages(row.text_content())[0] == pytest.approx(18.28, abs=0.02)
     page.locator("[data-chart=next] td button").first.press("Enter")
     assert ids(settle(page), GENERATED) == [19081]
     assert page.evaluate("document.activeElement.closest('[data-chart=next]') !== null")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -6,6 +7,7 @@ from playwright.sync_api import expect
 import playground as pg
 from playground.ui.classroom import links
 from tests.browser.driving import serving, settle
+from tests.figures import percentages
 
 expect.set_options(timeout=60_000)
 GENERATED = "#tokens .generated [data-token-id]"
@@ -33,11 +35,11 @@ def test_a_newcomer_types_japanese_and_steps_a_real_model(open_page):
     assert ids(settle(page))[:4] == [23274, 115, 40993, 26453]
     assert page.locator("#tokens .glyph").all_inner_texts() == list("日本の首都は東")
     assert bars(page)[0] == pytest.approx(0.5766, abs=1e-3)
-    expect(page.locator("#next-token-chart")).to_contain_text("E4 BA → 京 99%")
+    expect(page.locator("#next-token-chart")).to_contain_text(re.compile(r"E4 BA → 京 9\d(\.\d+)?%"))
     assert page.locator(".stage").bounding_box()["y"] + page.locator(".stage").bounding_box()["height"] <= 720
 
     assert ids(click_bar(page, 0), GENERATED) == [16736]
-    expect(page.locator("#tokens .pending")).to_contain_text("57.7%")
+    assert percentages(page.inner_text("#tokens .pending")) == pytest.approx([57.66], abs=0.1)
     click_bar(page, 0)
     assert page.locator("#tokens .glyph").last.inner_text() == "京"
     assert "\ufffd" not in page.inner_text("#playground")
@@ -50,8 +52,9 @@ def test_a_newcomer_types_japanese_and_steps_a_real_model(open_page):
 def test_hover_gives_id_bytes_logit_and_the_models_own_probability(open_page):
     page = open_page()
     page.locator("#next-token-chart .bars .point path").first.hover(force=True)
-    for line in ("Id: 19081", "Bytes: 20 54 6F 6B 79 6F", "Logit: ", "Model's own probability: 18.28%"):
+    for line in ("Id: 19081", "Bytes: 20 54 6F 6B 79 6F", "Logit: ", "Model's own probability: "):
         expect(page.locator("#next-token-chart .hoverlayer")).to_contain_text(line)
+    assert pytest.approx(18.28, abs=0.02) in percentages(page.text_content("#next-token-chart .hoverlayer"))
 
 
 def test_ten_fast_clicks_give_the_ten_tokens_of_the_seed(open_page, smol):

@@ -51,6 +51,8 @@ class Transformer(Predictor):
         self._tokenless = torch.tensor(tokenless, dtype=torch.long, device=self.device)
 
         self._passes = ENGINE.call(lambda: _fastest_exact(network, self.window, budget * 5 // 8))
+        if isinstance(self._passes, PooledPasses):
+            self.cache_tokens = self._passes.tree.capacity
         self._memory = _LogitMemory(budget * 3 // 8)
 
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
