@@ -57,3 +57,22 @@ def test_the_space_that_a_tokenizer_adds_is_not_the_first_character(tiny):
     found = tiny.start("").next_characters()
     assert total(found) == pytest.approx(1, abs=1e-9)
     assert all(tiny.start("").choose(*path).text[0] == character for character, path in found.paths.items())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "chosen"), [("日本", ()), ("日本", (2515,)), ("The capital of Japan is", ())], ids=str
+)
+def test_a_path_writes_what_it_says_and_leaves_no_character_unfinished(gpt2, prompt, chosen):
+    run = gpt2.start(prompt).choose(*chosen)  # 2515 is E3 81, the start of の.
+    found = run.next_characters()
+    assert found.probs.keys() == found.paths.keys() == found.texts.keys()
+    assert total(found) == pytest.approx(1, abs=1e-9)
+    for character, path in found.paths.items():
+        after = run.choose(*path)
+        assert (after.text, after.pending) == (prompt + found.texts[character], b"")
+        assert found.texts[character][0] == character
+
+
+def test_a_character_comes_with_the_longer_token_that_writes_it(gpt2, smol):
+    assert smol.start("The capital of Japan is").next_characters().texts[" "] == " Tokyo"
+    assert gpt2.start("日本").next_characters().texts["の"] == "の"

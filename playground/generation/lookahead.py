@@ -7,10 +7,11 @@ E4 BA AC is 京, so this path gives 京 .571. Other paths to 京 add to that.
 import weakref
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from playground.models.predictor import Context, Logits, Predictor
 from playground.runtime.cache import MB, Cache
@@ -33,7 +34,9 @@ class NextCharacters:
     probs: dict[str, float] = field(default_factory=dict)
     """From most to least probable. Each is a lower bound: `unexplored` may hold more of it."""
     paths: dict[str, Context] = field(default_factory=dict)
-    """The most probable tokens that give each character."""
+    """The most probable tokens that give each character and leave no other unfinished."""
+    texts: dict[str, str] = field(default_factory=dict)
+    """All that each path writes. It may be more than the character: " Tokyo" for a space."""
     end: float = 0.0
     """End of text, and the other special tokens, which spell nothing."""
     invalid: float = 0.0
@@ -74,15 +77,22 @@ class _Search:
                     _Branch(float(p[token_id]), (*branch.path, token_id), branch.pending + data)
                 )
 
-        best, likeliest = _likeliest(outcomes.by_id, p, len(mass))
+        best, likeliest = _likeliest(outcomes.by_id, np.where(outcomes.ends_whole, p, 0), len(mass))
         rows = zip(
             outcomes.characters, mass[3:].tolist(), best[3:].tolist(), likeliest[3:].tolist(), strict=True
         )
         for character, total, top, token_id in rows:
-            if total:
-                found.probs[character] += total
-                if top > self._best.get(character, 0):
-                    self._best[character], found.paths[character] = top, (*branch.path, token_id)
+            if not total:
+                continue
+            if top > self._best.get(character, 0):
+                self._best[character], found.paths[character] = top, (*branch.path, token_id)
+            elif character not in found.paths:  # Each of its tokens runs on into another character.
+                rest = character.encode()[len(branch.pending) :]
+                if not outcomes.byte_ids.keys() >= set(rest):
+                    found.unexplored += total
+                    continue
+                found.paths[character] = (*branch.path, *(outcomes.byte_ids[byte] for byte in rest))
+            found.probs[character] += total
 
     def contenders(self) -> list[_Branch]:
         """The next few branches that could still hold a likelier character than any found."""
@@ -94,17 +104,21 @@ class _Search:
         found = self._found
         probs = dict(sorted(found.probs.items(), key=lambda item: -item[1]))
         unexplored = found.unexplored + sum(branch.probability for branch in self.frontier)
-        return NextCharacters(probs, dict(found.paths), found.end, found.invalid, unexplored)
+        return replace(found, probs=probs, unexplored=unexplored)
 
 
 def next_characters(
     predictor: Predictor, ids: Context, pending: bytes, *, at_start: bool = False, width: int = 32
 ) -> NextCharacters:
     """Explore the `width` most probable unfinished paths, a few times over."""
-    search = _Search(predictor.tokenizer.vocabulary, _Branch(1.0, (), pending), at_start=at_start)
+    vocabulary = predictor.tokenizer.vocabulary
+    search = _Search(vocabulary, _Branch(1.0, (), pending), at_start=at_start)
     for _ in range(1 + _ROUNDS + at_start):
         _expand_likeliest(predictor, ids, [(branch, search) for branch in search.frontier], width)
-    return search.result()
+    found = search.result()
+    for character, path in found.paths.items():
+        found.texts[character] = (pending + vocabulary.join(path, at_start=at_start)).decode()
+    return found
 
 
 def completions(
@@ -153,6 +167,10 @@ class _Outcomes(NamedTuple):
     """_UNFINISHED, _INVALID, _SILENT, or 3 + an index into `characters`."""
     characters: list[str]
     unfinished: Ids
+    ends_whole: NDArray[np.bool_]
+    """By id, whether the token leaves only whole characters. GPT-2 has one for の and a third of the next."""
+    byte_ids: dict[int, int]
+    """The token of each single byte."""
 
 
 _OUTCOMES: Cache[tuple[object, bytes, bool], _Outcomes] = Cache(
@@ -168,13 +186,19 @@ def _outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> _Outc
 
 def _find_outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> _Outcomes:
     by_id = np.full(len(vocabulary), _INVALID, np.int64)
+    ends_whole = np.zeros(len(vocabulary), np.bool_)
     characters: dict[str, int] = {}
+    byte_ids: dict[int, int] = {}
     for token_id in vocabulary.continuing if pending else range(len(vocabulary)):
-        data = pending + vocabulary.join([token_id], at_start=skip_space)[:4]
-        first = split_pending(data)[0].decode(errors="surrogateescape")[:1]
-        if not first:
+        data = vocabulary.join([token_id], at_start=skip_space)
+        if len(data) == 1:
+            byte_ids.setdefault(data[0], token_id)
+        finished, unfinished = split_pending(pending + data)
+        text = finished.decode(errors="surrogateescape")
+        if not text:
             by_id[token_id] = _UNFINISHED
-        elif not STRAY_BYTES.match(first):
-            by_id[token_id] = 3 + characters.setdefault(first, len(characters))
+        elif not STRAY_BYTES.match(text):
+            by_id[token_id] = 3 + characters.setdefault(text[0], len(characters))
+            ends_whole[token_id] = not unfinished and not STRAY_BYTES.search(text)
     by_id[vocabulary.silent] = _INVALID if pending else _SILENT
-    return _Outcomes(by_id, list(characters), np.flatnonzero(by_id == _UNFINISHED))
+    return _Outcomes(by_id, list(characters), np.flatnonzero(by_id == _UNFINISHED), ends_whole, byte_ids)
