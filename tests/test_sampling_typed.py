@@ -64,6 +64,15 @@ def test_separators_brackets_and_widths_make_no_difference(text):
         ('<b>"猫"&amp; .6\n${1+1} .4', ['<b>"猫"&amp;', "${1+1}"]),
         ("{{x}} .6\n%{y} .4", ["{{x}}", "%{y}"]),
         ("$x$ .6\n=1+1 .4", ["$x$", "=1+1"]),
+        ("。\t0.6\n、\t0.4", ["。", "、"]),
+        ("。 0.6\n、　0.4", ["。", "、"]),
+        ("。：0.6　、：0.4", ["。", "、"]),
+        ("the,0.6\n,,0.4", ["the", ","]),
+        ("... .6\n( .4", ["...", "("]),
+        ("0.6\t。\n0.4\t|", ["。", "|"]),
+        (",\t.\n0.6\t0.4", [",", "."]),
+        (" the\t0.6\n \t0.4", [" the", " "]),
+        ("Hello,\t0.6\n1\t0.4", ["Hello,", "1"]),
     ],
 )
 def test_labels_are_kept_as_typed(text, labels):
@@ -82,10 +91,23 @@ def test_labels_are_kept_as_typed(text, labels):
         ("token\tp\na\t0.6\nb\t0.4", ["a", "b"], {"heading": "token p"}),
         ("a\t0.6\nb\t0.4\n合計\t1", ["a", "b"], {"total": "合計"}),
         ("1\t0.6\n2\t0.4", ["1", "2"], {"numbered": ""}),
+        ("464\t0.6\n11\t0.4", ["464", "11"], {"ids": ""}),
+        ("60% 464\n40% 11", ["464", "11"], {"ids": ""}),
+        ("464 11\n0.6 0.4", ["464", "11"], {"ids": ""}),
+        ("id\tp\n464\t0.6\n11\t0.4", ["464", "11"], {"heading": "id p"}),
+        ("token p\n。 0.6\n、 0.4", ["。", "、"], {"heading": "token p"}),
     ],
 )
 def test_whatever_was_assumed_is_noted(text, labels, notes):
     assert read(text) == (labels, [0.6, 0.4], notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [("the\t0.5\n,\t0.3\n.\t0.2", ["the", ",", "."]), ("1 2 3\n0.5 0.3 0.2", ["1", "2", "3"])],
+)
+def test_punctuation_and_ids_are_labels_too(text, labels):
+    assert read(text)[:2] == (labels, [0.5, 0.3, 0.2])
 
 
 def test_zeros_and_several_rows_are_noted():
@@ -98,6 +120,10 @@ def test_zeros_and_several_rows_are_noted():
         ("2, 1.5, 1, ... -2.5", np.linspace(2, -2.5, 10), {"filled": "-0.5"}),
         (".5、.4、…、-.4", np.linspace(0.5, -0.4, 10), {"filled": "-0.1"}),
         ("−1 ー２。５ －３ 0", [-1, -2.5, -3, 0], {}),
+        ("2,1,-1", [2, 1, -1], {}),
+        ("2,-1,0", [2, -1, 0], {}),
+        ("2,1,.5", [2, 1, 0.5], {}),
+        ("-inf,2,1", [-np.inf, 2, 1], {"zeros": 1}),
         ("0,10,20,30", [0, 10, 20, 30], {}),
         ("1. -inf", [1, -np.inf], {"zeros": 1}),
         (".6 .4", [0.6, 0.4], {"like_probabilities": ""}),
@@ -127,6 +153,15 @@ def test_logits_are_read_as_they_stand(text, logits, notes):
         ("a 0.5\nb 0.3\n0.2", "unpaired", "0.2", 3),
         ("0.5\n0.3\noops\n0.2", "unpaired", "oops", 3),
         ("token,p\na,0.5\nb,0.5\nend", "unpaired", "end", 4),
+        ("cat\t\ndog\t0.5\nfox\t0.5", "no_number_in_row", "cat", 1),
+        ("cat,\ndog,0.5\nfox,0.5", "no_number_in_row", "cat", 1),
+        ("cat\tn/a\ndog\t0.5\nfox\t0.5", "no_number_in_row", "cat", 1),
+        ("token,p\ncat,-\ndog,0.5", "no_number_in_row", "cat", 2),
+        ("n/a\n0.5\n0.5", "no_number_in_row", "n/a", 1),
+        ("cat\tdog\tfox\n\t0.5\t0.5", "unpaired", "cat", 1),
+        ("cat 0.5, dog", "unpaired", "dog", 1),
+        ("464 50\n11 30\n13 20", "ambiguous_ids", "464", 1),
+        ("1 464 .6\n2 11 .3\n3 13 .1", "ambiguous_ids", "1", 1),
         ("2.5\n(1.25)\n0", "ambiguous_brackets", "(1.25)", 2),
         ("0.5 0.3 ... 0.02", "bad_dots", "...", 1),
     ],

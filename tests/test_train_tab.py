@@ -188,6 +188,15 @@ def test_one_visitor_cannot_take_two_turns(visit):
             pass
 
 
+@pytest.mark.parametrize("word", ["鬱", "Z"])
+def test_embeddings_say_so_when_the_model_lacks_a_character(visit, word):
+    visitor, model = visit("train"), pg.train_neural("a red hat\n" * 20, width=8)
+    visitor.edit(section="embeddings", model=visitor.page().keep("model", "Neural", model, 1000), word="a")
+    assert visitor.text("neighbours")
+    assert f"no token for a character in “{word}”" in visitor.edit(word=word).problem
+    assert not visitor.text("neighbours")
+
+
 def test_embeddings_find_related_words_and_an_ngram_has_none(visit):
     visitor = visit("train", section="embeddings", model="openai-community/gpt2", word="Monday")
     assert visitor.facts["token"] == "␣Monday" and "␣Tuesday" in visitor.facts["neighbours"]

@@ -21,8 +21,15 @@ _JSON_STRING = r'"(?:[^"\\\n]|\\.){0,200}"'
 _QUOTED = (
     rf"""(?:{_JSON_STRING}|"[^"\n]{{0,200}}"|'[^'\n]{{0,200}}'|“[^”\n]{{0,200}}”|「[^」\n]{{0,200}}」)"""
 )
+_MARK = r"""(?:[^\w\s"']{1,3}?|["'])"""
+# Punctuation is a label, and no separator, where it opens a row of one number or has a colon of its own.
+_MARK_AS_LABEL = (
+    rf"(?<![^\n])[ ]{{0,8}}{_MARK}(?=(?:[^\S\n]+|[ ]?[:=→][^\S\n]*|,)(?>{_NUMBER})[^\S\n]*(?![^\n]))"
+    rf"|(?<!\S){_MARK}(?=[:=→][ ]?{_NUMBER})"
+)
 _CELL = re.compile(
-    rf"""(?<![^{_EDGE}:=])(?:
+    rf"""(?P<mark>{_MARK_AS_LABEL})
+    | (?<![^{_EDGE}:=])(?:
         (?P<quoted>{_QUOTED})(?![^{_EDGE}:=\d]) | (?P<dots>\.\.\.|…+|・・・)(?![^{_EDGE}])(?![ ]*:))
     | (?:(?<![^{_EDGE}:=→"'”」]) | (?<={_JAPANESE})(?!ー))
         (?P<number>(?>{_NUMBER}))(?:\.(?=\s*\Z))?(?![^{_EDGE}])(?![ ]*[:=→])""",
@@ -30,7 +37,12 @@ _CELL = re.compile(
 )
 _WORDS = re.compile(r"(?:&\w+;|[^\n\t,;、。|])+")
 _MISTYPED = re.compile(r"(?=.*\d)[\d.%/+eE ー-]+|[+-]?(?i:nan|inf(?:inity)?|∞)|#[A-Z/0]+[!?]?")
-_COMMA_IN_NUMBER = re.compile(r"(?<![\w.])(?<!\d,)(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)(?![\d.]|,\d)")
+# A comma between digits, unless it is one of a longer list's: 2,1,-1 is three numbers.
+_COMMA_IN_NUMBER = re.compile(
+    r"(?<![\w.])(?<![\d.∞],)(?<!inf,)(?<!,[+ー-])"
+    r"(?:\d+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)"
+    r"(?![\d.]|,[\d.…+ー-])"
+)
 _BRACKETED = re.compile(rf"(?<![^\s,;:=])\({_UNSIGNED}%?\)")
 
 
@@ -44,6 +56,48 @@ class Cell(NamedTuple):
 def cells(text: str) -> list[Cell]:
     """`猫 50%、"a dog": ０．３` is the label 猫, the number 50%, the label `a dog` and the number 0.3."""
     text = text.replace("\r\n", "\n")
+    return _spreadsheet_cells(text) or _free_cells(text)
+
+
+def _spreadsheet_cells(text: str) -> list[Cell]:
+    """Labels beside or over their numbers, with tabs between. There a label can be anything: `,` or `1`."""
+    lines = enumerate(re.split("[\r\n]", text.removeprefix("\ufeff")), 1)
+    rows = [[Cell("label", field, n) for field in line.split("\t")] for n, line in lines if line.strip()]
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        return []
+    columns = [list(column) for column in zip(*rows, strict=True)]
+
+    def numeric(series: list[Cell]) -> list[bool]:
+        return [_as_number(cell).kind == "number" for cell in series]
+
+    if len(rows) == 2 and all(numeric(rows[1])) and not (len(columns) == 2 and numeric(rows[0])[1]):
+        labels, found = rows[0], [*map(_as_label, rows[0]), *map(_as_number, rows[1])]
+    elif len(columns) == 2 and all(numeric(columns[1])[1:]):  # The first row may be a heading.
+        labels, found = columns[0], [cell for a, b in rows for cell in (_as_label(a), _as_number(b))]
+    elif len(columns) == 2 and all(numeric(columns[0])[1:]) and not any(numeric(columns[1])):
+        labels, found = columns[1], [cell for a, b in rows for cell in (_as_number(a), _as_label(b))]
+    else:
+        return []
+    # Numbers beside numbers need more evidence to be taken for labels.
+    return [] if all(numeric(labels)) else [cell for cell in found if cell.text]
+
+
+def _as_number(cell: Cell) -> Cell:
+    narrow = cell.text.translate(_NARROW).strip().strip('"')
+    if re.fullmatch(_NUMBER, narrow):
+        return Cell("number", _in_ascii(narrow), cell.line)
+    return cell._replace(text=cell.text.strip())
+
+
+def _as_label(cell: Cell) -> Cell:
+    return cell._replace(text=_unquoted(cell.text)) if re.fullmatch(_QUOTED, cell.text) else cell
+
+
+def _in_ascii(number: str) -> str:
+    return number.replace("ー", "-").replace("。", ".")
+
+
+def _free_cells(text: str) -> list[Cell]:
     narrow = text.translate(_NARROW)
     found: list[Cell] = []
     position, line = 0, 1
@@ -52,14 +106,14 @@ def cells(text: str) -> list[Cell]:
         line += narrow.count("\n", position, match.start())
         position, inner = match.end(), match[0][1:-1]
         is_key = narrow[position : position + 8].lstrip(" ").startswith(":")
-        if match["quoted"] and (is_key or not re.fullmatch(_NUMBER, inner)):
+        if match["mark"]:
+            found.append(Cell("label", text[match.start() : position].strip(), line))
+        elif match["quoted"] and (is_key or not re.fullmatch(_NUMBER, inner)):
             found.append(Cell("label", _unquoted(text[match.start() : position]), line))
         elif match["dots"]:
             found.append(Cell("dots", match[0], line))
         else:
-            found.append(
-                Cell("number", (match["number"] or inner).replace("ー", "-").replace("。", "."), line)
-            )
+            found.append(Cell("number", _in_ascii(match["number"] or inner), line))
     found += _labels(text[position:], line)
 
     _check_unambiguous(narrow, found)

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,10 +17,20 @@ Kind = Literal["probabilities", "logits"]
 MOST_NUMBERS = 10_000
 _LARGEST = 1e15
 _TOTALS = ("total", "sum", "合計", "計")
+_HEADING = re.compile(
+    r"(?i)\b(?:p|prob\w*|logits?|tokens?|words?|labels?|distribution|counts?|scores?|weights?)\b"
+    r"|確率|ロジット|トークン|単語|分布|回数"
+)
+_NO_VALUE = re.compile(
+    r"(?i)(?:^|\s)(?:#?n[/.]?a\.?|nan|none|null|nil|tbd|unknown|missing|なし|不明|[-‐–—−ー－?？.…]+|#[\w/]+[!?])$"
+)
+"""What people put where they have no number."""
 
 
 class Note(NamedTuple):
-    code: Literal["rescaled", "zeros", "heading", "total", "numbered", "rows", "filled", "like_probabilities"]
+    code: Literal[
+        "rescaled", "zeros", "heading", "total", "numbered", "ids", "rows", "filled", "like_probabilities"
+    ]
     value: str | float = ""
 
 
@@ -39,7 +49,7 @@ def read_distribution(text: str, kind: Kind = "probabilities") -> Typed:
     if kind not in ("probabilities", "logits"):
         raise Problem("bad_value", f"kind must be probabilities or logits: {kind!r}", name="kind", value=kind)
     notes: list[Note] = []
-    labels, numbers = _paired(_filled(cells(text), notes), notes)
+    labels, numbers = _paired(_filled(cells(text), notes), kind, notes)
     _check_count(len(numbers))
     if len(labels) > 1 and labels[-1].lower() in _TOTALS:
         *parts, whole = map(_value, numbers)
@@ -112,7 +122,7 @@ def _filled(found: list[Cell], notes: list[Note]) -> list[Cell]:
     return filled
 
 
-def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:
+def _paired(found: list[Cell], kind: Kind, notes: list[Note]) -> tuple[list[str], list[Cell]]:
     """The numbers, and a label for each or for none. Headings are left out."""
     numbers = [cell for cell in found if cell.kind == "number"]
     if not numbers:
@@ -131,10 +141,26 @@ def _paired(found: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]
         inline = skipped[len(above) :]  # On the numbers' own line only a name such as `p =` is a heading.
         if len(inline) > 1 or any(re.search(r"\d", cell.text) for cell in inline):
             raise _unpaired(inline[0])
+        if inline and labels:  # `cat 0.5, dog` is not the heading `cat` and the pair `0.5 dog`.
+            break
         if skipped:
+            _check_heading(skipped, numbers, labelled=bool(labels))
             notes.append(Note("heading", " ".join(cell.text for cell in skipped)))
-        return (labels, numbers) if labels else _unlabelled(numbers, notes)
+        return (labels, numbers) if labels else _unlabelled(numbers, kind, notes)
     raise _unpaired(_odd_one(found[len(above) :]))
+
+
+def _check_heading(heading: list[Cell], numbers: list[Cell], *, labelled: bool) -> None:
+    """A first row that lacks its number looks like a heading, and must not be left out as one."""
+    rows = [list(row) for _, row in groupby(heading, lambda cell: cell.line)]
+    lacking = [row for row in rows if any(_NO_VALUE.search(cell.text) for cell in row)]
+    last = rows[-1]
+    if labelled and len(last) == 1 and not _HEADING.search(last[0].text):
+        lacking.append(last)
+    if lacking:
+        raise _refusal("no_number_in_row", "has no number", lacking[0][0])
+    if not labelled and len(last) > 1 and numbers[0].line == numbers[-1].line:
+        raise _unpaired(last[0])  # A row of labels over a row of fewer or more numbers.
 
 
 def _fits(shape: str, body: list[Cell]) -> bool:
@@ -145,16 +171,46 @@ def _fits(shape: str, body: list[Cell]) -> bool:
     return shape in ("n" * len(body), "l" * shape.count("n") + "n" * shape.count("n"))
 
 
-def _unlabelled(numbers: list[Cell], notes: list[Note]) -> tuple[list[str], list[Cell]]:
-    widths = list(Counter(cell.line for cell in numbers).values())
-    if len(widths) > 1 and set(widths) == {2}:
-        names = [cell.text.removesuffix(".") for cell in numbers[::2]]
-        if names in ([str(start + n) for n in range(len(names))] for start in (0, 1)):
-            notes.append(Note("numbered"))
-            return names, numbers[1::2]
-    if len(widths) > 1 and max(widths) > 1:
-        notes.append(Note("rows", len(numbers)))
+def _unlabelled(numbers: list[Cell], kind: Kind, notes: list[Note]) -> tuple[list[str], list[Cell]]:
+    """In a table of numbers, a column or row of whole ones may be ids, which are labels."""
+    rows = [list(row) for _, row in groupby(numbers, lambda cell: cell.line)]
+    if len(rows) in (1, len(numbers)):
+        return [], numbers
+    if len(set(map(len, rows))) == 1:
+        columns = [list(column) for column in zip(*rows, strict=True)]
+        for first, second in (pair for pair in (columns, rows) if len(pair) == 2):
+            if _whole_numbers(first) in (list(range(len(first))), list(range(1, len(first) + 1))):
+                notes.append(Note("numbered" if first in columns else "ids"))
+                return _names(first), second
+            for ids, values in ((first, second), (second, first)):
+                if kind == "probabilities" and _may_be_ids(ids) and _are_shares(values):
+                    notes.append(Note("ids"))
+                    return _names(ids), values
+        for table in (columns, rows):
+            for series in filter(_may_be_ids, table):
+                beside_shares = kind == "probabilities" and any(map(_are_shares, table))
+                if len(table) == 2 or beside_shares:
+                    raise _refusal("ambiguous_ids", "could be an id or a value", series[0])
+    notes.append(Note("rows", len(numbers)))
     return [], numbers
+
+
+def _names(series: Sequence[Cell]) -> list[str]:
+    return [cell.text.removesuffix(".") for cell in series]
+
+
+def _whole_numbers(series: Sequence[Cell]) -> list[int]:
+    """Nothing, unless every one is written as a whole number."""
+    names = _names(series)
+    return list(map(int, names)) if all(re.fullmatch(r"\d{1,15}", name) for name in names) else []
+
+
+def _may_be_ids(series: Sequence[Cell]) -> bool:
+    return max(_whole_numbers(series), default=0) > 1
+
+
+def _are_shares(series: Sequence[Cell]) -> bool:
+    return not _whole_numbers(series) and all(0 <= _value(cell) <= 1 for cell in series)
 
 
 def _odd_one(body: list[Cell]) -> Cell:

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from playground.analysis.embeddings import nearest, next_door, similarities
 from playground.api import Model
+from playground.problems import Problem
 from playground.tokens.labels import plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
@@ -33,6 +34,12 @@ def _draw(page: Page, scene: TrainScene, model: Model) -> None:
     suited = [word for word, spellings in examples.items() if spellings and len(spellings[0]) == 1]
     word = scene.word or next(iter(suited), "")
     spellings = _spellings(model.tokenizer, word)
+    if word and not spellings and scene.token_id is None:
+        page.render(
+            "spelling", "embeddings.spelling", tokens=[], chosen=None, split=False, examples=suited[:8]
+        )
+        page.html("neighbours", Markup())
+        raise Problem("cannot_spell", f"{model.name} lacks a character of {word!r}", value=word)
     offered = list(dict.fromkeys(token_id for ids in spellings for token_id in ids))
     token_id = scene.token_id if scene.token_id is not None else next(iter(offered), model.predictor.empty_id)
 
@@ -61,6 +68,6 @@ def _draw(page: Page, scene: TrainScene, model: Model) -> None:
 
 
 def _spellings(tokenizer: Tokenizer, word: str) -> list[list[int]]:
-    """The shortest first."""
+    """The shortest first, and none with an unknown token."""
     spellings = [spell(tokenizer, form) for form in forms(word)]
-    return sorted((ids for ids in spellings if ids and ids != [tokenizer.vocabulary.unknown]), key=len)
+    return sorted((ids for ids in spellings if ids and tokenizer.vocabulary.unknown not in ids), key=len)
