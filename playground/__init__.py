@@ -1,5 +1,6 @@
 """See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
 
+from playground.analysis.comparison import Comparing, Comparison, compare_tokenizers
 from playground.analysis.scoring import Score
 from playground.api import Model, load_model, train_neural, train_ngram
 from playground.generation.continuation import Continuation, variety
@@ -8,6 +9,7 @@ from playground.generation.run import Run
 from playground.models.kinds import register_model
 from playground.models.predictor import Predictor, TokenScores
 from playground.problems import Problem
+from playground.resources.documents.reading import Document, read_documents
 from playground.resources.files import read_text
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
@@ -20,8 +22,11 @@ from playground.tokens.training import train_tokenizer
 
 __all__ = [
     "BeamSearch",
+    "Comparing",
+    "Comparison",
     "Continuation",
     "Distribution",
+    "Document",
     "Model",
     "Predictor",
     "Problem",
@@ -33,11 +38,13 @@ __all__ = [
     "TokenScores",
     "Tokenizer",
     "Tokens",
+    "compare_tokenizers",
     "decode",
     "extend_tokenizer",
     "load_model",
     "load_tokenizer",
     "read_distribution",
+    "read_documents",
     "read_text",
     "register_model",
     "show",

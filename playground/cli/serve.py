@@ -1,7 +1,6 @@
 """Serve the page. Each flag has an environment variable too, since a Space has no command line."""
 
 import argparse
-import io
 import os
 import re
 import sys
@@ -47,7 +46,8 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
     """The settings, and whether only to download."""
     parser = argparse.ArgumentParser(
         prog="token-playground",
-        description="See how a language model reads and writes.",
+        description="See how a language model reads and writes. This serves the page; "
+        "for the shell, see `token-playground compare --help` and `token-playground tokenize --help`.",
         epilog="Each flag can be set as TOKEN_PLAYGROUND_<FLAG>, such as TOKEN_PLAYGROUND_MODEL=a,b.",
     )
     for flag, options in _FLAGS.items():
@@ -102,8 +102,6 @@ def main() -> None:
     settings, only_download = parse(sys.argv[1:], os.environ)
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
     _bypass_proxy_for(settings.host)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A name may have letters that its encoding lacks.
     sys.setswitchinterval(0.001)  # A quick request then waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
     if only_download:

@@ -46,7 +46,7 @@ _FORMATS = {
     b"\xff\xd8\xff": "JPEG",
 }
 """How files start that people take for text. The first three would pass for it."""
-_CHUNK_BYTES = MB
+_CHUNK_BYTES = MB // 4
 _CONTEXT_BYTES = 2048
 """How much of the ASCII before the first other byte is shown to chardet."""
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
@@ -95,9 +95,15 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    with reading(path), Path(path).expanduser().open("rb") as file:
+        yield file
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """What the system refuses becomes a `Problem` that names the file."""
     try:
-        with Path(path).expanduser().open("rb") as file:
-            yield file
+        yield
     except OSError as error:
         raise Problem("unreadable_file", f"{path} cannot be read: {error.strerror}", file=path) from error
 

@@ -1,0 +1,163 @@
+"""Compare tokenizers on a corpus, a batch of documents at a time."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from playground.analysis.splits import Counts, SplitFinder
+from playground.analysis.usage import Usage
+from playground.problems import Problem, check_text, check_whole
+from playground.resources.documents.reading import Document
+from playground.runtime import work
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import code_points
+
+CONTEXT_LIMIT = 4096
+DIFFERENCES = 10
+"""How many documents are kept for each pair of tokenizers."""
+_BATCH_CHARACTERS = 2**18
+_BATCH_DOCUMENTS = (16, 8192)
+"""The libraries share a batch between cores by document, so long documents make a larger batch."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    document: Document
+    tokens: tuple[int, ...]
+    """By each of the tokenizers, in their order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    usages: tuple[Usage, ...]
+    """One for each tokenizer, in their order."""
+    _differences: Mapping[tuple[int, int], list[Difference]]
+
+    @property
+    def documents(self) -> int:
+        return self.usages[0].documents
+
+    @property
+    def characters(self) -> int:
+        return self.usages[0].characters
+
+    @property
+    def cheapest(self) -> Usage | None:
+        """The one with the fewest tokens among those that lose nothing, or the first of equals."""
+        by_tokens = sorted(self.usages, key=lambda usage: usage.tokens)
+        return next((usage for usage in by_tokens if usage.loses_nothing), None)
+
+    def differences(self, first: int, second: int) -> list[Difference]:
+        """The documents on which the tokenizers at these two places differ by the most tokens."""
+        low, high = sorted(check_whole("tokenizer", n, 0, len(self.usages) - 1) for n in (first, second))
+        return self._differences.get((low, high), [])
+
+    def rows(self, context_limit: int = CONTEXT_LIMIT) -> list[dict[str, str | float]]:
+        """A table, with a row for each tokenizer."""
+        return [
+            {
+                "name": usage.name,
+                "documents": usage.documents,
+                "characters": usage.characters,
+                "tokens": usage.tokens,
+                "characters_per_token": usage.characters_per_token,
+                "median": usage.median,
+                "percentile_95": usage.percentile(95),
+                "share_over_limit": usage.share_over(context_limit),
+                "split_characters": usage.split_characters,
+                "unknowns": usage.unknowns,
+                "lost_characters": usage.lost_characters,
+            }
+            for usage in self.usages
+        ]
+
+    @property
+    def nbytes(self) -> int:
+        texts = {each.document.text for kept in self._differences.values() for each in kept}
+        return sum(usage.nbytes for usage in self.usages) + 4 * sum(map(len, texts))
+
+
+def compare_tokenizers(tokenizers: Sequence[Tokenizer], documents: Iterable[Document | str]) -> Comparison:
+    """The comparison on all of `documents`."""
+    return deque(Comparing(tokenizers, documents), maxlen=1)[0]
+
+
+class Comparing(Iterator[Comparison]):
+    """The comparison so far, after each batch.
+
+    It is not a generator, which `work.Stopped` would end: this one goes on from where it was stopped.
+    """
+
+    def __init__(self, tokenizers: Sequence[Tokenizer], documents: Iterable[Document | str]) -> None:
+        if not tokenizers:
+            raise Problem("nothing_to_compare", "there is no tokenizer to compare")
+        if isinstance(documents, str):
+            message = "documents must be a list of texts or come from read_documents, not one str"
+            raise Problem("bad_value", message, name="documents", value=documents)
+        self._batches = _batches(documents)
+        self._finders = [SplitFinder(tokenizer.vocabulary) for tokenizer in tokenizers]
+        self._usages = [Usage(tokenizer) for tokenizer in tokenizers]
+        pairs = combinations(range(len(tokenizers)), 2)
+        self._differences: dict[tuple[int, int], list[Difference]] = {pair: [] for pair in pairs}
+        self._batch: list[Document] = []
+        self._lengths: list[Counts] = []
+        """Of the batch's documents, by each tokenizer that has had its turn."""
+
+    def __next__(self) -> Comparison:
+        self._batch = self._batch or next(self._batches)
+        texts = [document.text for document in self._batch]
+        characters = np.bincount(code_points("".join(texts)))
+        for n in range(len(self._lengths), len(self._usages)):
+            work.checkpoint()
+            ids = self._usages[n].tokenizer.encode_batch(texts)
+            self._usages[n] = self._usages[n].plus(ids, characters, self._finders[n])
+            self._lengths.append(np.fromiter(map(len, ids), np.int64, len(ids)))
+        lengths = np.array(self._lengths)  # (tokenizers, documents)
+        self._differences = {
+            pair: _widest(kept, self._batch, lengths, *pair) for pair, kept in self._differences.items()
+        }
+        self._batch, self._lengths = [], []
+        return Comparison(tuple(self._usages), self._differences)
+
+
+def _widest(
+    kept: list[Difference], batch: list[Document], lengths: Counts, first: int, second: int
+) -> list[Difference]:
+    """Of equals, the earlier document stays."""
+    gaps = abs(lengths[first] - lengths[second])
+    widest = np.argsort(-gaps, kind="stable")[:DIFFERENCES]
+    found = [Difference(batch[n], tuple(lengths[:, n].tolist())) for n in widest if gaps[n]]
+    return sorted(kept + found, key=lambda each: -abs(each.tokens[first] - each.tokens[second]))[:DIFFERENCES]
+
+
+def _batches(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
+    any_document = False
+    for batch in in_batches(_checked(each, line) for line, each in enumerate(documents, 1)):
+        any_document = True
+        yield batch
+    if not any_document:
+        raise Problem("nothing_to_compare", "there is no document to compare on")
+
+
+def _checked(document: Document | str, line: int) -> Document:
+    if isinstance(document, Document):
+        return document
+    check_text(document)
+    return Document(document, line=line)
+
+
+def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Large enough to keep the cores busy, and small enough to stop soon and take little memory."""
+    fewest, most = _BATCH_DOCUMENTS
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text)
+        if size >= _BATCH_CHARACTERS * (1 if len(batch) >= fewest else 4) or len(batch) == most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,117 @@
+"""What the commands share: common flags, errors on one line, tables, JSON and a progress bar."""
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from tqdm import tqdm
+from wcwidth import wcswidth
+
+from playground.problems import Problem
+from playground.tokens.loading import load_tokenizer
+from playground.tokens.tokenizer import Tokenizer
+
+STANDARD_INPUT = "standard input"
+_ENCODING = "--encoding NAME gives the encoding"
+_SKIP = "--skip-bad-rows leaves bad rows out"
+_HINTS = {
+    "doubtful_encoding": _ENCODING,
+    "bad_byte": _ENCODING,
+    "bad_json": "--skip-bad-rows leaves out bad lines of JSONL; --format text reads it as plain text",
+    "too_many_cells": _SKIP,
+    "row_without_text": f"--field NAME picks another; {_SKIP}",
+    "row_with_surrogate": _SKIP,
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str) -> None:
+        super().__init__(prog=f"token-playground {command}", description=description)
+        add = self.add_argument
+        add(
+            "-t",
+            "--tokenizer",
+            action="append",
+            required=True,
+            metavar="NAME",
+            help="a hub name, folder or file, or a built-in one such as built-in/bytes; repeatable",
+        )
+        add("--json", action="store_true", help="print JSON, for scripts")
+        add("--encoding", metavar="NAME", help="such as utf-8 or cp932 (guessed)")
+        add(
+            "--progress",
+            action=argparse.BooleanOptionalAction,
+            help="show a progress bar on standard error (if that is a terminal)",
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
+
+
+def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> int:
+    """The exit status."""
+    try:
+        command(arguments)
+        sys.stdout.flush()
+    except Problem as problem:
+        hint = f" ({_HINTS[problem.code]})" if problem.code in _HINTS else ""
+        print(f"token-playground: {printable(str(problem))}{hint}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # As after `| head`. Python would fail again as it flushes on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return 0
+
+
+def load_tokenizers(names: Sequence[str]) -> list[Tokenizer]:
+    return [load_tokenizer(name) for name in dict.fromkeys(names)]
+
+
+def progress_bar(total_bytes: int | None, shown: bool | None) -> Any:
+    hidden = not (sys.stderr.isatty() if shown is None else shown)
+    return tqdm(total=total_bytes, unit="B", unit_scale=True, leave=False, disable=hidden)
+
+
+def escape_unwritable() -> None:
+    """A character that the output's encoding lacks, as cp932 lacks emoji, is then written as an escape."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """On one line, with no control character that a terminal would obey."""
+    return "".join(c if c.isprintable() or c in "\u3000\u200d" else ascii(c)[1:-1] for c in text)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=not _writes_unicode()))
+
+
+def print_table(rows: Sequence[Sequence[str]], alignment: str) -> None:
+    """`alignment` has `<` or `>` for each column. A kanji is two columns wide."""
+    encoding = sys.stdout.encoding or "utf-8"
+    cells = [[printable(c).encode(encoding, "backslashreplace").decode(encoding) for c in r] for r in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(_padded, row, widths, alignment)).rstrip(" "))
+
+
+def _padded(cell: str, width: int, alignment: str) -> str:
+    padding = " " * (width - _width(cell))
+    return cell + padding if alignment == "<" else padding + cell
+
+
+def _width(cell: str) -> int:
+    """① and the like are wide where the encoding gives them two bytes, as cp932 does."""
+    is_double_byte = len("①".encode(sys.stdout.encoding or "utf-8", "replace")) == 2
+    return wcswidth(cell, ambiguous_width=2 if is_double_byte else 1)
+
+
+def _writes_unicode() -> bool:
+    return (sys.stdout.encoding or "utf-8").lower().startswith("utf")

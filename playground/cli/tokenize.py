@@ -1,0 +1,97 @@
+"""`token-playground tokenize`: the tokens of a text, or the ids of each line of a stream."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+from playground.analysis.comparison import in_batches
+from playground.cli import terminal
+from playground.problems import Problem, check_text
+from playground.resources.documents.reading import Document
+from playground.resources.documents.records import DOCUMENT_CHARACTERS, lines_of, too_long
+from playground.resources.files import TextStream
+from playground.tokens.labels import hexadecimal
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
+
+
+def main(arguments: Sequence[str]) -> None:
+    given = _parser().parse_args(arguments)
+    stream = TextStream(sys.stdin.buffer, terminal.STANDARD_INPUT, given.encoding)
+    if given.text is not None:
+        check_text(given.text)
+    pieces = stream if given.text in (None, "-") else [given.text]
+    tokenizers = terminal.load_tokenizers(given.tokenizer)
+    if given.lines:
+        with terminal.progress_bar(None, given.progress) as bar:
+            for batch in in_batches(_lines(pieces)):
+                _print_ids(batch, tokenizers, as_json=given.json)
+                bar.update(stream.bytes_read - bar.n)
+        return
+    text = _whole(pieces)
+    results = [(tokenizer.name, tokenizer.tokenize(text)) for tokenizer in tokenizers]
+    if given.json:
+        terminal.print_json({"tokenizers": [_as_json(*result) for result in results]})
+        return
+    for place, result in enumerate(results):
+        if place:
+            print()
+        _print_tokens(*result)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = terminal.Parser("tokenize", "Show the tokens of a text.")
+    parser.add_argument("text", nargs="?", metavar="TEXT", help="without it, standard input is read")
+    parser.add_argument("--lines", action="store_true", help="print each line's ids; for input of any size")
+    return parser
+
+
+def _whole(pieces: Iterable[str]) -> str:
+    text = ""
+    for piece in pieces:
+        text += piece
+        if len(text) > DOCUMENT_CHARACTERS:
+            message = f"the text has more than {DOCUMENT_CHARACTERS:,} characters; --lines takes any size"
+            raise Problem("file_too_long", message, file=terminal.STANDARD_INPUT, limit=DOCUMENT_CHARACTERS)
+    return text
+
+
+def _as_json(name: str, tokens: Tokens) -> dict[str, object]:
+    return {
+        "name": name,
+        "characters": len(tokens.text),
+        "tokens": len(tokens),
+        "lossless": tokens.lossless,
+        "split_characters": tokens.split_characters,
+        "unknowns": tokens.unknowns,
+        "ids": tokens.ids,
+        "pieces": [tokens.vocabulary.pieces[token_id] for token_id in tokens.ids],
+        "bytes": [hexadecimal(token.bytes) for token in tokens],
+        "offsets": tokens.offsets.tolist(),
+    }
+
+
+def _print_tokens(name: str, tokens: Tokens) -> None:
+    loss = "" if tokens.lossless else "; the tokens do not spell the text exactly"
+    print(terminal.printable(f"{name}: tokens {len(tokens):,}, characters {len(tokens.text):,}{loss}"))
+    rows = [[str(t.id), t.label, f"{t.start}-{t.end}", hexadecimal(t.bytes)] for t in tokens]
+    terminal.print_table([["Id", "Token", "Characters", "Bytes"], *rows], "><><")
+
+
+def _lines(pieces: Iterable[str]) -> Iterator[Document]:
+    """Blank ones too, so that each line of the output answers the same line of the input."""
+    for number, line in enumerate(lines_of(pieces, terminal.STANDARD_INPUT), 1):
+        if len(line) > DOCUMENT_CHARACTERS:
+            raise too_long(terminal.STANDARD_INPUT, number)
+        yield Document(line, line=number)
+
+
+def _print_ids(batch: list[Document], tokenizers: list[Tokenizer], *, as_json: bool) -> None:
+    texts = [document.text for document in batch]
+    by_tokenizer = [tokenizer.encode_batch(texts) for tokenizer in tokenizers]
+    for document, *by_line in zip(batch, *by_tokenizer, strict=True):
+        if as_json:
+            named = [{"name": t.name, "ids": ids} for t, ids in zip(tokenizers, by_line, strict=True)]
+            terminal.print_json({"line": document.line, "tokenizers": named})
+        else:
+            print("\t".join(" ".join(map(str, ids)) for ids in by_line))
