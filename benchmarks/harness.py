@@ -1,4 +1,4 @@
-"""What the benchmarks share: servers, a browser, a stopwatch from input to paint, and the table's rows."""
+"""What the benchmarks share: servers, a browser, a model, texts, and the table's rows."""
 
 import statistics
 import sys
@@ -6,61 +6,43 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 import playground as pg
-from benchmarks.baseline import MODEL
+from playground.resources.corpus import corpus
 from playground.runtime.cache import lazy
-from tests.browser.driving import launch_chromium, serving, settle
+from tests.browser.driving import free_port, launch_chromium, serving
 
-BASELINE = (sys.executable, "-m", "benchmarks.baseline")
-BARS = "#next-token-chart .bars .point path"
-_STOPWATCH = Path(__file__).with_name("stopwatch.js").read_text()
+MODEL = "HuggingFaceTB/SmolLM2-135M"
+CLASS_CACHE_MB = 1024
+"""What `--lan` gives a model."""
+FIGURES_SHOWN = "document.querySelector('#next-token-chart')?.textContent.includes('%')"
+HEADER = "| What | Here | Beside | Ratio |\n|---|--:|--:|--:|"
 
 
 @dataclass(frozen=True)
 class Row:
-    """`faster=8` asks for reference / ours >= 8, `within=1.5` for ours / reference <= 1.5.
-
-    `under=400` asks for ours <= 400. If a row has two goals, meeting either is enough.
-    """
-
     name: str
     ours: float
     reference: float | None = None
-    against: str = "baseline"
+    against: str = ""
     unit: str = "ms"
-    faster: float | None = None
-    within: float | None = None
-    under: float | None = None
+    same_job: bool = True
+    """Only a reference that does the same job gets a ratio. Others are there for scale."""
 
     def __str__(self):
-        goals, ratio, beside = {}, "", ""
-        if self.faster:
-            goals[f"{self.faster:g}x faster"] = self.reference / self.ours >= self.faster
-        if self.within:
-            goals[f"within {self.within:g}x"] = self.ours / self.reference <= self.within
-        if self.under:
-            goals[f"under {self.under:,g} {self.unit}"] = self.ours <= self.under
-        if self.reference:
-            ratio = (
-                f"{self.reference / self.ours:.1f}x faster"
-                if self.faster
-                else f"{self.ours / self.reference:.2f}x"
-            )
-            beside = f"{self._figure(self.reference)} ({self.against})"
-        verdict = "" if not goals else "yes" if any(goals.values()) else "**no**"
-        return (
-            "| "
-            + " | ".join([self.name, self._figure(self.ours), beside, ratio, " or ".join(goals), verdict])
-            + " |"
-        )
+        beside = "" if self.reference is None else f"{self._figure(self.reference)} ({self.against})"
+        return f"| {self.name} | {self._figure(self.ours)} | {beside} | {self._ratio()} |"
+
+    def _ratio(self):
+        if self.reference is None or not self.same_job:
+            return ""
+        speed = self.ours / self.reference if self.unit.endswith("a second") else self.reference / self.ours
+        return f"{speed:,.1f}x faster" if speed >= 1 else f"{1 / speed:,.1f}x slower"
 
     def _figure(self, value):
-        return (f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}").strip()
+        return f"{value:,.0f} {self.unit}" if value >= 10 else f"{value:.2g} {self.unit}"
 
 
 def timed(function, repeats=5):
@@ -73,37 +55,10 @@ def timed(function, repeats=5):
     return statistics.median(times)
 
 
-def painted(page, act, selector=BARS, *, repeats=15, pause=0.4):
-    """Median milliseconds from the key or click of `act(n)` until what `selector` matches is painted anew.
-
-    The first two tries warm up, and are not counted.
-    """
-    times = []
-    for n in range(repeats + 2):
-        page.wait_for_timeout(1000 * pause)
-        page.evaluate(_STOPWATCH, selector)
-        page.wait_for_timeout(7 * n % 17)  # Not in step with the display's frames.
-        act(n)
-        times.append(page.evaluate("stopwatch"))
-    return statistics.median(times[2:])
-
-
-def press(page, key):
-    """Held as a finger holds it. Chromium puts other work off for a frame after a key's release too."""
-    page.keyboard.press(key, delay=80)
-
-
-def slide(page, selector="#temperature input[type=range]"):
-    """An `act` for `painted` that moves a slider one notch, to a value that it has not had."""
-    page.focus(selector)
-    return lambda n: press(page, "ArrowRight")
-
-
 @cache
 def prompt_of(tokens, skip=0):
     """English of exactly so many of the model's tokens, from the corpus after `skip` words."""
-    words = files("playground").joinpath("data/corpus.en.txt").read_text("utf-8").split()
-    text = " ".join(words[skip : skip + tokens])
+    text = " ".join(corpus("en").split()[skip : skip + tokens])
     return text[: _tokenizer().tokenize(text)[tokens - 1].end]
 
 
@@ -112,15 +67,27 @@ def _tokenizer():
     return pg.load_tokenizer(MODEL)
 
 
+def serving_gradio(*arguments):
+    """Run Python with `arguments` that launch a plain Gradio app."""
+    port = free_port()
+    env = {"GRADIO_SERVER_PORT": str(port), "GRADIO_ANALYTICS_ENABLED": "False"}
+    return serving(command=(sys.executable, *arguments), port=port, env=env)
+
+
 class Bench(ExitStack):
     """Each of these is started when a benchmark first asks for it."""
 
-    def __init__(self, novel: Path | None, minutes: float):
+    def __init__(self, novel_path=None, *, quick=False):
         super().__init__()
-        self.novel = novel
-        """The path of a long Japanese text, if one was given."""
-        self.minutes = minutes
-        self._baseline_sliders = {}
+        self._novel_path, self.quick = novel_path, quick
+
+    def repeats(self, count):
+        return 1 if self.quick else count
+
+    @lazy
+    def novel(self):
+        """Without one the corpus is repeated, which has as many characters but far fewer n-grams."""
+        return pg.read_text(self._novel_path, strip_aozora=True) if self._novel_path else corpus("ja") * 16
 
     @lazy
     def browser(self):
@@ -128,40 +95,24 @@ class Bench(ExitStack):
 
     @lazy
     def app(self):
-        return self.enter_context(serving("--model", MODEL))
-
-    @lazy
-    def baseline(self):
-        return self.enter_context(serving(command=BASELINE))
+        """The server, once its model has loaded."""
+        server = self.enter_context(serving("--model", MODEL))
+        self.open(server.url).close()
+        return server
 
     @lazy
     def model(self):
-        return pg.load_model(MODEL)
+        return pg.load_model(MODEL, cache_mb=CLASS_CACHE_MB)
 
-    @lazy
-    def bare(self):
-        """The same model as transformers runs it."""
-        import torch
-        from transformers import AutoModelForCausalLM
-
-        return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32).eval().requires_grad_(False)
-
-    def page(self, server=None, locale="en"):
-        """A new visitor of the app. Close it when done."""
-        page = self.browser.new_page(viewport={"width": 1280, "height": 720}, locale=locale)
+    def new_page(self):
+        """A new visitor, with an empty cache. Close it when done."""
+        page = self.browser.new_page(viewport={"width": 1280, "height": 720}, locale="en")
         page.set_default_timeout(120_000)
-        page.goto((server or self.app).url)
-        return page if server else settle(page)
-
-    def baseline_page(self, tokens):
-        page = self.page(self.baseline)
-        page.fill("#prompt textarea", prompt_of(tokens))
-        page.press("#temperature input[type=range]", "ArrowLeft")  # A filled box alone may send no event.
-        page.wait_for_selector(BARS, state="attached")
         return page
 
-    def baseline_slider(self, tokens=32):
-        if tokens not in self._baseline_sliders:
-            with self.baseline_page(tokens) as page:
-                self._baseline_sliders[tokens] = painted(page, slide(page), repeats=9)
-        return self._baseline_sliders[tokens]
+    def open(self, url):
+        """A new visitor's page, once it shows the next token's probabilities."""
+        page = self.new_page()
+        page.goto(url)
+        page.wait_for_function(FIGURES_SHOWN)
+        return page

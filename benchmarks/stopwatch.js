@@ -1,15 +1,16 @@
-// From the browser's own timestamp of an input event to the task after the frame that shows its effect.
-(selector) => {
-  const state = () => [...document.querySelectorAll(selector)].map((e) => e.getAttribute("d") ?? e.textContent).join();
-  const before = state();
+// Milliseconds from the browser's own timestamp of an input event to the task after the frame that shows
+// new percentages in the chart. Null if they stay the same, as they may after a small change.
+(patience) => {
+  const chart = document.querySelector("#next-token-chart");
+  const percentages = () => chart.textContent.match(/[\d.]+\s*%/g)?.join() ?? "";
+  const before = percentages();
   let start;
   for (const type of ["keydown", "pointerup"]) {
     addEventListener(type, (event) => (start ??= event.timeStamp), { capture: true, once: true });
   }
-  window.stopwatch = new Promise((done, fail) => {
-    setTimeout(fail, 60_000, "nothing changed");
+  window.stopwatch = new Promise((done) => {
     const observer = new MutationObserver(() => {
-      if (start === undefined || [before, ""].includes(state())) return;
+      if (start === undefined || [before, ""].includes(percentages())) return;
       observer.disconnect();
       requestAnimationFrame(() => {
         const { port1, port2 } = new MessageChannel();
@@ -17,6 +18,7 @@
         port2.postMessage(0);
       });
     });
-    observer.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+    observer.observe(chart, { subtree: true, childList: true, characterData: true });
+    setTimeout(done, patience, null);
   });
 }

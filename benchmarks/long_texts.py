@@ -1,0 +1,96 @@
+"""Long texts: scoring, tokenizing and counting."""
+
+import statistics
+import time
+from contextlib import closing
+
+import tokenizers
+import torch
+from gradio_client import Client
+from nltk import everygrams, lm
+from transformers import AutoModelForCausalLM
+
+import playground as pg
+from benchmarks.harness import MODEL, Row, prompt_of, timed
+from playground.resources import hub
+from playground.ui.classroom import links
+
+TOKENIZERS = (
+    "openai-community/gpt2",
+    "google-bert/bert-base-multilingual-cased",
+    "FacebookAI/xlm-roberta-base",
+    "google-t5/t5-small",
+)
+SCORED_TOKENS, ORDER = 1000, 5
+_SHOWS_ALL = """(counts) => {
+  const shown = document.querySelector("[data-panel=tokenizers]").textContent;
+  return counts.every((count) => shown.includes(count));
+}"""
+
+
+def measure(bench):
+    yield _scoring(bench)
+    yield _novel_in_tokenizers(bench)
+    yield _ngram_training(bench)
+    yield from _tokenizing_over_http(bench)
+
+
+def _scoring(bench):
+    network = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32).eval()
+
+    @torch.inference_mode()
+    def loss(text):
+        ids = torch.tensor([bench.model.start(text).ids])
+        return network(ids, labels=ids, use_cache=False).loss
+
+    def score_with(function):
+        """Each try has a text of its own, so that none finds its start in a cache."""
+        function(prompt_of(64, skip=2000))
+        texts = [prompt_of(SCORED_TOKENS, skip=150 * n + 50) for n in range(bench.repeats(3))]
+        return timed(lambda: function(texts.pop()), len(texts))
+
+    name = f"Score {SCORED_TOKENS:,} tokens in Python"
+    return Row(name, score_with(bench.model.score), score_with(loss), "transformers' loss")
+
+
+def _novel_in_tokenizers(bench):
+    """From choosing the file until all four counts are painted."""
+    ours = [pg.load_tokenizer(name) for name in TOKENIZERS]
+    theirs = [tokenizers.Tokenizer.from_file(str(hub.fetch(name, "tokenizer.json"))) for name in TOKENIZERS]
+    for library in theirs:
+        library.no_truncation()
+    times = []
+    with bench.new_page() as page:
+        page.goto(f"{bench.app.url}#{links.encode('tokenizers', {'tokenizers': TOKENIZERS})}")
+        # A short text waits for the tokenizers to load. Then each try is new to the server's cache.
+        for text in (bench.novel[:5000], *(bench.novel[1000 * n :] for n in range(bench.repeats(3)))):
+            counts = [f"{len(tokenizer.tokenize(text)):,}" for tokenizer in ours]
+            file = {"name": "novel.txt", "mimeType": "text/plain", "buffer": text.encode()}
+            start = time.perf_counter()
+            page.set_input_files('[data-panel="tokenizers"] [data-upload="file"]', file)
+            page.wait_for_function(_SHOWS_ALL, arg=counts)
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+            times.append(1000 * (time.perf_counter() - start))
+    encoding = timed(lambda: [library.encode(bench.novel).ids for library in theirs], 1)
+    name = f"Open {len(bench.novel):,} characters in Tokenizers, with four tokenizers"
+    return Row(
+        name, statistics.median(times[1:]), encoding, "the tokenizers library's ids alone", same_job=False
+    )
+
+
+def _ngram_training(bench):
+    text, theirs = bench.novel, lm.KneserNeyInterpolated(ORDER, discount=0.75)
+    ours = timed(lambda: pg.train_ngram(text, ORDER).start(text[:10]).distribution(), bench.repeats(3))
+    fitting = timed(lambda: theirs.fit([everygrams(text, max_len=ORDER)], text), 1)
+    return Row(f"Train a Kneser-Ney {ORDER}-gram on {len(text):,} characters", ours, fitting, "nltk.lm")
+
+
+def _tokenizing_over_http(bench):
+    with closing(Client(bench.app.url, verbose=False, analytics_enabled=False)) as client:
+        for length, repeats in ((200, 9), (100_000, bench.repeats(3))):
+            text = bench.novel[:length]
+            http = timed(lambda text=text: client.predict(text, api_name="/tokenize"), repeats)
+            direct = timed(lambda text=text: bench.model.tokenizer.tokenize(text), repeats)
+            yield Row(
+                f"`/tokenize` of {length:,} characters over HTTP", http, direct, "in Python", same_job=False
+            )

@@ -1,0 +1,57 @@
+"""A visitor without a browser. This is all that the benchmarks know of the page's requests."""
+
+import asyncio
+import json
+
+
+def _shows_prediction(patch):
+    """The next token's probabilities come as a chart, or as markup in a slot named after them."""
+    markup = (html for slot, html in patch.get("html", {}).items() if slot.startswith("next"))
+    return any(patch.get("charts", {}).values()) or any("%" in "".join(html) for html in markup)
+
+
+class Visitor:
+    """Like the page: an action is over when its figures arrive, and the rest is read meanwhile."""
+
+    def __init__(self, session, url, name, tab):
+        self.session, self.url = session, f"{url}play/{tab}"
+        self.headers = {"X-Playground": json.dumps({"visitor": name, "page": "page", "language": "en"})}
+        self.scene, self.shown = None, {}
+        self.reading = set()
+        """The answers that are still arriving."""
+
+    async def write(self, prompt):
+        await self._ask(_shows_prediction, edits={"prompt": prompt})
+
+    async def step(self, most):
+        """Start again after `most` tokens, so that the load stays the same."""
+        if len(self.scene["chosen"]) >= most:
+            await self._ask(_shows_prediction, action=["reset", None])
+        await self._ask(_shows_prediction, action=["step", None])
+
+    async def start_scoring(self, text):
+        await self._ask(lambda patch: True, edits={"text": text}, action=["score", None])
+
+    async def _ask(self, enough, **request):
+        """Return at the first patch that is `enough`."""
+        self._latest = answered = asyncio.get_running_loop().create_future()
+        self.reading.add(task := asyncio.create_task(self._read(request, enough, answered)))
+        task.add_done_callback(self.reading.discard)
+        await asyncio.wait([answered, task], return_when=asyncio.FIRST_COMPLETED)
+        if not answered.done():
+            raise task.exception() or AssertionError(f"the answer to {request} had no figures")
+
+    async def _read(self, request, enough, answered):
+        body = {"scene": self.scene, "shown": self.shown, **request}
+        async with self.session.post(self.url, json=body, headers=self.headers) as response:
+            async for line in response.content:
+                if self._latest is answered:
+                    self._apply(patch := json.loads(line))
+                    if enough(patch) and not answered.done():
+                        answered.set_result(None)
+
+    def _apply(self, patch):
+        assert "problem" not in patch, patch["problem"]
+        self.scene = patch.get("scene", self.scene)
+        shown = self.shown | patch.get("shown", {})
+        self.shown = {part: slots for part, slots in shown.items() if slots is not None}
