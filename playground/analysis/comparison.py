@@ -12,6 +12,7 @@ from playground.analysis.usage import Usage
 from playground.problems import Problem, check_text, check_whole
 from playground.resources.documents.reading import Document
 from playground.runtime import work
+from playground.runtime.ahead import map_ahead
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import code_points
 
@@ -97,30 +98,38 @@ class Comparing(Iterator[Comparison]):
         if isinstance(documents, str):
             message = "documents must be a list of texts or come from read_documents, not one str"
             raise Problem("bad_value", message, name="documents", value=documents)
-        self._batches = _batches(documents)
+        turns = ((tokenizer, batch) for batch in _batches(documents) for tokenizer in tokenizers)
+        self._encoded = map_ahead(_encode, turns)
         self._finders = [SplitFinder(tokenizer.vocabulary) for tokenizer in tokenizers]
         self._usages = [Usage(tokenizer) for tokenizer in tokenizers]
         pairs = combinations(range(len(tokenizers)), 2)
         self._differences: dict[tuple[int, int], list[Difference]] = {pair: [] for pair in pairs}
-        self._batch: list[Document] = []
         self._lengths: list[Counts] = []
-        """Of the batch's documents, by each tokenizer that has had its turn."""
+        """Of the present batch's documents, by each tokenizer that has had its turn."""
 
     def __next__(self) -> Comparison:
-        self._batch = self._batch or next(self._batches)
-        texts = [document.text for document in self._batch]
-        characters = np.bincount(code_points("".join(texts)))
         for n in range(len(self._lengths), len(self._usages)):
             work.checkpoint()
-            ids = self._usages[n].tokenizer.encode_batch(texts)
-            self._usages[n] = self._usages[n].plus(ids, characters, self._finders[n])
+            batch, ids = next(self._encoded)
+            self._usages[n] = self._usages[n].plus(ids, batch.character_counts, self._finders[n])
             self._lengths.append(np.fromiter(map(len, ids), np.int64, len(ids)))
-        lengths = np.array(self._lengths)  # (tokenizers, documents)
+        lengths, self._lengths = np.array(self._lengths), []  # (tokenizers, documents)
         self._differences = {
-            pair: _widest(kept, self._batch, lengths, *pair) for pair, kept in self._differences.items()
+            pair: _widest(kept, batch.documents, lengths, *pair) for pair, kept in self._differences.items()
         }
-        self._batch, self._lengths = [], []
         return Comparison(tuple(self._usages), self._differences)
+
+
+class _Batch:
+    def __init__(self, documents: list[Document]) -> None:
+        self.documents = documents
+        self.texts = [document.text for document in documents]
+        self.character_counts = np.bincount(code_points("".join(self.texts)))
+
+
+def _encode(turn: tuple[Tokenizer, _Batch]) -> tuple[_Batch, list[list[int]]]:
+    tokenizer, batch = turn
+    return batch, tokenizer.encode_batch(batch.texts)
 
 
 def _widest(
@@ -133,11 +142,11 @@ def _widest(
     return sorted(kept + found, key=lambda each: -abs(each.tokens[first] - each.tokens[second]))[:DIFFERENCES]
 
 
-def _batches(documents: Iterable[Document | str]) -> Iterator[list[Document]]:
+def _batches(documents: Iterable[Document | str]) -> Iterator[_Batch]:
     any_document = False
     for batch in in_batches(_checked(each, line) for line, each in enumerate(documents, 1)):
         any_document = True
-        yield batch
+        yield _Batch(batch)
     if not any_document:
         raise Problem("nothing_to_compare", "there is no document to compare on")
 

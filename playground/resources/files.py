@@ -143,7 +143,7 @@ class TextStream:
         except UnicodeError as error:
             raise self._bad_byte(error) from None
         if "\0" in text:
-            raise Problem("binary_file", f"{self.name} is not text", file=self.name)
+            raise _not_text(self.name, self._line + text.count("\n", 0, text.index("\0")))
         self._line += text.count("\n")
         if is_last and self._decoder.getstate()[0]:
             known_as = ENCODINGS.get(self.encoding, self.encoding)
@@ -156,7 +156,7 @@ class TextStream:
             message = f"{self.name} is not {self.encoding}: {error}"
             return Problem("bad_value", message, name="encoding", value=self.encoding)
         if b"\0" in error.object and not error.encoding.startswith(("utf-16", "utf-32")):
-            return Problem("binary_file", f"{self.name} is not text", file=self.name)
+            return _not_text(self.name, self._line + error.object.partition(b"\0")[0].count(b"\n"))
         before = error.object[: error.start].decode(error.encoding, "ignore")
         line = self._line + self._line_ends.decode(before, final=True).count("\n")
         position = self.bytes_read - len(error.object) + error.start + 1
@@ -188,6 +188,10 @@ def _check_format(start: bytes, name: str) -> None:
         if start.startswith(signature):
             message = f"{name} is not text but {kind}: unpack it, or save it as plain text"
             raise Problem("other_format", message, file=name, format=kind)
+
+
+def _not_text(name: str, line: int) -> Problem:
+    return Problem("binary_file", f"{name} is not text: line {line:,} has a NUL byte", file=name, line=line)
 
 
 def _guess(sample: bytes, name: str, line: int) -> str:

@@ -223,6 +223,8 @@ def read_documents(
 def _format_of(name: str, start: str, field: str | None) -> Format:
     """By the name, or else by the content: Excel saves TSV as .txt, and standard input has no name."""
     suffix = Path(name).suffix.lower()
+    if _SUFFIXES.get(suffix) == "jsonl" and start.lstrip().startswith("["):
+        suffix = ".json"  # One array, misnamed, would pass for one record.
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if suffix == ".json" or _JSON_START.match(start):

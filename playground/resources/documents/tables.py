@@ -25,6 +25,8 @@ class Layout(NamedTuple):
     """How many rows stand before the header, or before the data if there is no header."""
     fit: float
     """The share of the rows after it that are as wide. It is 0 for a single column."""
+    spaced: bool = False
+    """A space follows each separator of the header, as in `id, text`, so it is no part of a cell."""
 
 
 def layout_of(start: str, separators: str, field: str | None = None) -> Layout:
@@ -37,13 +39,16 @@ def layout_of(start: str, separators: str, field: str | None = None) -> Layout:
 
 
 def _layout(start: str, separator: str, field: str | None) -> Layout:
-    reader = csv.reader(io.StringIO(start), delimiter=separator)
-    rows = [[cell.strip() for cell in row] for row in islice(reader, _SAMPLE_ROWS)]
+    written = list(islice(csv.reader(io.StringIO(start), delimiter=separator), _SAMPLE_ROWS))
+    rows = [[cell.strip() for cell in row] for row in written]
     if not any(map(any, rows)):
         return Layout(separator, 0, 0)
     first = _header_row(rows, field)
     width, widths = len(rows[first]), [len(row) for row in rows[first + 1 :] if row]
-    return Layout(separator, first, widths.count(width) / len(widths) if widths and width > 1 else 0)
+    if width == 1 or not widths:
+        return Layout(separator, first, 0)
+    spaced = all(cell.startswith(" ") for cell in written[first][1:])
+    return Layout(separator, first, widths.count(width) / len(widths), spaced)
 
 
 def _header_row(rows: list[list[str]], field: str | None) -> int:
@@ -63,7 +68,7 @@ def _header_row(rows: list[list[str]], field: str | None) -> int:
 def table_records(lines: Iterable[str], name: str, layout: Layout, *, header: bool) -> Iterator[Record]:
     """Each row as a dict. A column without a name goes by its number, from 1."""
     columns: list[str] = []
-    for line, row in islice(_rows(lines, name, layout.separator), layout.first_row, None):
+    for line, row in islice(_rows(lines, name, layout), layout.first_row, None):
         if isinstance(row, Problem):
             if not columns:
                 raise row
@@ -80,8 +85,9 @@ def table_records(lines: Iterable[str], name: str, layout: Layout, *, header: bo
             yield line, dict(zip(columns, row, strict=False))
 
 
-def _rows(lines: Iterable[str], name: str, separator: str) -> Iterator[Record]:
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
+def _rows(lines: Iterable[str], name: str, layout: Layout) -> Iterator[Record]:
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     while True:
         line = reader.line_num + 1
         try:
