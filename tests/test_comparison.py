@@ -20,6 +20,7 @@ TEXTS = [
     *corpus("ja").splitlines()[:12],
     *(passage.text for passage in passages().values()),
     "鬱と𠮷と🍣と👨\u200d👩\u200d👧",
+    "    return x",
     "㍻のｶﾞﾗｽと①番  のガラス\n\tCafé",
 ]
 

@@ -12,6 +12,7 @@ from playground.analysis.splits import Counts, SplitFinder
 from playground.problems import check_number, check_whole
 from playground.runtime.cache import lazy
 from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.vocabulary import Vocabulary
 
 Cause = Literal["unknown", "dropped", "rewritten", "white_space", "neighbours"]
 """By "neighbours": it survives alone, but was joined to a mark or stood in an unknown word."""
@@ -58,9 +59,6 @@ class Usage:
         lengths = list(map(len, documents))
         ids = np.fromiter(chain.from_iterable(documents), np.int64, sum(lengths))
         splits, extra_tokens = finder.find(ids)
-        vocabulary = self.tokenizer.vocabulary
-        firsts = Counter(each[0] for each in documents if each) if vocabulary.adds_space else Counter()
-        spaces = sum(count for first, count in firsts.items() if vocabulary.data[first].startswith(b" "))
         return replace(
             self,
             lengths=self.lengths + Counter(lengths),
@@ -68,7 +66,7 @@ class Usage:
             character_counts=_sum(self.character_counts, characters),
             split_counts=_sum(self.split_counts, splits),
             extra_token_counts=_sum(self.extra_token_counts, extra_tokens),
-            added_spaces=self.added_spaces + spaces,
+            added_spaces=self.added_spaces + _added_spaces(documents, self.tokenizer.vocabulary),
         )
 
     def __repr__(self) -> str:
@@ -168,6 +166,14 @@ class Usage:
         if becomes.strip() == character:
             return LostCharacter(character, times, "neighbours")
         return LostCharacter(character, times, "rewritten", becomes.strip() or becomes)
+
+
+def _added_spaces(documents: Sequence[list[int]], vocabulary: Vocabulary) -> int:
+    """Two tokens are enough to tell an added space from a typed one."""
+    if not vocabulary.adds_space:
+        return 0
+    starts, join = Counter(tuple(ids[:2]) for ids in documents), vocabulary.join
+    return sum(count for start, count in starts.items() if join(start) != join(start, at_start=False))
 
 
 def _sum(first: Counts, second: Counts) -> Counts:
