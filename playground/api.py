@@ -13,7 +13,7 @@ from playground.models.fixed_window import TrainingData
 from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
-from playground.models.predictor import Predictor
+from playground.models.predictor import ExecutionPath, Predictor
 from playground.problems import check_text, check_whole
 from playground.resources.corpus import corpus
 from playground.resources.holdout import hold_out
@@ -37,6 +37,11 @@ class Model:
     @property
     def tokenizer(self) -> Tokenizer:
         return self.predictor.tokenizer
+
+    @property
+    def path(self) -> ExecutionPath | None:
+        """For a transformer, how it is run: `network`, `weights` and `device`."""
+        return self.predictor.path
 
     def start(self, prompt: str = "", *, seed: int | None = None, start_token: bool = False) -> Run:
         """Begin a run. The model itself is not called until logits are needed.
@@ -102,7 +107,7 @@ def load_model(
     """Load a causal language model by hub name or folder, or a model of a registered kind, such as `NGRAMS`.
 
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
-    Without `device`, CUDA or MPS is used if present.
+    Without `device`, CUDA or MPS is used if present. One that fails or disagrees gives way to the CPU.
     """
     if load := registered(name := os.fspath(name)):
         return Model(load(name))

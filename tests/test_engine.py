@@ -22,10 +22,12 @@ def model(tiny_folder):
     """With `passes`: how many rows each forward pass had."""
     model = pg.load_model(tiny_folder, cache_mb=1)
     passes = model.predictor.passes = []
-    model.predictor._network.register_forward_pre_hook(
-        lambda _, __, given: passes.append(given["input_ids"].shape[1]), with_kwargs=True
-    )
+    first_product(model).register_forward_pre_hook(lambda _, inputs: passes.append(len(inputs[0])))
     return model
+
+
+def first_product(model):
+    return model.predictor._passes.network.layers[0].attention.query_key_value
 
 
 @contextmanager
@@ -113,7 +115,7 @@ def test_work_that_was_stopped_is_not_done(model):
 
 def test_a_pass_stopped_halfway_leaves_nothing_wrong_in_the_cache(model, tiny):
     stop = threading.Event()
-    hook = model.predictor._network.model.layers[0].register_forward_hook(lambda *_: stop.set())
+    hook = first_product(model).register_forward_hook(lambda *_: stop.set())
     with work.doing(Work(stop=stop)), pytest.raises(Stopped):
         model.start("a red hat").distribution()
     hook.remove()
@@ -123,7 +125,7 @@ def test_a_pass_stopped_halfway_leaves_nothing_wrong_in_the_cache(model, tiny):
 def test_answers_stay_right_when_the_cache_overflows(model, tiny):
     rng = np.random.default_rng(0)
     contexts = [(1, 5, *rng.integers(3, 300, 60).tolist()) for _ in range(150)]
-    assert model.predictor._passes.tree.capacity < 150 * 60 / 3
+    assert model.predictor._passes.pool.tree.capacity < 150 * 60 / 3
     for batch in (contexts, [(*context, 7) for context in contexts]):
         assert np.allclose(model.predictor.predict(batch), tiny.predictor.predict(batch), atol=1e-4)
 

@@ -25,6 +25,19 @@ class TokenScores(NamedTuple):
     """Of the distribution that each was predicted from."""
 
 
+class ExecutionPath(NamedTuple):
+    """How a transformer is run. docs/engine.md describes each value."""
+
+    network: str
+    """One of lean, pooled, cached and uncached."""
+    weights: str
+    """One of half-width, oneDNN float32 and float32: the form that most of the matrices are held in."""
+    device: str
+
+    def __str__(self) -> str:
+        return f"{self.network} path, {self.weights} weights, on {self.device}"
+
+
 class Predictor(ABC):
     """Any thread may call these methods."""
 
@@ -39,6 +52,9 @@ class Predictor(ABC):
     """The memory that the model's weights or counts take."""
     cache_tokens: int | None = None
     """How many tokens its key-value cache holds, if it has one."""
+    path: ExecutionPath | None = None
+    revision = ""
+    """Two loads of one name that have the same revision give the same figures."""
 
     @abstractmethod
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
@@ -62,6 +78,14 @@ class Predictor(ABC):
     def embeddings(self) -> NDArray[np.float32] | None:
         """The input embedding table, by id, if the model has one."""
         return None
+
+    @property
+    def cached_bytes(self) -> int:
+        """The memory that the model's caches take now."""
+        return 0
+
+    def clear_caches(self) -> None:  # noqa: B027 - most kinds have none
+        """Give that memory back. No answer changes."""
 
     @lazy
     def identity(self) -> str:

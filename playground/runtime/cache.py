@@ -39,6 +39,12 @@ class Cache(Generic[K, V]):
         self._items: TTLCache[K, V] = TTLCache(budget, seconds, getsizeof=size)
         self._lock = threading.Lock()
 
+    @property
+    def used(self) -> int:
+        """How much of the budget is taken."""
+        with self._lock:
+            return int(self._items.currsize)
+
     def get(self, key: K) -> V | None:
         with self._lock:
             value = self._items.get(key)

@@ -1,26 +1,53 @@
 """Attention for a pass whose rows belong to many contexts.
 
 The network sees the new tokens of all contexts as one long sequence, each at its own position.
-Only attention mixes rows, so only attention needs to know better: it files each row's key and value
-in a pool, and lets each row see the slots of its own context. Nothing is padded or copied per context.
+Only attention mixes rows, so only attention needs to know better: it stores each row's key and value
+in a pool, and lets each row see the slots of its own context. No context is padded to another's length.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 
-NAME = "token_playground"
-_CALL_COST = 2000
-"""One more attention call costs about as much as this many pairs of a row and a slot."""
+from playground.models.transformer.prefixes import PrefixTree
+
+_FEW_ROWS = 16
+"""Segments with at most this many rows share one call."""
+_ROWS_A_BLOCK = 64
+"""A prompt attends in blocks of rows, each of which skips the tokens after it."""
+_SPARSE_PAIR_COST, _DENSE_SLOT_COST = 6, 6
+"""Of one row attending to one slot by itself, and of fetching a slot, in pairs of a dense product."""
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
 
 
 class Interrupted(Exception):
     """The pass is no longer wanted."""
+
+
+class LayerShape(NamedTuple):
+    key_heads: int
+    key_size: int
+    value_size: int
+
+
+class Pool:
+    """Keys and values, one slot a token. A slot takes no memory until it is first written."""
+
+    def __init__(self, shapes: Sequence[LayerShape], budget: int, window: int, device: str) -> None:
+        self.slot_bytes = sum(4 * heads * (key_size + value_size) for heads, key_size, value_size in shapes)
+        capacity = max(budget // self.slot_bytes, window + window // 2)
+        self.tree = PrefixTree(capacity)
+        self.keys = [torch.empty(capacity, heads, size, device=device) for heads, size, _ in shapes]
+        self.values = [torch.empty(capacity, heads, size, device=device) for heads, _, size in shapes]
 
 
 class Segment(NamedTuple):
@@ -30,88 +57,138 @@ class Segment(NamedTuple):
     rows: int
 
 
-class _Block(NamedTuple):
-    rows: slice
-    slots: torch.Tensor
-    mask: torch.Tensor | None
-
-
-@dataclass(frozen=True)
 class Layout:
-    pool: Sequence[torch.Tensor]
-    """For each layer: (slots, 2, key-value heads, head size)."""
-    written: torch.Tensor
-    """The slot of each row."""
-    blocks: list[_Block]
-    interrupted: Callable[[], bool]
+    """Which slots each row of one pass writes and reads. It is worked out once, for all layers."""
+
+    def __init__(self, segments: Sequence[Segment], pool: Pool, interrupted: Callable[[], bool]) -> None:
+        self._pool, self._interrupted, self._last_path = pool, interrupted, segments[-1].path
+        device = pool.keys[0].device
+        self._written = torch.tensor(
+            [slot for path, rows in segments for slot in path[-rows:]], device=device
+        )
+        self._groups = list(_groups(segments, device))
+        self.watched: list[Tensor] | None = None
+        """If it is a list, each layer adds the last row's attention weights to it: (heads, tokens)."""
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        """softmax(scale * query . keys) @ values, for each row and head. All are (rows, heads, head size)."""
+        if self._interrupted():
+            raise Interrupted
+        keys = self._pool.keys[layer].index_copy_(0, self._written, key)
+        values = self._pool.values[layer].index_copy_(0, self._written, value)
+        if self.watched is not None:
+            self.watched.append(_weights(query[-1], keys[self._last_path], scale))
+        if len(self._groups) == 1:
+            return self._groups[0].attend(query, keys, values, scale)
+        queries = query.split([group.rows for group in self._groups])
+        pairs = zip(self._groups, queries, strict=True)
+        return torch.cat([group.attend(own, keys, values, scale) for group, own in pairs])
+
+
+def _weights(query: Tensor, keys: Tensor, scale: float) -> Tensor:
+    """From (heads, head size) and (tokens, key heads, head size) to (heads, tokens)."""
+    by_key_head = query.unflatten(0, (keys.shape[1], -1))
+    return (torch.einsum("kgd,tkd->kgt", by_key_head, keys) * scale).softmax(2).flatten(0, 1)
+
+
+def _groups(segments: Sequence[Segment], device: torch.device) -> Iterator["_Dense | _Sparse"]:
+    for few, neighbours in groupby(segments, lambda segment: segment.rows <= _FEW_ROWS):
+        if not few:
+            yield from (_Dense.of_prompt(segment, device) for segment in neighbours)
+            continue
+        paths = [(np.array(path), rows) for path, rows in neighbours]
+        seen = [path[: len(path) - later] for path, rows in paths for later in reversed(range(rows))]
+        slots = np.unique(np.concatenate([path for path, _ in paths]))
+        sparse_cost = _SPARSE_PAIR_COST * sum(map(len, seen))
+        dense_cost = (len(seen) + _DENSE_SLOT_COST) * len(slots)
+        if device.type == "cpu" and sparse_cost < dense_cost:
+            yield _Sparse(seen)
+        else:
+            yield _Dense.of_rows(seen, slots, device)
+
+
+class _Dense:
+    """Rows that see mostly the same slots: fetch those once, and mask what a row must not see."""
+
+    def __init__(
+        self, slots: NDArray[np.int64], visible: list[NDArray[np.bool_]], device: torch.device
+    ) -> None:
+        """`visible` has blocks of rows, each with a column for as many of `slots` as it needs."""
+        self._slots = torch.from_numpy(slots).to(device)
+        self._masks = [torch.from_numpy(np.where(v, np.float32(0), -np.inf)).to(device) for v in visible]
+        self.rows = sum(map(len, visible))
 
     @classmethod
-    def of(
-        cls, segments: Sequence[Segment], pool: Sequence[torch.Tensor], interrupted: Callable[[], bool]
-    ) -> "Layout":
-        device = pool[0].device
-        written = [slot for path, rows in segments for slot in path[-rows:]]
-        blocks, row = [], 0
-        for group in _worth_joining(segments):
-            slots, mask = _visible(group)
-            bias = None if mask.all() else torch.from_numpy(np.where(mask, np.float32(0), -np.inf)).to(device)
-            blocks.append(_Block(slice(row, row + len(mask)), torch.from_numpy(slots).to(device), bias))
-            row += len(mask)
-        return cls(pool, torch.tensor(written, device=device), blocks, interrupted)
+    def of_prompt(cls, segment: Segment, device: torch.device) -> "_Dense":
+        positions = np.arange(len(segment.path))
+        blocks = np.array_split(positions[-segment.rows :], math.ceil(segment.rows / _ROWS_A_BLOCK))
+        visible = [positions[: block[-1] + 1] <= block[:, None] for block in blocks]
+        return cls(np.array(segment.path), visible, device)
 
+    @classmethod
+    def of_rows(
+        cls, seen: list[NDArray[np.int64]], slots: NDArray[np.int64], device: torch.device
+    ) -> "_Dense":
+        visible = np.zeros((len(seen), len(slots)), np.bool_)
+        for row, own in zip(visible, seen, strict=True):
+            row[np.searchsorted(slots, own)] = True
+        return cls(slots, [visible], device)
 
-def _worth_joining(segments: Sequence[Segment]) -> list[list[Segment]]:
-    """Neighbours share a call, under a mask, while that wastes less than a call of their own costs."""
-    groups: list[list[Segment]] = []
-    slots: set[int] = set()
-    rows = 0
-    for segment in segments:
-        joined = slots.union(segment.path)
-        waste = (rows + segment.rows) * len(joined) - rows * len(slots) - segment.rows * len(segment.path)
-        if groups and waste < _CALL_COST:
-            groups[-1].append(segment)
-            slots, rows = joined, rows + segment.rows
-        else:
-            groups.append([segment])
-            slots, rows = set(segment.path), segment.rows
-    return groups
-
-
-def _visible(group: Sequence[Segment]) -> tuple[Any, Any]:
-    """The slots that a group reads, and for each of its rows which of them it may see."""
-    slots = np.unique(np.concatenate([segment.path for segment in group]))
-    masks = []
-    for path, rows in group:
-        position = np.full(len(slots), len(path))
-        position[np.searchsorted(slots, path)] = np.arange(len(path))
-        masks.append(position <= np.arange(len(path) - rows, len(path))[:, None])
-    return slots, np.concatenate(masks)
-
-
-def _attend(
-    module: Any,
-    query: torch.Tensor,  # (1, heads, rows, head size)
-    key: torch.Tensor,  # (1, key-value heads, rows, head size)
-    value: torch.Tensor,
-    attention_mask: None,
-    *,
-    layout: Layout,
-    scaling: float | None = None,
-    **_: object,
-) -> tuple[torch.Tensor, None]:
-    if layout.interrupted():
-        raise Interrupted
-    pool = layout.pool[module.layer_idx]
-    pool.index_copy_(0, layout.written, torch.cat((key, value)).permute(2, 0, 1, 3))
-    parts = []
-    for rows, slots, mask in layout.blocks:
-        keys, values = pool.index_select(0, slots).permute(1, 2, 0, 3).split(1)
-        parts.append(
-            scaled_dot_product_attention(
-                query[:, :, rows], keys, values, mask, scale=scaling, enable_gqa=True
+    def attend(self, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
+        keys, values = (pool.index_select(0, self._slots).transpose(0, 1)[None] for pool in (keys, values))
+        queries = query.transpose(0, 1)[None].split([len(mask) for mask in self._masks], 2)
+        parts = []
+        for own, mask in zip(queries, self._masks, strict=True):
+            reach = mask.shape[1]
+            gathered = scaled_dot_product_attention(
+                own, keys[:, :, :reach], values[:, :, :reach], mask, scale=scale, enable_gqa=True
             )
+            parts.append(gathered[0].transpose(0, 1))
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+
+class _Sparse:
+    """Rows that each see slots of their own: read those where they lie in the pool, with no copy.
+
+    The scores are the chosen entries of a product of all queries and all keys, and a row's result is a
+    weighted sum of chosen values. torch has an operator for each.
+    """
+
+    def __init__(self, seen: list[NDArray[np.int64]]) -> None:
+        self._seen, self.rows = seen, len(seen)
+        self._pairs: dict[tuple[int, int], _Pairs] = {}
+
+    def attend(self, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
+        shape = query.shape[1], keys.shape[1]
+        if shape not in self._pairs:
+            self._pairs[shape] = _Pairs(self._seen, *shape, len(keys))
+        pairs = self._pairs[shape]
+        query, keys, values = query.flatten(0, 1), keys.flatten(0, 1), values.flatten(0, 1)
+        weights = pairs.softmax(
+            torch.sparse.sampled_addmm(pairs.pattern, query, keys.T, alpha=scale).values()
         )
-    return (parts[0] if len(parts) == 1 else torch.cat(parts, 2)).transpose(1, 2), None
+        gathered = embedding_bag(pairs.keys, values, pairs.starts, mode="sum", per_sample_weights=weights)
+        return gathered.view(self.rows, shape[0], -1)
 
 
-AttentionInterface.register(NAME, _attend)
+class _Pairs:
+    """For each head of each row in turn, the keys that it reads, numbered by slot and key head."""
+
+    def __init__(self, seen: list[NDArray[np.int64]], heads: int, key_heads: int, capacity: int) -> None:
+        key_head = (np.arange(heads) // (heads // key_heads))[:, None]
+        keys = np.concatenate([(np.sort(slots) * key_heads + key_head).ravel() for slots in seen])
+        counts = np.repeat([len(slots) for slots in seen], heads)
+        bounds = torch.from_numpy(np.concatenate(([0], counts.cumsum())))
+        self.keys, self.starts = torch.from_numpy(keys), bounds[:-1]
+        size = len(counts), capacity * key_heads
+        self.pattern = torch.sparse_csr_tensor(
+            bounds, self.keys, torch.zeros(len(keys)), size, check_invariants=False
+        )
+        self._padded = torch.full((len(counts), counts.max()), -math.inf)
+        self._places = torch.from_numpy(np.flatnonzero(np.arange(counts.max()) < counts[:, None]))
+
+    def softmax(self, scores: Tensor) -> Tensor:
+        """Over each head's own keys."""
+        if len(scores) == self._padded.numel():
+            return scores.view_as(self._padded).softmax(1).view(-1)
+        return self._padded.put_(self._places, scores).softmax(1).take(self._places)

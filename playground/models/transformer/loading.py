@@ -1,103 +1,117 @@
-"""Load a transformers network safely, in float32, on the best device."""
+"""A model's files, and transformers' network made from them. No code that comes from the hub is run."""
 
 import ctypes
 import json
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
-from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
-from transformers.pytorch_utils import Conv1D
+from safetensors import safe_open
+from transformers.models.auto import modeling_auto
 
+from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.problems import Problem
 from playground.resources import hub
 
-
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def fetch_network(name: str, progress: hub.Progress | None) -> Path:
-    """Look at the configuration first, so that a model of the wrong kind costs no download."""
-    path = hub.fetch(name, "config.json")
-    try:
-        config = json.loads(path.read_bytes())
-        causal = MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config["model_type"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise _broken(name, error) from error
-    if causal is None or causal not in (config.get("architectures") or [causal]):
-        message = f"{name} is not a next-token model that transformers can run without remote code"
-        raise Problem("not_causal", message, name=name)
-    return hub.fetch_model(name, progress)
+_HALF_TYPES = {"BF16": torch.bfloat16, "F16": torch.float16}
+_LENGTH_LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
+"""What architectures call the most tokens that they can read."""
+_COUNTS_FROM_PADDING = ("roberta", "camembert", "data2vec-text", "xmod")
+"""These families number their positions from just after the padding id."""
 
 
-def load_network(name: str, folder: Path, device: str) -> tuple[Any, int]:
-    """The network, and the size of its weights."""
-    transformers.utils.logging.disable_progress_bar()
-    try:
-        # Left to itself transformers keeps bfloat16, which ties most of the top hundred logits.
-        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
+class Checkpoint:
+    def __init__(self, name: str, progress: hub.Progress | None) -> None:
+        self.name = name
+        _check_kind(name)
+        self.folder = hub.fetch_model(name, progress)
+        with self.reading():
+            self._whole_config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            self.config: Any = self._whole_config.get_text_config(decoder=True)
+            self.end_ids = self._end_ids()
+
+    @property
+    def longest(self) -> int | None:
+        """The most tokens that the network can read, if it has a limit."""
+        limits = [limit for key in _LENGTH_LIMITS if (limit := getattr(self.config, key, None) or 0) > 0]
+        skips = any(family in self.config.model_type for family in _COUNTS_FROM_PADDING)
+        return min(limits) - (self.config.pad_token_id + 1 if skips else 0) if limits else None
+
+    @property
+    def revision(self) -> str:
+        """Changes when a file does."""
+        stats = {path.name: path.stat() for path in sorted(self.folder.iterdir()) if path.is_file()}
+        return repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()])
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """The narrowest type that holds every weight. The configuration's word for it can be wrong."""
+        types: set[str] = set()
+        for path in self.folder.glob("*.safetensors"):
+            with safe_open(path, "pt") as file:
+                types |= {file.get_slice(key).get_dtype() for key in file.keys()}  # noqa: SIM118 - not a dict
+        return _HALF_TYPES.get(types.pop(), torch.float32) if len(types) == 1 else torch.float32
+
+    def load(self, dtype: torch.dtype) -> Any:
+        """transformers' network, on the CPU. Weights that are stored as `dtype` are mapped, not copied."""
+        transformers.utils.logging.disable_progress_bar()
+        with without_hub_kernels():
+            loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
+                self.folder,
+                dtype=dtype,
+                use_safetensors=True,
+                trust_remote_code=False,
+                attn_implementation=None,  # A configuration can name a kernel on the hub for these two.
+                experts_implementation=None,
+                output_loading_info=True,
+            )
         network, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-        network = network.to(device).eval().requires_grad_(False)
-    except Exception as error:  # safetensors, torch and transformers each raise their own.
-        raise _broken(name, error) from error
-    nbytes = sum(parameter.nbytes for parameter in network.parameters())
-    if device == "cpu":
-        _pack_weights(network)
-    return network, nbytes
+        return network.eval().requires_grad_(False)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Whatever goes wrong inside is put down to the model's files."""
+        try:
+            yield
+        except Exception as error:  # safetensors, torch and transformers each raise their own.
+            raise _broken(self.name, error) from error
+
+    def _end_ids(self) -> list[int]:
+        """The configuration's own come first."""
+        path = self.folder / "generation_config.json"
+        generation = json.loads(path.read_bytes()) if path.is_file() else {}
+        given = [getattr(config, "eos_token_id", None) for config in (self.config, self._whole_config)]
+        given.append(generation.get("eos_token_id"))
+        return [int(end) for ends in given if ends is not None for end in np.ravel(ends)]
 
 
-def _pack_weights(network: Any) -> None:
-    """On x86, lay each weight matrix out for oneDNN once. Still float32, and about twice as fast."""
-    if (
-        torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512")
-        or not torch.backends.mkldnn.is_available()
-    ):
-        return
-    for name, module in list(network.named_modules()):
-        if type(module) in (torch.nn.Linear, Conv1D) and module is not network.get_output_embeddings():
-            network.set_submodule(name, _PackedLinear(module))
-            module.weight = None
-            _return_freed_memory()
-    # The output layer is usually the embedding table again. Copy it only once the mapped weights file,
-    # which counts as memory, has been let go.
-    for parameter in network.parameters():
-        parameter.data = parameter.data.clone()
-    if type(head := network.get_output_embeddings()) is torch.nn.Linear:
-        network.set_output_embeddings(_PackedLinear(head))
-    _return_freed_memory()
-
-
-def _return_freed_memory() -> None:
-    """glibc would otherwise sit on the unpacked weights, hundreds of megabytes, for good."""
+def return_freed_memory() -> None:
+    """glibc would otherwise sit on what loading has freed, hundreds of megabytes, for good."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
 
-class _PackedLinear(torch.nn.Module):
-    """These two operators are private to torch; its own compiler emits them for frozen CPU models."""
-
-    def __init__(self, layer: Any) -> None:
-        super().__init__()
-        weight = layer.weight.T.contiguous() if isinstance(layer, Conv1D) else layer.weight
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.data, 32)
-        self.bias = layer.bias
-        self.weight = torch.empty(0)  # Some architectures ask it for its dtype.
-
-    def forward(self, x: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "none", [], "")
+def _check_kind(name: str) -> None:
+    """Look at the configuration first, so that a model of the wrong kind costs no download."""
+    path: Path = hub.fetch(name, "config.json")
+    try:
+        config = json.loads(path.read_bytes())
+        causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config["model_type"])
+        # A model that also sees images, as Qwen3.5 is published, has a text model that runs without them.
+        with_images = modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.get(config["model_type"])
+        is_causal = causal and {causal, with_images} & set(config.get("architectures") or [causal])
+    except (ValueError, KeyError, TypeError) as error:
+        raise _broken(name, error) from error
+    if not is_causal:
+        message = f"{name} is not a next-token model that transformers can run without remote code"
+        raise Problem("not_causal", message, name=name)
 
 
 def _broken(name: str, error: Exception) -> Problem:

@@ -1,7 +1,7 @@
 """A Hugging Face causal language model as a predictor."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,14 +11,14 @@ import torch
 from numpy.typing import NDArray
 
 from playground.models.predictor import Context, Logits, Predictor, TokenScores
-from playground.models.transformer.loading import best_device, fetch_network, load_network
-from playground.models.transformer.passes import PlainPasses, PooledPasses, Query
+from playground.models.transformer.loading import Checkpoint, return_freed_memory
+from playground.models.transformer.logit_cache import LogitCache
+from playground.models.transformer.passes import NoSuchView, Query
+from playground.models.transformer.paths import fastest_exact
 from playground.problems import Problem, check_whole
 from playground.resources.hub import Progress
-from playground.runtime import work
-from playground.runtime.cache import MB, Cache
-from playground.runtime.engine import ENGINE, Runner, beside_the_engine
-from playground.runtime.work import Urgency
+from playground.runtime.cache import MB
+from playground.runtime.engine import ENGINE, beside_the_engine
 from playground.tokens.tokenizer import FileTokenizer
 
 _READ_AT_ONCE = 256
@@ -29,31 +29,43 @@ class Transformer(Predictor):
         self, name: str, *, window: int, cache_mb: int, device: str | None, progress: Progress | None
     ) -> None:
         window, budget = check_whole("window", window, 4), check_whole("cache_mb", cache_mb, 1) * MB
-        folder = fetch_network(name, progress)
-        self.name = name
+        checkpoint = Checkpoint(name, progress)
+        folder, config = checkpoint.folder, checkpoint.config
+        self.name, self.revision = name, checkpoint.revision
         self.tokenizer = FileTokenizer(name, (folder / "tokenizer.json").read_bytes())
-        self.device = device or best_device()
-        self._network, self.nbytes = beside_the_engine(lambda: load_network(name, folder, self.device))
-        network = self._network
-
-        config = network.config.get_text_config()
-        self.window = min(window, getattr(config, "max_position_embeddings", None) or window)
-        ends = [int(end) for end in np.ravel(config.eos_token_id if config.eos_token_id is not None else [])]
-        self.end_ids = frozenset(ends)
-        self.empty_id = next(i for i in (getattr(config, "bos_token_id", None), *ends, 0) if i is not None)
+        self.window = min(window, checkpoint.longest or window)
+        self.end_ids = frozenset(checkpoint.end_ids)
+        starts = (getattr(config, "bos_token_id", None), *checkpoint.end_ids, 0)
+        self.empty_id = next(start for start in starts if start is not None)
 
         vocabulary, self._rows = self.tokenizer.vocabulary, config.vocab_size
         if any(vocabulary.data[self._rows :]):
-            raise Problem(
-                "tokenizer_mismatch", f"{name}'s tokenizer has tokens that the model lacks", name=name
-            )
+            message = f"{name}'s tokenizer has tokens that the model lacks"
+            raise Problem("tokenizer_mismatch", message, name=name)
         tokenless = [i for i in range(self._rows) if i >= len(vocabulary) or not vocabulary.pieces[i]]
-        self._tokenless = torch.tensor(tokenless, dtype=torch.long, device=self.device)
+        self._tokenless = np.array(tokenless, np.int64)
 
-        self._passes = ENGINE.call(lambda: _fastest_exact(network, self.window, budget * 5 // 8))
-        if isinstance(self._passes, PooledPasses):
-            self.cache_tokens = self._passes.tree.capacity
-        self._memory = _LogitMemory(budget * 3 // 8)
+        self._logit_budget = budget * 3 // 8
+        with checkpoint.reading():
+            running = beside_the_engine(
+                lambda: fastest_exact(checkpoint, self.window, budget * 5 // 8, device)
+            )
+        return_freed_memory()
+        self._passes, self._embeddings, self.path = running.passes, running.embeddings, running.path
+        self.nbytes = running.nbytes + self.tokenizer.nbytes
+        self.cache_tokens = self._passes.capacity
+        self.clear_caches()
+
+    @property
+    def cached_bytes(self) -> int:
+        table = self._float32_embeddings
+        copied = 0 if table is None or table is self._embeddings else table.nbytes
+        return self._passes.cached_bytes + self._memory.nbytes + copied
+
+    def clear_caches(self) -> None:
+        self._passes.clear()
+        self._memory = LogitCache(self._logit_budget)
+        self._float32_embeddings: torch.Tensor | None = None
 
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
         found = {context: self._memory.get(context) for context in contexts}
@@ -84,13 +96,51 @@ class Transformer(Predictor):
         return self._memory.get(context) is not None
 
     def embeddings(self) -> NDArray[np.float32]:
-        table: NDArray[np.float32] = self._network.get_input_embeddings().weight.cpu().numpy()
+        def widen() -> torch.Tensor:
+            if (table := self._float32_embeddings) is None:
+                table = self._float32_embeddings = self._embeddings.cpu().float()
+            return table
+
+        table: NDArray[np.float32] = ENGINE.call(widen).numpy()
         return table[: self.tokenizer.vocab_size]
 
+    def by_layer(self, context: Context) -> NDArray[np.float32]:
+        """The logit lens: (layers, vocabulary). The last row is `predict`'s."""
+        logits = self._view(context, self._passes.by_layer)
+        last = self.predict([context])[0]
+        if logits is not None:
+            rows = np.stack([self._by_id(row) for row in logits])
+            # Passes of different sizes round differently. More than that means the lens misread the network.
+            if np.allclose(rows[-1], last, atol=1e-2):
+                rows[-1] = last
+                return rows
+        raise Problem("unusual_layers", f"{self.name}'s layers cannot be read one by one", name=self.name)
+
+    def attention(self, context: Context) -> NDArray[np.float32]:
+        """What the last position attends to: (layers that have attention, heads, tokens)."""
+        if (weights := self._view(context, self._passes.attention)) is None:
+            raise Problem(
+                "unusual_attention", f"{self.name} has no attention weights to show", name=self.name
+            )
+        return weights
+
+    def _view(self, context: Context, view: Callable[[Context], torch.Tensor]) -> NDArray[np.float32] | None:
+        """The earlier tokens go through the queue, in chunks, so that the view itself is one step."""
+        self._check_context(context)
+        if before := context[:-1]:
+            ENGINE.run([Query(runner=self._passes, ids=before, position=len(before))])
+        try:
+            return ENGINE.call(lambda: view(context).cpu().numpy())
+        except NoSuchView:
+            return None
+
     def _query(self, ids: Context, position: int, reduce: Any) -> Query:
+        self._check_context(ids)
+        return Query(runner=self._passes, ids=ids, position=position, reduce=reduce)
+
+    def _check_context(self, ids: Context) -> None:
         self._check(ids)
         check_whole("context length", len(ids), 1, self.window)
-        return Query(runner=self._passes, ids=ids, position=position, reduce=reduce)
 
     def _check(self, ids: Context) -> None:
         """One bad id would fail the whole batch that it joined."""
@@ -98,8 +148,9 @@ class Transformer(Predictor):
             check_whole("token_id", extreme, 0, self._rows - 1)
 
     def _reading(self, ids: Context, logits: torch.Tensor, position: int) -> TokenScores:
-        actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=self.device)
-        logits.index_fill_(1, self._tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
+        actual = torch.tensor(ids[position + 1 : position + 1 + len(logits)], device=logits.device)
+        tokenless = torch.from_numpy(self._tokenless).to(logits.device)
+        logits.index_fill_(1, tokenless, -1e30)  # Finite, so that p log p is 0 and not NaN.
         surprisal, entropy = [], []
         for block, tokens in zip(logits.split(16), actual.split(16), strict=True):  # Fits the CPU's cache.
             log_p = block.log_softmax(1)
@@ -110,60 +161,12 @@ class Transformer(Predictor):
         )
 
     def _logits(self, logits: torch.Tensor, position: int) -> Logits:
-        row = np.full(max(self._rows, self.tokenizer.vocab_size), -np.inf, np.float32)
-        row[: self._rows] = logits[0].index_fill_(0, self._tokenless, -math.inf).cpu().numpy()
+        return self._by_id(logits[0].cpu().numpy())
+
+    def _by_id(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A read-only copy, which does not keep its whole batch in memory. Ids with no token are at -inf."""
+        row = np.empty(max(self._rows, self.tokenizer.vocab_size), np.float32)
+        row[: self._rows] = logits
+        row[self._rows :] = row[self._tokenless] = -np.inf
         row.flags.writeable = False
         return row
-
-
-class _LogitMemory:
-    """Three shelves, so that neither looking ahead nor a busy class pushes out what a slider needs."""
-
-    def __init__(self, budget: int) -> None:
-        self._on_screen: Cache[str | None, dict[Context, Logits]] = Cache(
-            budget // 4, lambda shown: sum(logits.nbytes for logits in shown.values())
-        )
-        self._visited: Cache[Context, Logits] = Cache(budget * 5 // 8, lambda logits: logits.nbytes)
-        self._explored: Cache[Context, Logits] = Cache(budget // 8, lambda logits: logits.nbytes)
-
-    def get(self, context: Context) -> Logits | None:
-        for shelf in (self._visited, self._on_screen.get(work.current().owner) or {}, self._explored):
-            if (logits := shelf.get(context)) is not None:
-                return logits
-        return None
-
-    def keep(self, contexts: Sequence[Context], logits: list[Logits]) -> list[Logits]:
-        doing, pairs = work.current(), dict(zip(contexts, logits, strict=True))
-        for context, row in pairs.items():
-            (self._visited if doing.urgency is Urgency.NOW else self._explored).put(context, row)
-        if doing.urgency is Urgency.NOW and 0 < len(pairs) <= 2:
-            self._on_screen.put(doing.owner, pairs)
-        return logits
-
-
-@torch.inference_mode()
-def _fastest_exact(network: Any, window: int, budget: int) -> Runner:
-    """Use the pool only if it gives what the network's own attention gives."""
-    config = network.config.get_text_config()
-    probe = tuple(range(2, 10))[:window]
-    plain = network(torch.tensor([probe], device=network.device), use_cache=True)
-
-    # A short probe cannot reveal these: attention that is local or capped, or positions rescaled by length.
-    limits = ("sliding_window", "attention_chunk_size", "original_max_position_embeddings")
-    reach = min(getattr(config, key, None) or window for key in limits)
-    if reach < window or getattr(config, "attn_logit_softcapping", None):
-        return PlainPasses(network)
-
-    own_attention = network.config._attn_implementation
-    try:
-        shapes = [(layer.keys.shape[1], layer.keys.shape[3]) for layer in plain.cache.layers]
-        token_bytes = sum(2 * heads * size * 4 for heads, size in shapes)
-        pooled = PooledPasses(network, shapes, max(budget // token_bytes, window + window // 2))
-        for length in (len(probe) // 2, len(probe)):
-            query = Query(runner=pooled, ids=probe[:length], position=length - 1, reduce=lambda z, _: z[0])
-            pooled.advance([query], shared=False, interrupted=lambda: False)
-            torch.testing.assert_close(query.answers[0], plain.logits[0, length - 1], atol=2e-3, rtol=1e-5)
-    except Exception:  # Any architecture may fail here in its own way, and still run plainly.
-        network.set_attn_implementation(own_attention)
-        return PlainPasses(network)
-    return pooled

@@ -14,6 +14,8 @@ _ROOT = -1
 class PrefixTree:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
+        self.most_taken = 0
+        """The most slots ever in use at once. Freed slots are reused first, so no others were written."""
         self._slot_of: dict[tuple[int, int], int] = {}  # (parent's slot, token id) -> slot
         self._key_of: dict[int, tuple[int, int]] = {}
         self._free = list(reversed(range(capacity)))
@@ -54,6 +56,7 @@ class PrefixTree:
             self._slot_of[parent, token_id], self._key_of[slot] = slot, (parent, token_id)
             self._depth[slot], self._used[slot] = depth, self._now
             slots.append(parent := slot)
+        self.most_taken = max(self.most_taken, len(self._key_of))
         return slots
 
     def release(self, slots: list[int]) -> None:

@@ -1,0 +1,158 @@
+"""Choose the fastest way to run a network that gives the untouched network's probabilities.
+
+Each way is tried on a probe, and gives way to the next if it is missing, raises or disagrees.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
+
+from playground.models.predictor import ExecutionPath
+from playground.models.transformer import lean, stock
+from playground.models.transformer.attention import LayerShape, Pool
+from playground.models.transformer.cached import CachedPasses, UncachedPasses, has_only
+from playground.models.transformer.loading import Checkpoint
+from playground.models.transformer.passes import Passes
+from playground.models.transformer.pooled import PooledNetwork, PooledPasses
+from playground.models.transformer.probe import Probe
+from playground.models.transformer.weights import Form, Linear, Packer, forms_for
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Running:
+    """A network that is ready to answer."""
+
+    passes: Passes
+    path: ExecutionPath
+    embeddings: Tensor
+    nbytes: int
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def fastest_exact(checkpoint: Checkpoint, window: int, budget: int, device: str | None) -> Running:
+    """`budget` is in bytes, for keys and values."""
+    if (device := device or best_device()) != "cpu":
+        try:
+            torch.ones(1, device=device).cpu()  # A broken driver shows before any weights are read.
+            return _Search(checkpoint, window, budget, device).fastest()
+        except Exception as error:
+            _log.warning("%s: using the CPU, since %s failed: %s", checkpoint.name, device, error)
+    return _Search(checkpoint, window, budget, "cpu").fastest()
+
+
+@dataclass(frozen=True)
+class _Search:
+    checkpoint: Checkpoint
+    window: int
+    budget: int
+    device: str
+
+    def fastest(self) -> Running:
+        config = self.checkpoint.config
+        is_lean = config.model_type in lean.FAMILY and config.hidden_act == "silu" and self._attends_to_all()
+        return (is_lean and self._lean()) or self._stock()
+
+    def _lean(self) -> Running | None:
+        network = self.checkpoint.load(self.checkpoint.dtype)
+        probe = Probe(network, self.window)
+        for forms in self._choices_of_forms():
+            with self._trying(f"the lean path with {forms[0].form} weights"):
+                own = lean.Lean(network, packer := Packer(forms, self.device), self.window)
+                probe.check(passes := self._pooled(own, probe))
+                path = ExecutionPath("lean", packer.main_form, self.device)
+                return Running(passes, path, own.embeddings, packer.nbytes + own.embeddings.nbytes)
+        return None
+
+    def _stock(self) -> Running:
+        network = self.checkpoint.load(torch.float32)
+        with stock.called_linears(network) as linears:
+            probe = Probe(network, self.window)
+        kind, passes = self._passes(network.to(self.device), probe)
+        packer = self._pack(network, linears, lambda: probe.check(passes))
+        for parameter in network.parameters():
+            parameter.data = parameter.data.clone()  # So that the weights file need not stay mapped.
+        nbytes = packer.nbytes + sum(parameter.nbytes for parameter in network.parameters())
+        path = ExecutionPath(kind, packer.main_form, self.device)
+        return Running(passes, path, network.get_input_embeddings().weight, nbytes)
+
+    def _passes(self, network: Any, probe: Probe) -> tuple[str, Passes]:
+        passes: Passes
+        plain_layers = has_only(probe.cache, DynamicLayer, DynamicSlidingWindowLayer)
+        if plain_layers and network.is_backend_compatible() and self._attends_to_all():
+            with self._trying("the pool") as undo:
+                undo.callback(network.set_attn_implementation, network.config._attn_implementation)
+                probe.check(passes := self._pooled(stock.WithPool(network), probe))
+                return "pooled", passes
+        cached = partial(CachedPasses, network, probe.cache, self.budget, self._rescaled_after())
+        if probe.cache is not None:
+            with self._trying("transformers' cache for several tokens at once", logging.INFO):
+                probe.check(passes := cached(stepwise=False))
+                return "cached", passes
+            with self._trying("transformers' cache"):
+                probe.check(passes := cached(stepwise=True))
+                return "cached", passes
+        passes = UncachedPasses(network)
+        if self.device != "cpu":
+            probe.check(passes)
+        _log.warning("%s has no cache that works, so each step reads the whole text", self.checkpoint.name)
+        return "uncached", passes
+
+    def _pack(self, network: Any, linears: list[str], check: Callable[[], None]) -> Packer:
+        for forms in self._choices_of_forms()[:-1]:  # The last is the form that the weights already have.
+            with self._trying(f"{forms[0].form} weights") as undo:
+                stock.pack(network, linears, packer := Packer(forms, self.device), undo)
+                check()
+                return packer
+        return Packer([Linear], self.device)
+
+    def _pooled(self, network: PooledNetwork, probe: Probe) -> PooledPasses:
+        filled = [layer for layer in probe.cache.layers if layer.is_initialized]
+        shapes = [
+            LayerShape(layer.keys.shape[1], layer.keys.shape[3], layer.values.shape[3]) for layer in filled
+        ]
+        new_pool = partial(Pool, shapes, self.budget, self.window, self.device)
+        return PooledPasses(network, new_pool, self.checkpoint.config.vocab_size)
+
+    def _choices_of_forms(self) -> list[list[Form]]:
+        forms = forms_for(self.device)
+        return [forms[first:] for first in range(len(forms))]
+
+    def _attends_to_all(self) -> bool:
+        """A short probe cannot reveal attention that is local or capped, or positions rescaled by length."""
+        config = self.checkpoint.config
+        reach = [
+            getattr(config, key, None) or self.window for key in ("sliding_window", "attention_chunk_size")
+        ]
+        capped = getattr(config, "attn_logit_softcapping", None)
+        return min(*reach, self._rescaled_after()) >= self.window and not capped
+
+    def _rescaled_after(self) -> int:
+        """LongRoPE turns every position by other angles once the text is longer than this."""
+        rope = getattr(self.checkpoint.config, "rope_parameters", None) or {}
+        is_long = rope.get("rope_type") == "longrope" or "long_mscale" in rope
+        return int(rope["original_max_position_embeddings"]) if is_long else self.window
+
+    @contextmanager
+    def _trying(self, what: str, level: int = logging.WARNING) -> Iterator[ExitStack]:
+        """If the block fails, undo what it has registered, say why, and go on after it."""
+        undo = ExitStack()
+        try:
+            yield undo
+        except Exception as error:  # Any architecture, processor or version of torch may fail in its own way.
+            undo.close()
+            cause = f"{type(error).__name__}: {error}"[:200]
+            _log.log(level, "%s: not using %s on %s (%s)", self.checkpoint.name, what, self.device, cause)

@@ -1,0 +1,130 @@
+"""transformers' own network, of any architecture: with the pool, with packed weights, or layer by layer."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AttentionInterface
+from transformers.pytorch_utils import Conv1D
+
+from playground.models.transformer.attention import Layout
+from playground.models.transformer.passes import NoSuchView
+from playground.models.transformer.weights import Packer
+
+_POOL_ATTENTION = "token_playground"
+
+
+class WithPool:
+    """transformers' network, with its attention replaced by the pool's."""
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+        network.set_attn_implementation(_POOL_ATTENTION)
+
+    def logits(self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor | int) -> Tensor:
+        output = self.network(
+            input_ids=ids[None],
+            position_ids=positions[None],
+            use_cache=False,
+            logits_to_keep=wanted,
+            layout=layout,
+        )
+        logits: Tensor = output.logits.flatten(0, 1)
+        return logits
+
+    def by_layer(self, ids: Tensor, positions: Tensor, layout: Layout) -> Tensor:
+        return logit_lens(self.network, lambda: self.logits(ids, positions, layout, 0))
+
+
+def _attend(
+    module: Any,
+    query: Tensor,  # (1, heads, rows, head size)
+    key: Tensor,  # (1, key heads, rows, head size)
+    value: Tensor,
+    attention_mask: Tensor | None,
+    *,
+    layout: Layout,
+    scaling: float | None = None,
+    **others: object,
+) -> tuple[Tensor, None]:
+    if attention_mask is not None or any(others.get(name) is not None for name in ("softcap", "s_aux")):
+        raise NotImplementedError("the pool's attention has no biases, caps or sinks")
+    query, key, value = (heads[0].transpose(0, 1) for heads in (query, key, value))
+    scale = query.shape[2] ** -0.5 if scaling is None else scaling
+    return layout.attend(module.layer_idx, query, key, value, scale)[None].contiguous(), None
+
+
+AttentionInterface.register(_POOL_ATTENTION, _attend)
+
+
+def logit_lens(network: Any, forward: Callable[[], Tensor]) -> Tensor:
+    """The last position's state after each layer, through the final norm and the output layer.
+
+    What follows the last layer differs between architectures: norms, projections, scales and caps. So the
+    states of all layers are handed on in place of the last layer's rows, and `forward` itself does the rest.
+    """
+    layers = _layers(network)
+    states: list[Tensor] = []
+
+    def record(rows: Tensor) -> Tensor:
+        states.append(rows[..., -1:, :].clone())
+        return torch.cat(states, -2) if len(states) == len(layers) else rows
+
+    try:
+        with _editing_outputs(layers, record):
+            logits = forward()
+    except RuntimeError:  # The network insists on as many rows as it was given, so each layer takes a pass.
+        by_layer = []
+        for state in states:
+            with _editing_outputs(layers[-1:], state.expand_as):
+                by_layer.append(forward()[-1])
+        logits = torch.stack(by_layer)
+    if not len(states) == len(logits) == len(layers):
+        raise NoSuchView
+    return logits
+
+
+@contextmanager
+def _editing_outputs(layers: Iterable[torch.nn.Module], edit: Callable[[Tensor], Tensor]) -> Iterator[None]:
+    def hook(layer: object, inputs: object, output: Any) -> object:
+        return (edit(output[0]), *output[1:]) if isinstance(output, tuple | list) else edit(output)
+
+    with ExitStack() as hooks:
+        for layer in layers:
+            hooks.enter_context(layer.register_forward_hook(hook))
+        yield
+
+
+def _layers(network: Any) -> torch.nn.ModuleList:
+    count = getattr(network.config.get_text_config(decoder=True), "num_hidden_layers", None)
+    lists = [module for module in network.get_decoder().modules() if isinstance(module, torch.nn.ModuleList)]
+    # A layer is made of parts. A list of bare norms or matrices is something else.
+    stacks = [stack for stack in lists if len(stack) == count and any(stack[0].children())]
+    if not stacks:
+        raise NoSuchView
+    return stacks[0]
+
+
+@contextmanager
+def called_linears(network: Any) -> Iterator[list[str]]:
+    """The names of the linear layers that are called inside. Mamba only reads the weights of some."""
+    names: list[str] = []
+    with ExitStack() as hooks:
+        for name, module in network.named_modules():
+            if type(module) in (torch.nn.Linear, Conv1D):
+                hooks.enter_context(
+                    module.register_forward_pre_hook(lambda *_, name=name: names.append(name))
+                )
+        yield names
+
+
+def pack(network: Any, names: list[str], packer: Packer, undo: ExitStack) -> None:
+    """Replace the linear layers `names`, in a way that closing `undo` takes back."""
+    for name in reversed(dict.fromkeys(names)):  # The output layer first, while its copy has the most room.
+        layer = network.get_submodule(name)
+        packed = packer.linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
+        packed.weight = torch.empty(0, device=packer.device)  # Some architectures ask it for its dtype.
+        network.set_submodule(name, packed)
+        undo.callback(network.set_submodule, name, layer)

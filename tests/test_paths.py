@@ -1,0 +1,252 @@
+"""Which path each architecture takes, that each is exact, and that each gives way when it fails."""
+
+import json
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModelForImageTextToText
+
+import playground as pg
+from playground.cli.serve import parse
+from playground.models.transformer import attention, cached, lean, paths, weights
+from playground.ui.host.host import Host
+from tests.architectures import ARCHITECTURES, IDS, QWEN3_5, error
+from tests.architectures import folder_of as folder_of
+from tests.standins import save_tiny_llama
+
+ON_X86 = platform.machine() in ("x86_64", "AMD64")
+x86_only = pytest.mark.skipif(not ON_X86, reason="the packed forms are for x86")
+
+
+def rows_read(model):
+    """A list that gets the number of tokens in each pass of a network with transformers' cache."""
+    rows = []
+    embeddings = model.predictor._passes.network.get_input_embeddings()
+    embeddings.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].shape[1]))
+    return rows
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_each_architecture_takes_its_path_and_is_exact(name, folder_of, reference):
+    model, network = pg.load_model(folder_of(name), device="cpu"), reference(folder_of(name))
+    assert model.path == (ARCHITECTURES[name][0], "half-width" if ON_X86 else "float32", "cpu")
+    # A prompt, two steps, another choice after going back, an edit, more text, a full window, one token.
+    for ids in (IDS[:30], IDS[:31], IDS[:32], (*IDS[:31], 9), (*IDS[:20], 9, 8), IDS[:45], IDS, IDS[:1]):
+        assert error(model, network, ids) < 1e-4
+    log_p = network(torch.tensor([IDS[:-1]])).logits[0, :, : model.tokenizer.vocab_size].log_softmax(1)
+    surprisal = np.concatenate([scores.surprisal for scores in model.predictor.read(IDS, 1)])
+    assert surprisal == pytest.approx(-log_p[range(63), IDS[1:]].numpy() / np.log(2), abs=2e-3)
+
+
+def test_the_catalogues_models_take_the_fast_paths(smol, gpt2):
+    packed = ("half-width", "oneDNN float32") if ON_X86 and smol.path.device == "cpu" else ("float32",) * 2
+    assert (smol.path[:2], gpt2.path[:2]) == (("lean", packed[0]), ("pooled", packed[1]))
+
+
+@pytest.mark.parametrize("name", ["gemma3", "lfm2", "qwen3_5", "mamba"])
+def test_with_transformers_cache_a_step_reads_one_token_for_each_of_several_visitors(name, folder_of):
+    model = pg.load_model(folder_of(name))
+    first, second, rows = IDS[:30], IDS[30:], rows_read(model)
+    for ids in (first, second, (*first, 5), (*second, 5), (*first, 6), (*first, 5, 7)):
+        model.predictor.predict([ids])
+    assert rows == [30, 34, 1, 1, 1, 1]
+
+
+def test_transformers_caches_stay_within_their_budget(folder_of, reference):
+    model = pg.load_model(folder_of("gemma3"), cache_mb=1)
+    for first in range(3, 70):
+        model.predictor.predict([(first, *IDS[1:])])
+    assert 2**19 < model.predictor.cached_bytes <= 2**20
+    assert error(model, reference(folder_of("gemma3")), (3, *IDS[1:40])) < 1e-4
+
+
+def test_mpt_runs_past_its_longest_text(folder_of):
+    model = pg.load_model(folder_of("mpt"))
+    assert model.predictor.window == 64
+    assert model.start("x" * 100).step().chosen
+    assert model.score("x" * 100).complete
+
+
+def test_qwen3_5_as_published_runs_its_text_model(tmp_path):
+    text = json.loads((save_tiny_llama(tmp_path, "qwen3_5_text", **QWEN3_5) / "config.json").read_text())
+    vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 32}
+    config = AutoConfig.for_model("qwen3_5", text_config=text, vision_config=vision)
+    network = AutoModelForImageTextToText.from_config(config).eval()
+    network.save_pretrained(tmp_path)
+    assert AutoConfig.from_pretrained(tmp_path).architectures == ["Qwen3_5ForConditionalGeneration"]
+    assert error(pg.load_model(tmp_path), network, IDS[:20]) < 1e-4
+
+
+def test_greedy_stops_where_generate_does_at_an_end_id_of_the_generation_config(tmp_path, tiny, reference):
+    third = tiny.start("a").step(pg.Sampler(temperature=0)).step(pg.Sampler(temperature=0)).chosen[-1]
+    folder = save_tiny_llama(tmp_path)
+    (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": [third, 7]}))
+    model = pg.load_model(folder)
+    assert model.predictor.end_ids == {2, third, 7}
+    expected = reference(folder).generate(torch.tensor([model.start("a").ids]), max_new_tokens=9)
+    assert list(model.greedy("a", tokens=9).run.ids) == expected[0].tolist()
+    assert expected[0, -1] == third
+
+
+def test_weights_are_read_as_stored_whatever_type_the_configuration_names(tmp_path, tiny_folder, reference):
+    folder = shutil.copytree(tiny_folder, tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"dtype": "bfloat16"}))
+    assert error(pg.load_model(folder), reference(tiny_folder), IDS) < 1e-4
+
+
+def test_a_loaded_model_does_not_depend_on_its_files(tmp_path, folder_of, reference):
+    for name in ("llama", "gpt2"):
+        folder = shutil.copytree(folder_of(name), tmp_path / name)
+        model = pg.load_model(folder)
+        with (folder / "model.safetensors").open("r+b") as file:
+            file.write(bytes((folder / "model.safetensors").stat().st_size))
+        if sys.platform == "linux":  # A mapped file counts as memory.
+            assert str(folder) not in Path("/proc/self/maps").read_text()
+        assert error(model, reference(folder_of(name)), IDS) < 1e-4
+
+
+@x86_only
+def test_half_width_weights_lose_nothing_even_the_tiniest():
+    matrix = torch.randn(64, 96, generator=torch.Generator().manual_seed(0)).bfloat16()
+    matrix[3, 5], matrix[3, 6], matrix[60, 0], matrix[1, 1] = 1e-20, -3e-30, 1.5e-12, 900
+    linear = weights.HalfWidthLinear(matrix, None)
+    assert torch.equal(linear(torch.eye(96)).T, matrix.float())
+    assert linear.nbytes == matrix.nbytes
+
+
+@x86_only
+def test_a_matrix_that_half_width_would_round_stays_float32(tmp_path, folder_of, reference):
+    folder = shutil.copytree(folder_of("qwen3"), tmp_path / "model")
+    tensors = load_file(folder / "model.safetensors")
+    tensors["model.layers.0.mlp.down_proj.weight"] = torch.randn(32, 64)
+    save_file(tensors, folder / "model.safetensors")
+    model = pg.load_model(folder, device="cpu")
+    forms = [layer.feed_forward.down.form for layer in model.predictor._passes.network.layers]
+    assert forms == ["oneDNN float32", "half-width"]
+    assert error(model, reference(folder), IDS) < 1e-4
+
+
+def missing(*_, **__):
+    raise AttributeError("'_OpNamespace' object has no such attribute")
+
+
+def slightly_off(function):
+    return lambda *arguments: function(*arguments) * 1.01
+
+
+HALF_MISSING = [(torch.ops.quantized, "linear_prepack_fp16", missing)]
+HALF_RAISES = [(torch.ops.quantized, "linear_dynamic_fp16", missing)]
+HALF_WRONG = [(weights.HalfWidthLinear, "forward", slightly_off(weights.HalfWidthLinear.forward))]
+ONEDNN_MISSING = [(torch.ops.mkldnn, "_reorder_linear_weight", missing)]
+ONEDNN_WRONG = [(weights.OneDnnLinear, "forward", slightly_off(weights.OneDnnLinear.forward))]
+LEAN_RAISES = [(lean.Rotary, "__init__", missing)]
+LEAN_WRONG = [(lean, "rotate", slightly_off(lean.rotate))]
+POOL_WRONG = [(attention._Dense, "attend", slightly_off(attention._Dense.attend))]
+STEPS_RAISE = [(torch.sparse, "sampled_addmm", missing)]
+CACHE_RAISES = [(cached.CachedPasses, "_keep", missing)]
+
+
+@x86_only
+@pytest.mark.parametrize(
+    ("name", "faults", "path"),
+    [
+        ("llama", HALF_MISSING, ("lean", "oneDNN float32")),
+        ("llama", HALF_RAISES, ("lean", "oneDNN float32")),
+        ("llama", HALF_WRONG, ("lean", "oneDNN float32")),
+        ("llama", HALF_WRONG + ONEDNN_MISSING, ("lean", "float32")),
+        ("llama", LEAN_RAISES, ("pooled", "half-width")),
+        ("llama", LEAN_WRONG, ("pooled", "half-width")),
+        ("llama", POOL_WRONG, ("cached", "half-width")),
+        ("llama", STEPS_RAISE, ("cached", "half-width")),
+        ("llama", POOL_WRONG + CACHE_RAISES, ("uncached", "half-width")),
+        ("gpt2", HALF_WRONG, ("pooled", "oneDNN float32")),
+        ("gemma3", HALF_MISSING + ONEDNN_WRONG, ("cached", "float32")),
+    ],
+)
+def test_a_path_that_fails_gives_way_to_the_next_and_the_log_says_so(
+    name, faults, path, folder_of, reference, monkeypatch, caplog
+):
+    for fault in faults:
+        monkeypatch.setattr(*fault)
+    model = pg.load_model(folder_of(name), device="cpu")
+    assert model.path[:2] == path
+    assert "not using" in caplog.text
+    assert max(error(model, reference(folder_of(name)), IDS[:length]) for length in (30, 31)) < 1e-4
+
+
+def test_on_arm_the_lean_path_runs_on_plain_weights_without_complaint(folder_of, monkeypatch, caplog):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "DEFAULT")
+    assert pg.load_model(folder_of("qwen3"), device="cpu").path == ("lean", "float32", "cpu")
+    assert "not using" not in caplog.text
+
+
+@pytest.mark.parametrize("name", ["llama", "gpt2", "gemma3"])
+def test_a_gpu_that_agrees_is_used_and_one_that_disagrees_is_not(
+    name, folder_of, reference, monkeypatch, caplog
+):
+    monkeypatch.setattr(paths, "best_device", lambda: "cpu:0")  # Not "cpu", so it is treated as a GPU.
+    assert pg.load_model(folder_of(name)).path == (ARCHITECTURES[name][0], "float32", "cpu:0")
+
+    move = torch.Tensor.to
+
+    def rounding(tensor, *to, **options):
+        moved = move(tensor, *to, **options)
+        return moved * 1.01 if to and str(to[0]) == "cpu:0" and moved.is_floating_point() else moved
+
+    monkeypatch.setattr(torch.Tensor, "to", rounding)
+    model = pg.load_model(folder_of(name))
+    assert (model.path.network, model.path.device) == (ARCHITECTURES[name][0], "cpu")
+    assert "using the CPU, since cpu:0 failed: probabilities are off" in caplog.text
+    assert error(model, reference(folder_of(name)), IDS) < 1e-4
+
+
+@pytest.mark.skipif(torch.cuda.is_available() or torch.backends.mps.is_available(), reason="the GPU works")
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_a_gpu_that_is_reported_but_fails_gives_way_to_the_cpu(device, tiny_folder, monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda if device == "cuda" else torch.backends.mps, "is_available", lambda: True)
+    assert pg.load_model(tiny_folder).path.device == "cpu"
+    assert f"using the CPU, since {device} failed" in caplog.text
+
+
+def test_the_device_cpu_leaves_cuda_alone_even_where_torch_claims_to_have_it(folder_of, monkeypatch, caplog):
+    folders = [folder_of(name) for name in ("llama", "gpt2", "gemma3")]
+    touched = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", lambda: touched.append("cuda"))
+    host = Host(parse([f"--model={folder}" for folder in folders], {"TOKEN_PLAYGROUND_DEVICE": "cpu"})[0])
+    for folder in folders:
+        model = host.model(str(folder), trusted=True).result.result()
+        assert (model.path.device, len(model.start("a").step().chosen)) == ("cpu", 1)
+    assert (touched, "using the CPU" in caplog.text) == ([], False)
+
+
+def test_an_unknown_device_is_named(capsys):
+    with pytest.raises(SystemExit):
+        parse(["--device", "gpu"], {})
+    assert "--device must be cpu, cuda, cuda:N or mps" in capsys.readouterr().err
+
+
+def test_loading_never_asks_the_hub_for_a_kernel(folder_of, tmp_path):
+    """In a process of its own, since GPT-Neo asks when it is first imported."""
+    folder = shutil.copytree(folder_of("llama"), tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"attn_implementation": "kernels-community/x"}))
+    script = """
+import sys, kernels
+asked = []
+kernels.get_kernel = lambda name, **_: asked.append(name)
+import playground as pg
+for folder in sys.argv[1:]:
+    assert pg.load_model(folder).start("a").step().chosen
+kernels.get_kernel("the user's own")
+assert asked == ["the user's own"], asked
+"""
+    subprocess.run([sys.executable, "-c", script, folder_of("gpt_neo"), folder], check=True)
