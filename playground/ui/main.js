@@ -3,6 +3,7 @@ import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/app.js";
 import { loadPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
+import { swallowStrayPresses } from "./framework/presses.js";
 import { enableStepping } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";
 
@@ -12,6 +13,7 @@ import { enableLinking } from "./tabs/tokenizers/script.js";
  */
 export function start(root, layouts) {
   const app = new App(root, layouts);
+  swallowStrayPresses(root);
   enableControls(app);
   enableStepping(app);
   enableLinking(root);

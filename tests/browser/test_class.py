@@ -55,7 +55,7 @@ def test_a_clicker_steps_reveals_and_goes_back_but_never_while_someone_types(ope
     page.press("#prompt textarea", "PageDown")
     assert len(ids(settle(page), GENERATED)) == 1
 
-    page.check("[data-tool=guess]")
+    page.check("[data-field=guess_first]")
     for shown, count in ((False, 1), (True, 1), (False, 2)):
         assert (settle(page).is_visible("#next-token-chart"), len(ids(page, GENERATED))) == (shown, count)
         page.keyboard.press("PageDown")

@@ -28,7 +28,9 @@ export class App {
     this.#setTheme(openingTheme());
     root.dataset.projector = String(Boolean(session?.projector));
     this.#layOut(openingLanguage(Object.keys(layouts)));
-    for (const panel of Object.values(this.panels)) panel.scene = session?.scenes?.[panel.name] ?? null;
+    for (const [name, panel] of Object.entries(this.panels)) {
+      panel.restore(session?.scenes?.[name] ?? null, session?.edits?.[name] ?? {});
+    }
     this.tab = session && session.tab in this.panels ? session.tab : "generate";
 
     root.addEventListener("click", ({ target }) => this.#click(target));
@@ -128,8 +130,13 @@ export class App {
   }
 
   #saveSession() {
-    const scenes = Object.fromEntries(Object.values(this.panels).map(({ name, scene }) => [name, scene]));
-    save("sessionStorage", "session", { tab: this.tab, projector: this.display().projector, scenes });
+    const panels = Object.values(this.panels);
+    const scenes = Object.fromEntries(panels.map(({ name, scene }) => [name, scene]));
+    const edits = Object.fromEntries(panels.map(({ name, unconfirmed }) => [name, unconfirmed]));
+    const session = { tab: this.tab, projector: this.display().projector, scenes };
+    // A refused text may be too long for the store. The scenes must be kept even then.
+    save("sessionStorage", "session", session);
+    save("sessionStorage", "session", { ...session, edits });
   }
 
   /** @param {string} language */

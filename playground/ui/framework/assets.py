@@ -7,6 +7,7 @@ from importlib.metadata import version
 from importlib.resources import files
 
 import brotli
+import lightningcss
 
 from playground.ui.framework import theme
 from playground.ui.framework.charts import MONO, SANS
@@ -17,9 +18,17 @@ STYLES = "playground.css"
 SCRIPTS = sorted(file.relative_to(UI).as_posix() for file in UI.rglob("*.js"))
 _CASCADE = ("framework", "widgets", "lessons", "classroom", "tabs")
 """A later folder's rules win."""
+BROWSERS = ["ios_saf 16.5", "safari 16.5", "firefox 128", "chrome 111"]
+"""The oldest that the page supports."""
 
 
+@cache
 def styles() -> str:
+    """`nested_styles` as the oldest browsers read it: Safari needs 17.2 for nesting as the sheets use it."""
+    return lightningcss.process_stylesheet(nested_styles(), browsers_list=BROWSERS)
+
+
+def nested_styles() -> str:
     """Every sheet, nested under a selector that outranks Gradio's and a notebook's own rules."""
     sheets = [sheet for name in _CASCADE for sheet in sorted((UI / name).rglob("*.css"))]
     rules = "\n".join(sheet.read_text("utf-8") for sheet in sheets)

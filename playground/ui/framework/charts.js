@@ -2,6 +2,7 @@
 /** @import { Panel } from "./panel.js" */
 /** @import { Action, Chart, Table } from "./protocol.js" */
 import { find, focusedIn } from "./elements.js";
+import { isStrayPress } from "./presses.js";
 import { refocus } from "./slots.js";
 
 /** @type {Partial<Plotly.Config>} */
@@ -113,7 +114,7 @@ class Figure {
 
   /** @param {unknown} action An `Action`, if what was clicked has one. */
   #choose(action) {
-    if (action) this.#panel.act(.../** @type {Action} */ (action));
+    if (action && !isStrayPress()) this.#panel.act(.../** @type {Action} */ (action));
   }
 
   /**
@@ -125,7 +126,8 @@ class Figure {
     /** @param {PointerEvent} up */
     const release = (up) => {
       listening.abort();
-      if (down.button || Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PX) return;
+      const isDrag = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PX;
+      if (down.button || isDrag) return;
       const y = up.clientY - this.#plot.getBoundingClientRect().top;
       this.#choose(this.#chart?.bands.find(([top, bottom]) => top <= y && y < bottom)?.[2]);
     };

@@ -4,8 +4,10 @@
 /** @import { Control } from "./fields.js" */
 /** @import { Uploaded } from "./protocol.js" */
 import { closest, find, findAll } from "./elements.js";
-import { readControl, showFill } from "./fields.js";
+import { actionOf, readControl, restyle } from "./fields.js";
 import { upload } from "./server.js";
+
+const IME_KEY_CODE = 229;
 
 /** @param {App} app */
 export function enableControls(app) {
@@ -15,7 +17,7 @@ export function enableControls(app) {
     const control = /** @type {Control} */ (target);
     const { field } = control.dataset;
     if (!field) return;
-    showFill(control);
+    restyle(control);
     app.edit(app.panelOf(control), { [field]: readControl(control) });
   });
 
@@ -49,16 +51,17 @@ export function enableControls(app) {
     for (const menu of findAll(root, ".menu[open]")) {
       if (button || !menu.contains(/** @type {Node} */ (target))) menu.removeAttribute("open");
     }
-    if (!button) return;
-    const { set, action, value } = button.dataset;
+    if (!button || button.matches('[aria-busy="true"]')) return;
+    const { set, action } = button.dataset;
     const panel = app.panelOf(button);
     if (set) app.edit(panel, JSON.parse(set));
-    if (action) panel.act(action, value && JSON.parse(value));
+    if (action) panel.act(...actionOf(button));
   });
 
-  root.addEventListener("keydown", ({ key, target, isComposing }) => {
+  root.addEventListener("keydown", ({ key, keyCode, target, isComposing }) => {
     const { dataset, parentElement } = /** @type {HTMLElement} */ (target);
-    if (isComposing) return;
+    // Safari ends a composition before it reports the key that ended it. Only the code gives that key away.
+    if (isComposing || keyCode === IME_KEY_CODE) return;
     if (key === "Enter" && dataset.enter && parentElement) find(parentElement, dataset.enter).click();
     const menu = key === "Escape" && closest(target, ".menu[open]");
     if (!menu) return;

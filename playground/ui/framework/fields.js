@@ -1,6 +1,7 @@
-// Read a scene's fields from the controls, and show them there.
-/** @import { Edits, Scene } from "./protocol.js" */
+// Read fields and actions from the controls, and show a scene in them.
+/** @import { Action, Edits, Scene } from "./protocol.js" */
 import { findAll } from "./elements.js";
+import { fitToText } from "./textareas.js";
 
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement | HTMLDetailsElement} Control */
 
@@ -11,6 +12,14 @@ export function readControl(control) {
   if (control.type === "checkbox") return control.checked;
   if (control.type !== "number" && control.type !== "range") return control.value;
   return control.value === "" ? null : Number(control.value);
+}
+
+/**
+ * @param {HTMLElement} button
+ * @returns {Action}
+ */
+export function actionOf({ dataset: { action = "", value } }) {
+  return [action, value ? JSON.parse(value) : null];
 }
 
 /**
@@ -43,10 +52,11 @@ function padded(value, decimals) {
 }
 
 /**
- * Colour a slider's track up to its thumb.
+ * Make a control look like its value: a text box as tall as its text, a slider coloured up to its thumb.
  * @param {Control} control
  */
-export function showFill(control) {
+export function restyle(control) {
+  if (control instanceof HTMLTextAreaElement) fitToText(control);
   if (!(control instanceof HTMLInputElement) || control.type !== "range") return;
   const [min, max, value] = [control.min, control.max, control.value].map(Number);
   control.style.setProperty("--filled", `${(100 * (value - min)) / (max - min)}%`);
@@ -64,7 +74,7 @@ export function showScene(element, scene, unsent) {
     if (!(field in scene) || field in unsent) continue;
     const isBeingMended = control === document.activeElement && control.matches('[aria-invalid="true"]');
     if (readControl(control) !== scene[field] && !isBeingMended) writeControl(control, scene[field]);
-    showFill(control);
+    restyle(control);
   }
   for (const button of findAll(element, ".choice [data-set]")) {
     const edits = Object.entries(JSON.parse(button.dataset.set ?? "{}"));
@@ -89,4 +99,14 @@ export function typedEdits(element, edits) {
       boxes.some((box) => box.dataset.field === field && box.value === text),
     ),
   );
+}
+
+/**
+ * The fields marked `data-keep`, as their controls stand.
+ * @param {HTMLElement} element
+ * @returns {Edits}
+ */
+export function keptFields(element) {
+  const controls = /** @type {Control[]} */ (findAll(element, "[data-keep]"));
+  return Object.fromEntries(controls.map((control) => [control.dataset.field, readControl(control)]));
 }

@@ -1,8 +1,8 @@
 // A panel holds one scene. requests.js sends what the visitor does to it; patches.js shows what comes back.
 /** @import { App } from "./app.js" */
 /** @import { Edits, Patch, Problem, Scene } from "./protocol.js" */
-import { showScene, typedEdits } from "./fields.js";
-import { clearMessages, showPatch, showProblem } from "./patches.js";
+import { keptFields, showScene, typedEdits } from "./fields.js";
+import { clearMessages, showBusyButtons, showPatch, showProblem } from "./patches.js";
 import { Requests } from "./requests.js";
 import { ask } from "./server.js";
 
@@ -35,13 +35,32 @@ export class Panel {
         if (isFirst) clearMessages(this.element);
         this.#apply(patch);
       },
-      onBusy: (isBusy) => this.element.setAttribute("aria-busy", String(isBusy)),
+      onBusy: (isBusy) => {
+        this.element.setAttribute("aria-busy", String(isBusy));
+        this.#showBusyButtons();
+      },
       onUnreachable: () => this.#apply({ problem: { text: app.text("offline") } }),
     });
   }
 
   get unsent() {
     return this.#requests.unsent;
+  }
+
+  get unconfirmed() {
+    return this.#requests.unconfirmed;
+  }
+
+  /**
+   * Hold a scene, and edits to send with the next request.
+   * @param {Scene | null} scene
+   * @param {Edits} edits
+   */
+  restore(scene, edits) {
+    this.scene = scene;
+    this.facts = {};
+    this.#requests.reset(edits);
+    this.attach(this.element);
   }
 
   /**
@@ -56,14 +75,11 @@ export class Panel {
   }
 
   /**
-   * Start again from the opening scene, changed by `edits`.
+   * Start again from the opening scene, changed by `edits`. Fields marked `data-keep` stay as they are.
    * @param {Edits} edits
    */
   open(edits) {
-    this.scene = null;
-    this.facts = {};
-    this.#requests.reset(edits);
-    this.attach(this.element);
+    this.restore(null, { ...keptFields(this.element), ...edits });
     this.refresh();
   }
 
@@ -78,6 +94,7 @@ export class Panel {
    */
   act(name, value = null) {
     this.#requests.act([name, value]);
+    this.#showBusyButtons();
   }
 
   refresh() {
@@ -94,10 +111,15 @@ export class Panel {
     this.#listeners.push(listener);
   }
 
+  #showBusyButtons() {
+    showBusyButtons(this.element, this.#requests.unanswered);
+  }
+
   /** @param {Patch} patch */
   #apply(patch) {
     this.scene = patch.scene ?? this.scene;
     showPatch(this, patch);
+    this.#showBusyButtons();
     Object.assign(this.#shown, patch.shown);
     Object.assign(this.facts, patch.facts);
     Object.assign(this.flags, patch.flags);

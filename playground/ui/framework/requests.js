@@ -54,6 +54,17 @@ export class Requests {
     return { ...this.#refused, ...this.#queued.edits };
   }
 
+  /** The edits that no scene holds yet: those unsent, and those on their way. */
+  get unconfirmed() {
+    return { ...this.#refused, ...this.#awaited?.edits, ...this.#queued.edits };
+  }
+
+  /** The actions that are queued, and the one whose answer has not ended. */
+  get unanswered() {
+    const current = this.#state.sent?.action;
+    return current ? [current, ...this.#queued.actions] : this.#queued.actions;
+  }
+
   /** The request that has had no patch yet, if there is one. */
   get #awaited() {
     const { name, sent } = this.#state;
@@ -140,6 +151,8 @@ export class Requests {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
       if (patch.problem) this.#queued.actions = [];
     }
+    // A file answers its action, though the stream may go on with a long job.
+    if (patch.download) sent.action = undefined;
     this.#client.onPatch(patch, isFirst);
     // Showing the patch may itself have sent a request, which then carries what was queued.
     const isDue = before.name === "outdated" || this.#queued.actions.length > 0;

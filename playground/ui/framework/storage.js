@@ -1,9 +1,15 @@
 // What the browser keeps between visits. A frame or a full store may refuse; the page works without.
-/** @import { Scene } from "./protocol.js" */
+/** @import { Edits, Scene } from "./protocol.js" */
 
 /** @typedef {"localStorage" | "sessionStorage"} Store */
-/** @typedef {{ tab: string, projector: boolean, scenes: Record<string, Scene | null> }} Session */
-/** @typedef {{ visitor: string, language: string, theme: string, session: Session }} Stored */
+/**
+ * @typedef {object} Session
+ * @property {string} tab
+ * @property {boolean} projector
+ * @property {Record<string, Scene | null>} scenes By panel.
+ * @property {Record<string, Edits>} [edits] By panel, what the server has not had or has refused.
+ */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string }} Stored */
 
 /**
  * @template {keyof Stored} Name

@@ -22,6 +22,7 @@ export function copy(button, text, confirmation) {
   box.style.cssText = "position: fixed; opacity: 0";
   button.after(box);
   box.select();
+  box.setSelectionRange(0, text.length); // On iOS, select() alone selects nothing.
   const isCopied = document.execCommand("copy");
   box.remove();
   button.focus();

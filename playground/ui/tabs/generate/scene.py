@@ -28,6 +28,7 @@ class GenerateScene(SamplerScene):
     """To look up."""
     tree_open: bool = False
     trace_open: bool = False
+    guess_first: bool = False
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows: dict[str, Any] = {}

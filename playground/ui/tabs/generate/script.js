@@ -1,8 +1,10 @@
 // The Generate tab's own behaviour: Play, "guess first", and stepping by key or clicker.
 /** @import { App } from "../../framework/app.js" */
 import { closest, find } from "../../framework/elements.js";
+import { load, save } from "../../framework/storage.js";
 
 const PACE_MS = 450;
+const GUESS_FIRST = '[data-field="guess_first"]';
 /** @type {Record<string, string | undefined>} */
 const KEYS = { ArrowRight: "step", PageDown: "step", ArrowLeft: "back", PageUp: "back" };
 
@@ -12,7 +14,10 @@ export function enableStepping(app) {
   const panel = app.panels.generate;
   let isPlaying = false;
   let timer = 0;
+  /** The prompt and the tokens chosen so far. */
   let position = "";
+  /** The position whose answer the visitor has uncovered, while they stay at it. */
+  let revealed = load("sessionStorage", "revealed") ?? "";
 
   /** @param {boolean} on */
   function play(on) {
@@ -21,17 +26,28 @@ export function enableStepping(app) {
     find(panel.element, '[data-tool="play"]').setAttribute("aria-pressed", String(on));
     if (on) panel.act("step");
   }
+
+  function showConcealment() {
+    const isRevealed = revealed !== "" && revealed === position;
+    panel.element.classList.toggle(
+      "concealed",
+      find(panel.element, GUESS_FIRST).matches(":checked") && !isRevealed,
+    );
+  }
+
   /** @param {boolean} on */
-  const conceal = (on) => panel.element.classList.toggle("concealed", on);
-  const isGuessing = () => find(panel.element, '[data-tool="guess"]').matches(":checked");
+  function reveal(on) {
+    revealed = save("sessionStorage", "revealed", on ? position : "");
+    showConcealment();
+  }
 
   panel.onPatch(({ scene, problem }) => {
+    const before = position;
+    if (scene) position = JSON.stringify([scene.prompt, scene.chosen]);
+    if (scene && revealed && revealed !== position) reveal(false);
+    else showConcealment();
     if (problem) return play(false);
-    const now = scene && JSON.stringify([scene.prompt, scene.chosen]);
-    if (!now || now === position) return;
-    position = now;
-    conceal(isGuessing());
-    if (!isPlaying) return;
+    if (!isPlaying || position === before) return;
     clearTimeout(timer);
     if (panel.flags.ended) play(false);
     else timer = setTimeout(() => play(!panel.element.hidden && !document.hidden), PACE_MS);
@@ -42,19 +58,24 @@ export function enableStepping(app) {
     if (!button || !panel.element.contains(button)) return;
     const { tool, action } = button.dataset;
     if (tool === "play") play(!isPlaying);
-    else if (tool === "guess") conceal(isGuessing());
-    else if (tool === "reveal") conceal(false);
+    else if (tool === "reveal") reveal(true);
     else if (action) play(false);
   });
-  root.addEventListener("input", ({ target }) => closest(target, '[data-field="prompt"]') && play(false));
-  root.addEventListener("languageswitch", () => play(false));
+  root.addEventListener("input", ({ target }) => {
+    if (closest(target, '[data-field="prompt"]')) play(false);
+    if (closest(target, GUESS_FIRST)) reveal(false);
+  });
+  root.addEventListener("languageswitch", () => {
+    play(false);
+    showConcealment();
+  });
 
   document.addEventListener("keydown", (event) => {
     const action = KEYS[event.key];
     if (!action || hasOtherUse(event) || panel.element.hidden || root.querySelector("dialog[open]")) return;
     event.preventDefault();
     play(false);
-    if (action === "step" && panel.element.classList.contains("concealed")) conceal(false);
+    if (action === "step" && panel.element.classList.contains("concealed")) reveal(true);
     else panel.act(action);
   });
 }
