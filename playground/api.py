@@ -20,6 +20,7 @@ from playground.resources.holdout import hold_out
 from playground.resources.hub import Progress
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
+from playground.tokens.files import repository
 from playground.tokens.tokenizer import Tokenizer
 
 NGRAMS = {"built-in/japanese-ngram": "ja", "built-in/english-ngram": "en"}
@@ -114,6 +115,7 @@ def load_model(
 
     from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
 
+    name = repository(name)
     return Model(Transformer(name, window=window, cache_mb=cache_mb, device=device, progress=progress))
 
 

@@ -9,11 +9,14 @@ from hypothesis import HealthCheck, settings
 import playground as pg
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from tests.browser.driving import free_port
 from tests.mock_hub import MockHub
 from tests.standins import save_tiny_llama
 from tests.visitor import Visitor
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+# No test asks OpenAI's server for ChatGPT's tokenizers.
+os.environ["TOKEN_PLAYGROUND_TIKTOKEN_MIRROR"] = f"http://127.0.0.1:{free_port()}"
 settings.register_profile(
     "seeded",
     derandomize=True,

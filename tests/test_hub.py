@@ -11,6 +11,7 @@ from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressRep
 from playground.problems import Problem
 from playground.resources import catalogue
 from playground.resources.hub import fetch, fetch_first, fetch_model, stored
+from playground.tokens.loading import download_tokenizer
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 
@@ -25,6 +26,12 @@ def code_of(call, *arguments):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def fetch_with_tokenizer(name):
+    folder = fetch_model(name)
+    download_tokenizer(name)
+    return folder
 
 
 def cache_without_settings():
@@ -60,16 +67,16 @@ def test_all_files_come_from_the_commit_that_is_stored(hub):
     before = dict(hub.files)
     fetch(NAME, "config.json")
     hub.commit({"config.json": b"{}", "model.safetensors": b"other weights"})
-    fetch_model(NAME)
+    fetch_with_tokenizer(NAME)
     hub.unplug()
-    assert contents(fetch_model(NAME)) == before
+    assert contents(fetch_with_tokenizer(NAME)) == before
 
 
 def test_all_files_come_from_the_newest_commit_if_the_stored_one_was_deleted(hub):
     fetch(NAME, "config.json")
     hub.commit({"config.json": b"{}"})
     del hub.commits["0" * 40]
-    assert contents(fetch_model(NAME)) == hub.files
+    assert contents(fetch_with_tokenizer(NAME)) == hub.files
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -80,9 +87,9 @@ def test_settings_come_with_a_model_and_the_hub_is_not_asked_twice(hub, mirror, 
     hub.files.pop("special_tokens_map.json", None)
     if cached:
         cache_without_settings()
-    assert contents(fetch_model(NAME)) == hub.files
+    assert contents(fetch_with_tokenizer(NAME)) == hub.files
     hub.asked.clear()
-    fetch_model(NAME)
+    fetch_with_tokenizer(NAME)
     assert hub.asked == []
 
 

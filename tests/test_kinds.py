@@ -31,7 +31,7 @@ def test_a_host_serves_a_registered_kind_to_visitors(uniform):
 
 
 def test_a_registered_kind_needs_no_download_and_is_no_tokenizer(uniform, monkeypatch):
-    monkeypatch.setattr(hub, "fetch_tokenizer", lambda name: name)
+    monkeypatch.setattr("playground.ui.host.host.download_tokenizer", lambda name: None)
     host = Host(parse(["--lan", "--model", "uniform/bytes"], {})[0])
     assert host.download() == {}
     assert "uniform/bytes" not in host.tokenizers(trusted=True)

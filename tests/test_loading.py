@@ -73,7 +73,7 @@ def test_a_visitor_cannot_make_a_public_server_download_or_open_anything(hub, na
 
 
 def test_downloading_beforehand_leaves_a_class_needing_no_network(hub):
-    assert Host(Settings()).download() == {}
+    assert Host(Settings()).download().keys() <= {"o200k_base", "cl100k_base"}  # These are not on the hub.
     hub.unplug()
     host = Host(Settings(host="0.0.0.0"))
     assert Visitor(host, "generate", trusted=False).edit().scene["model"] == next(iter(catalogue.MODELS))

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from playground.resources.corpus import corpus, passages
-from playground.ui import host as host_module
+from playground.ui.host import host as host_module
 from playground.ui.host import limits
 from tests.standins import unigram_tokenizer
 from tests.test_tokens_files import WORK
@@ -115,7 +115,7 @@ def test_only_the_host_may_name_a_path(host, compare, tiny_folder):
 def test_an_uploaded_tokenizer_joins_its_owners_comparison_alone(host):
     owner = Visitor(host, "tokenizers", trusted=False).edit(tokenizers=[], text="日本の首都")
     owner.upload("tokenizer_file", unigram_tokenizer().to_str().encode(), "mine.json")
-    assert (owner.facts["name_1"], owner.facts["tokens_1"]) == ("mine.json", "4")
+    assert (owner.facts["name_1"], owner.facts["tokens_1"]) == ("Unigram 307 · mine.json", "4")
     other = Visitor(host, "tokenizers").edit(**owner.scene)
     assert "no longer here" in other.text("notes-0")
     assert "bad.json is not a valid" in owner.upload("tokenizer_file", b"{}", "bad.json").problem

@@ -8,14 +8,18 @@ from itertools import pairwise
 
 import pytest
 import regex
+import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
 import playground as pg
+from playground.resources import hub
 from playground.tokens import mecab
 from playground.tokens.built_in import BUILDERS
+from playground.tokens.contents import contents
 from playground.tokens.groups import group_start, groups
 from playground.tokens.labels import label_after, label_text, plain
+from playground.tokens.omitted import Omitted, omitted
 from playground.tokens.summary import Change, summarize
 from playground.tokens.tokenizer import FileTokenizer
 from tests.standins import unigram_tokenizer
@@ -57,6 +61,55 @@ def test_groups_show_all_of_any_text_once_and_in_order(tokenizer, name):
 def test_a_batch_has_the_ids_of_its_texts_taken_one_by_one(tokenizer, name):
     tokenizer, texts = load(tokenizer, name), ["明日、雨が降る", "", " a</s>\n<0xE9> 🍣"]
     assert tokenizer.encode_batch(texts) == [tokenizer.tokenize(text).ids for text in texts]
+
+
+@pytest.mark.parametrize("name", [GPT2, BERT, XLMR, T5])
+def test_counted_as_the_library_does_the_ids_are_its_own_and_all_can_be_drawn(tokenizer, name):
+    library = tokenizers.Tokenizer.from_file(str(hub.fetch(name, "tokenizer.json")))
+
+    @given(TEXTS, st.sampled_from(["", "<|endoftext|>", " [SEP] ", " <mask>"]), TEXTS)
+    def check(before, typed, after):
+        text = before + typed + after
+        tokens = tokenizer(name).tokenize(text, as_library=True)
+        assert tokens.ids == library.encode(text).ids
+        assert "".join(group.text for group in groups(tokens)) == text
+        assert [token.id for group in groups(tokens) for token in group.tokens] == tokens.ids
+
+    check()
+
+
+def test_a_special_token_stands_over_its_typed_name_and_the_others_over_nothing(tokenizer):
+    found = groups(tokenizer(BERT).tokenize("cat[MASK]", as_library=True))
+    assert [(group.text, group.tokens[0].label, group.fate) for group in found] == [
+        ("", "[CLS]", "kept"),
+        ("cat", "cat", "kept"),
+        ("[MASK]", "[MASK]", "kept"),
+        ("", "[SEP]", "kept"),
+    ]
+    assert tokenizer(GPT2).tokenize("猫<|endoftext|>", as_library=True).lossless
+
+
+def test_what_a_count_leaves_out_is_named(tokenizer):
+    assert omitted(tokenizer(BERT), "a [MASK] b [MASK]") == Omitted((101,), (102,), (103,))
+    assert omitted(tokenizer(T5), "a") == Omitted((), (1,), ())
+    assert not omitted(tokenizer(GPT2), "a")
+
+
+def test_what_a_vocabulary_holds_explains_why_japanese_falls_into_bytes(tokenizer):
+    smol, xlmr = (contents(tokenizer(name).vocabulary) for name in (SMOL, XLMR))
+    assert (smol.with_kana, xlmr.with_kanji) == (8, 18_464)
+    assert sum(smol.scripts.values()) == 49_152
+    assert len(smol.joyo_whole + smol.joyo_lacking) == 2136
+    assert {len(tokenizer(SMOL).tokenize(kanji)) for kanji in smol.joyo_whole} == {1}
+    assert min(map(len, tokenizer(SMOL).encode_batch(list(smol.joyo_lacking)))) == 2
+
+
+def test_each_token_is_counted_under_one_script(tokenizer, tiny_folder):
+    found = contents(tokenizer(tiny_folder).vocabulary)
+    counted = {"kanji": 7, "hiragana": 3, "latin": 31, "digits": 1, "symbols": 5, "white_space": 1}
+    assert {k: n for k, n in found.scripts.items() if n} == counted | {"bytes": 256, "special": 3}
+    assert set(found.joyo_whole) == set("東京猫犬")
+    assert tokenizer(tiny_folder).decode(found.longest_japanese) == "のはが"
 
 
 def test_gpt2_gives_its_known_ids(tokenizer):

@@ -73,7 +73,7 @@ class Run:
     @property
     def text(self) -> str:
         """The prompt and its continuation, less `pending`. Bytes that are not UTF-8 read as `\\xe9`."""
-        data = self.prompt.vocabulary.join(self.chosen, at_start=not self.prompt.ids)
+        data = self.prompt.vocabulary.write(self.chosen, at_start=not self.prompt.ids)
         return self.prompt.text + split_pending(data)[0].decode(errors="backslashreplace")
 
     @property

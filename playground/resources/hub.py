@@ -102,16 +102,9 @@ def fetch_optional(name: str, filenames: Sequence[str], *, insist: bool) -> None
                 return
 
 
-def fetch_tokenizer(name: str) -> Path:
-    """`name` may also be the path of the file itself."""
-    file = os.path.expanduser(name)  # noqa: PTH111 - unlike Path's, these two never raise on an odd name
-    return Path(file) if os.path.isfile(file) else fetch(name, "tokenizer.json")  # noqa: PTH113
-
-
 def fetch_model(name: str, progress: Progress | None = None) -> Path:
-    """The folder with a model's configuration, tokenizer, settings and safetensors weights."""
+    """The folder with a model's configuration, settings and safetensors weights."""
     folder = fetch(name, "config.json").parent
-    fetch_tokenizer(name)
     fetch_optional(name, _SETTINGS, insist=not has_weights(name))
     _fetch_weights(name, progress)
     # The folder changes only if the stored commit was deleted from the hub.

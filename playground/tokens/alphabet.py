@@ -1,7 +1,8 @@
 """One token for each character of a training text, and one for all the characters that it lacks."""
 
 from playground.problems import check_text
-from playground.tokens.tokenizer import Encoded, Tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Encoded
 from playground.tokens.vocabulary import Spelling, Vocabulary
 
 _UNKNOWN = 0

@@ -28,7 +28,8 @@ def _spaces(name: str) -> Tokenizer:
 
 
 def _mecab(name: str) -> Tokenizer:
-    return mecab.MecabTokenizer(name, train_tokenizer(mecab.spaced(_text()), "wordpiece", _SIZE).source)
+    words = " ".join(mecab.segment(_text()))
+    return mecab.MecabTokenizer(train_tokenizer(words, "wordpiece", _SIZE, name=name))
 
 
 BUILDERS: dict[str, Callable[[str], Tokenizer]] = {

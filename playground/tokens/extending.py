@@ -10,7 +10,7 @@ import tokenizers
 from tokenizers import models, trainers
 
 from playground.problems import Problem, check_text, check_whole
-from playground.tokens.tokenizer import FileTokenizer
+from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.tokens.training import LARGEST_VOCABULARY
 
 _FIRST_STAND_IN = 0x10000
@@ -19,14 +19,14 @@ _LONGEST_WORD = 256
 """Tokens. Longer words are counted in parts, since a merge's time grows with the square of this."""
 
 
-def extend_tokenizer(base: FileTokenizer, text: str, count: int, *, name: str | None = None) -> FileTokenizer:
+def extend_tokenizer(base: Tokenizer, text: str, count: int, *, name: str | None = None) -> FileTokenizer:
     """With `count` more tokens, or fewer if `text` runs out of pairs that occur twice."""
     check_text(text)
     count = check_whole("count", count, 1, LARGEST_VOCABULARY)
-    if base.algorithm != "byte_bpe":
-        message = f"only byte-level BPE can be extended, and {base.name} is {base.algorithm}"
+    if base.algorithm != "byte_bpe" or not isinstance(base, FileTokenizer):
+        message = f"only byte-level BPE in a tokenizer.json can be extended, and {base.name} is not that"
         raise Problem("bad_value", message, name="tokenizer", value=base.name)
-    spec, pieces = json.loads(base.source), base.vocabulary.pieces
+    spec, pieces = base.spec(), base.vocabulary.pieces
     vocab = {piece: token_id for token_id, piece in enumerate(pieces) if piece}
     merges = [m.split(" ") if isinstance(m, str) else m for m in spec["model"]["merges"]]
 

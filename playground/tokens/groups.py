@@ -121,7 +121,7 @@ def _fate(text: str, members: tuple[Token, ...], lossless: bool, *, is_last: boo
         whole, _ = split_pending(text.encode(errors="surrogateescape"))
         unfinished = is_last and not STRAY_BYTES.search(whole.decode(errors="surrogateescape"))
         return "pending" if unfinished else "invalid"
-    if lossless:
+    if lossless or all(token.special for token in members):
         return "kept"
     # A space at a word's edge may be the tokenizer's own, put there to mark the word.
     data = b"".join(token.bytes for token in members)

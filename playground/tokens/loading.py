@@ -1,19 +1,101 @@
-"""From a name to a tokenizer."""
+"""From a name, or from a set of files, to a tokenizer."""
 
 import os
+import re
+from collections.abc import Mapping
+from pathlib import PurePath
 
-from playground.resources import hub
+from playground.problems import Problem
 from playground.resources.files import read_bytes
+from playground.tokens import bert, chatgpt, config, files
 from playground.tokens.built_in import BUILDERS
+from playground.tokens.sentence_piece import SentencePieceTokenizer
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+
+_SENTENCEPIECE = "SentencePiece"
+_SENTENCEPIECE_START = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
+"""In protobuf, a first piece: its text, then its score."""
+_FAMILIES = {"unigram": "Unigram", "bpe": "BPE", "wordpiece": "WordPiece", "characters": "Characters"}
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
-    """Load by hub name, folder, the path of a `tokenizer.json`, or a name such as "built-in/bytes".
+    """Load by hub name or address, folder, path, or a name such as "ChatGPT" or "built-in/bytes".
 
-    The file is run as it stands: transformers' AutoTokenizer may rebuild it and so change the ids.
+    It may be a `tokenizer.json`, a SentencePiece model or a `vocab.txt`. No code in its files is run.
     """
-    name = os.fspath(name)
+    name = files.repository(os.fspath(name))
     if name in BUILDERS:
         return BUILDERS[name](name)
-    return FileTokenizer(name, read_bytes(hub.fetch_tokenizer(name)))
+    if encoding := _chatgpt_encoding(name):
+        return chatgpt.load(name, encoding)
+    return tokenizer_from_files({path.name: read_bytes(path) for path in files.fetch(name)}, name=name)
+
+
+def download_tokenizer(name: str) -> None:
+    """Store all that `load_tokenizer(name)` needs."""
+    if encoding := _chatgpt_encoding(name):
+        chatgpt.fetch(encoding)
+    elif name not in BUILDERS:
+        files.fetch(files.repository(name))
+
+
+def is_downloaded(name: str) -> bool:
+    if encoding := _chatgpt_encoding(name):
+        return chatgpt.is_stored(encoding)
+    return name in BUILDERS or files.is_stored(name)
+
+
+def tokenizer_from_files(contents: Mapping[str, bytes], *, name: str | None = None) -> Tokenizer:
+    """From files by their names: a vocabulary, known by what it holds, and any settings that go with it.
+
+    Without `name`, it is named by what it is, such as "Unigram 32,000 · spiece.model".
+    """
+    kinds: dict[str, str] = {}
+    for file, data in contents.items():
+        kinds.setdefault(_kind(file, data), file)
+    called = name or ", ".join(contents)
+    settings = files.read_config(called, {kind: contents[file] for kind, file in kinds.items()})
+
+    preferred = [files.TOKENIZER_JSON, _SENTENCEPIECE, files.VOCAB_TXT]
+    if settings.tokenizer_class == bert.JAPANESE:  # A tokenizer.json cannot say that MeCab comes first.
+        preferred.reverse()
+    if not (kind := next((kind for kind in preferred if kind in kinds), None)):
+        message = f"{called} is not a tokenizer.json, a SentencePiece model or a vocab.txt"
+        raise Problem("not_a_tokenizer", message, name=called)
+
+    file = kinds[kind]
+    tokenizer: Tokenizer
+    if kind == files.TOKENIZER_JSON:
+        original = contents[kinds[_SENTENCEPIECE]] if _SENTENCEPIECE in kinds else None
+        tokenizer = FileTokenizer(name or file, contents[file], settings, ported_from=original)
+    elif kind == _SENTENCEPIECE:
+        tokenizer = SentencePieceTokenizer(name or file, contents[file], settings)
+    else:
+        tokenizer = bert.read_vocab_txt(name or file, contents[file], settings)
+    tokenizer.name = name or _description(tokenizer, file)
+    return tokenizer
+
+
+def _chatgpt_encoding(name: str) -> str | None:
+    """A folder of the user's own that is called "gpt-4" is that folder."""
+    return None if os.path.exists(name) else chatgpt.encoding_named(name)  # noqa: PTH110 - it never raises
+
+
+def _kind(file: str, data: bytes) -> str:
+    """The usual name of such a file, or nothing."""
+    usual = re.sub(r" ?\(\d+\)", "", PurePath(file).name)  # As in `config (1).json`, from a browser.
+    if usual in config.FILES:
+        return usual
+    if _SENTENCEPIECE_START.match(data):
+        return _SENTENCEPIECE
+    if re.match(rb"(\xef\xbb\xbf)?\s*\{", data):
+        return files.TOKENIZER_JSON
+    if usual == files.VOCAB_TXT or re.search(rb"^\[UNK\]\r?$", data, re.MULTILINE):
+        return files.VOCAB_TXT
+    return ""
+
+
+def _description(tokenizer: Tokenizer, file: str) -> str:
+    family = next((_FAMILIES[word] for word in tokenizer.algorithm.split("_") if word in _FAMILIES), "Words")
+    mecab = "MeCab + " if tokenizer.algorithm.startswith("mecab") else ""
+    return f"{mecab}{family} {tokenizer.vocab_size:,} · {PurePath(file).name}"

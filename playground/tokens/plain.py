@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar, overload
 
-from playground.tokens.tokenizer import Encoded, Tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Encoded
 from playground.tokens.vocabulary import Spelling, Vocabulary
 
 T = TypeVar("T")

@@ -3,8 +3,9 @@
 import json
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -12,12 +13,16 @@ from numpy.typing import ArrayLike
 
 from playground.problems import Problem, check_text
 from playground.runtime.cache import lazy
-from playground.tokens.spec import check_growth, describe, for_plain_text, pieces_of
-from playground.tokens.tokens import Offsets, Tokens, offsets_from_bytes
+from playground.tokens.added import AddedToken
+from playground.tokens.config import TokenizerConfig
+from playground.tokens.spec import check_growth, configure, describe, for_plain_text, pieces_of
+from playground.tokens.tokens import Encoded, Offsets, Tokens, byte_lengths, offsets_from_bytes
 from playground.tokens.vocabulary import Vocabulary
 
-Encoded = tuple[list[int], Callable[[], ArrayLike]]
-"""Ids, and a way to get their character offsets, which are needed only if the ids lose something."""
+_BYTES_PER_PIECE = 900
+_BYTES_PER_UNIGRAM_PIECE = 1500
+"""The memory that a loaded `tokenizer.json` takes, as measured."""
+_LONGEST_CAUSE = 100
 
 
 class Tokenizer(ABC):
@@ -27,19 +32,36 @@ class Tokenizer(ABC):
     vocabulary: Vocabulary
     prefix_ids: tuple[int, ...] = ()
     """What the tokenizer puts before a text, such as BOS."""
+    suffix_ids: tuple[int, ...] = ()
+    """And after it, such as [SEP]."""
     nbytes = 0
     """About how much memory it takes."""
 
     @abstractmethod
     def encode(self, text: str) -> Encoded: ...
 
+    def encode_with_special(self, text: str) -> Encoded:
+        """As `encode`, but the name of a special token in the text becomes that token."""
+        return self.encode(text)
+
     def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
         """The ids that `tokenize` gives for each text, at the speed of the library's own batch call."""
+        for text in texts:
+            check_text(text)
+        return self._encode_batch(list(texts))
+
+    def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         return [self.encode(text)[0] for text in texts]
 
     @property
     def vocab_size(self) -> int:
         return len(self.vocabulary)
+
+    @lazy
+    def special_tokens(self) -> dict[int, AddedToken]:
+        """Those that have a name that can be typed, by id."""
+        pieces = self.vocabulary.pieces
+        return {n: AddedToken(pieces[n], special=True) for n in sorted(self.vocabulary.special) if pieces[n]}
 
     @lazy
     def identity(self) -> str:
@@ -50,20 +72,35 @@ class Tokenizer(ABC):
         """`text` as it is rewritten before it is split."""
         return text
 
-    def tokenize(self, text: str) -> Tokens:
-        """The tokens of `text`. Nothing is put around it, and a typed `</s>` is ordinary text."""
-        data = check_text(text)
-        ids, reported = self.encode(text)
-        vocabulary = self.vocabulary
-        spelled = vocabulary.join(ids)
+    def words(self, text: str) -> list[str]:
+        """What the algorithm is handed, written as the pieces are. No token crosses from one to the next."""
+        return [text] if text else []
+
+    def rules(self) -> dict[str, Any] | None:
+        """What the algorithm decides by, if anything, in the form of a `tokenizer.json`'s "model"."""
+        return None
+
+    def tokenize(self, text: str, *, as_library: bool = False) -> Tokens:
+        """The tokens of `text`. Nothing is put around it, and a typed `</s>` is ordinary text.
+
+        With `as_library` they are what the library's own call gives, which does both.
+        """
+        data, vocabulary = check_text(text), self.vocabulary
+        ids, reported = self.encode_with_special(text) if as_library else self.encode(text)
+        spelling = vocabulary.with_typed_special if as_library else vocabulary
+        spelled = spelling.join(ids)
         lossless = spelled == data
         if lossless:
-            offsets = offsets_from_bytes(text, ids, vocabulary)
+            offsets = offsets_from_bytes(text, byte_lengths(ids, spelling))
         elif self.lacking and spelled == data.translate(None, self.lacking):
             # The library's own offsets slip by one for every byte that it drops.
-            offsets = offsets_from_bytes(text, ids, vocabulary, self.lacking)
+            offsets = offsets_from_bytes(text, byte_lengths(ids, spelling), self.lacking)
         else:
             offsets = _in_order(reported(), len(text))
+        if as_library:
+            ids = [*self.prefix_ids, *ids, *self.suffix_ids]
+            around = ((len(self.prefix_ids), len(self.suffix_ids)), (0, 0))
+            offsets = np.pad(offsets, around, constant_values=(0, len(text)))
         return Tokens(text, ids, offsets, vocabulary, lossless)
 
     def decode(self, ids: Iterable[int]) -> str:
@@ -83,29 +120,51 @@ class Tokenizer(ABC):
 class FileTokenizer(Tokenizer):
     """The `tokenizers` library running the pipeline of a `tokenizer.json`."""
 
-    def __init__(self, name: str, source: str | bytes) -> None:
+    def __init__(
+        self,
+        name: str,
+        source: str | bytes,
+        config: TokenizerConfig | None = None,
+        *,
+        ported_from: bytes | None = None,
+    ) -> None:
         self.name = name
         self.source = source
         """The `tokenizer.json` as it was given."""
-        with _failing_as("bad_tokenizer", name, "is no usable tokenizer.json"):
-            spec = json.loads(source)
+        self.config = config or TokenizerConfig()
+        self.ported_from = ported_from
+        """The SentencePiece model that lay beside it."""
+        with failing_as("bad_tokenizer", name, "is no usable tokenizer.json"):
+            spec = self.spec()
             check_growth(spec)
             original = pieces_of(spec)
             self.backend = tokenizers.Tokenizer.from_str(json.dumps(for_plain_text(spec)))
             self.backend.encode_special_tokens = True
             self.algorithm, self.vocabulary = describe(spec, original, self.backend)
-            probe = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
-        leading = probe.special_tokens_mask.index(0) if 0 in probe.special_tokens_mask else 0
-        self.prefix_ids = tuple(probe.ids[:leading])
-        self.nbytes = self.vocab_size * (
-            1500 if self.algorithm.startswith("unigram") else 900
-        )  # As measured.
+            wrapped = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
+        inside = [n for n, is_added in enumerate(wrapped.special_tokens_mask) if not is_added]
+        if inside:
+            self.prefix_ids = tuple(wrapped.ids[: inside[0]])
+            self.suffix_ids = tuple(wrapped.ids[inside[-1] + 1 :])
+        is_unigram = self.algorithm.startswith("unigram")
+        self.nbytes = self.vocab_size * (_BYTES_PER_UNIGRAM_PIECE if is_unigram else _BYTES_PER_PIECE)
+
+    def spec(self) -> dict[str, Any]:
+        """The parsed `tokenizer.json`, with the settings applied. It is too large to keep."""
+        spec: dict[str, Any] = json.loads(self.source)
+        configure(spec, self.config)
+        return spec
 
     def encode(self, text: str) -> Encoded:
         encoding = self._encoding(text)
         return encoding.ids, lambda: encoding.offsets
 
-    def encode_batch(self, texts: Sequence[str]) -> list[list[int]]:
+    def encode_with_special(self, text: str) -> Encoded:
+        with self._running():
+            [encoding] = self._library.encode_batch([text], add_special_tokens=False)
+        return encoding.ids, lambda: encoding.offsets
+
+    def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         with self._running():
             return [each.ids for each in self.backend.encode_batch_fast(texts, add_special_tokens=False)]
 
@@ -114,11 +173,21 @@ class FileTokenizer(Tokenizer):
             normalizer = self.backend.normalizer
             return str(normalizer.normalize_str(text)) if normalizer else text
 
+    def rules(self) -> dict[str, Any]:
+        # Older files do not name the type.
+        return {**self.spec()["model"], "type": type(self.backend.model).__name__}
+
     def words(self, text: str) -> list[str]:
-        """What the algorithm is handed, written as the pieces are. No token crosses from one to the next."""
         text, splitter = self.normalize(text), self.backend.pre_tokenizer
         with self._running():
             return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text] * bool(text)
+
+    @lazy
+    def _library(self) -> tokenizers.Tokenizer:
+        """Unlike `backend`, it reads special tokens from the text."""
+        backend: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(json.dumps(self.spec()))
+        backend.post_processor = None  # It would trim the spaces out of the offsets.
+        return backend
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
         with self._running():
@@ -127,18 +196,19 @@ class FileTokenizer(Tokenizer):
             return encoding
 
     def _running(self) -> AbstractContextManager[None]:
-        return _failing_as("cannot_tokenize", self.name, "failed")
+        return failing_as("cannot_tokenize", self.name, "failed")
 
 
 @contextmanager
-def _failing_as(code: str, name: str, what: str) -> Iterator[None]:
-    """The library raises bare Exceptions, and for a damaged file a Rust panic, which is not even that."""
+def failing_as(code: str, name: str, what: str) -> Iterator[None]:
+    """The libraries raise bare Exceptions, and for a damaged file a Rust panic, which is not even that."""
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
+    except (KeyboardInterrupt, SystemExit, Problem):
         raise
     except BaseException as error:
-        raise Problem(code, f"{name} {what}: {error!r}", name=name) from None
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise Problem(code, f"{name} {what}: {cause[:_LONGEST_CAUSE]}", name=name) from None
 
 
 def _in_order(reported: ArrayLike, length: int) -> Offsets:

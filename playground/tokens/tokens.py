@@ -1,11 +1,11 @@
 """A text's tokens, each with its place in the text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from playground.runtime.cache import lazy
 from playground.tokens.labels import Label, plain
@@ -13,6 +13,8 @@ from playground.tokens.vocabulary import Vocabulary
 
 Offsets = NDArray[np.signedinteger]
 """Shape (tokens, 2): each token's start and end, in characters of the text."""
+Encoded = tuple[list[int], Callable[[], ArrayLike]]
+"""Ids, and a way to get their character offsets, which are needed only if the ids lose something."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class Tokens(Sequence[Token]):
     @classmethod
     def spelled_by(cls, ids: Sequence[int], vocabulary: Vocabulary, *, at_start: bool) -> "Tokens":
         """Tokens that a model wrote. Bytes that are not UTF-8 stay in the text as surrogate escapes."""
-        text = vocabulary.join(ids, at_start=at_start).decode(errors="surrogateescape")
-        offsets = offsets_from_bytes(text, ids, vocabulary)
+        text = vocabulary.write(ids, at_start=at_start).decode(errors="surrogateescape")
+        offsets = offsets_from_bytes(text, list(map(len, vocabulary.parts(ids, at_start=at_start))))
         return cls(text, list(ids), offsets, vocabulary, lossless=True, at_start=at_start)
 
     def __len__(self) -> int:
@@ -65,13 +67,19 @@ class Tokens(Sequence[Token]):
         start, end = self.offsets[index].tolist()
         return Token(
             id=token_id,
-            bytes=vocabulary.join([token_id], at_start=self.at_start and index % len(self) == 0),
+            bytes=self._first_bytes() if index % len(self) == 0 else vocabulary.data[token_id],
             start=start,
             end=end,
             spans=vocabulary.label(token_id),
             special=token_id in vocabulary.special,
             unknown=token_id == vocabulary.unknown,
         )
+
+    def _first_bytes(self) -> bytes:
+        """Whether its leading space is an added one can depend on the token after it."""
+        data = self.vocabulary.join(self.ids[:2], at_start=self.at_start)
+        is_stripped = data != self.vocabulary.join(self.ids[:2], at_start=False)
+        return self.vocabulary.data[self.ids[0]][1 if is_stripped else 0 :]
 
     def __repr__(self) -> str:
         more = f" and {len(self) - 20:,} more" if len(self) > 20 else ""
@@ -97,7 +105,10 @@ class Tokens(Sequence[Token]):
         """How many characters have their bytes in more than one token."""
         if not (self.vocabulary.spelling.byte_level or self.vocabulary.spelling.byte_fallback):
             return 0
-        data, lengths = self.vocabulary.join(self.ids, at_start=False), _lengths(self.ids, self.vocabulary)
+        data, lengths = (
+            self.vocabulary.join(self.ids, at_start=False),
+            byte_lengths(self.ids, self.vocabulary),
+        )
         continues = np.frombuffer(data, np.uint8) & 0xC0 == 0x80  # 10xxxxxx
         firsts = (np.cumsum(lengths) - lengths)[lengths > 0]
         characters = np.cumsum(~continues, dtype=np.int32)[firsts[continues[firsts]]]
@@ -131,10 +142,8 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
-def offsets_from_bytes(
-    text: str, ids: Sequence[int], vocabulary: Vocabulary, lacking: bytes = b""
-) -> Offsets:
-    """Exact offsets for ids that spell `text`, less any bytes in `lacking`, after an added space or none."""
+def offsets_from_bytes(text: str, token_lengths: ArrayLike, lacking: bytes = b"") -> Offsets:
+    """Exact offsets for tokens that spell `text` less the bytes in `lacking`, after any added space."""
     points = code_points(text)
     widths = 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")
     widths[(points >= 0xDC80) & (points <= 0xDCFF)] = 1
@@ -142,7 +151,7 @@ def offsets_from_bytes(
     if lacking:
         owner = owner[~np.isin(np.frombuffer(text.encode(), np.uint8), list(lacking))]
 
-    lengths = _lengths(ids, vocabulary)
+    lengths = np.asarray(token_lengths, np.int64)
     ends = np.cumsum(lengths) - (lengths.sum() - len(owner))
     firsts, ends = np.maximum(ends - lengths, 0), np.maximum(ends, 0)
     owner = np.append(owner, len(text))
@@ -150,5 +159,5 @@ def offsets_from_bytes(
     return np.stack([starts, np.where(ends > firsts, owner[ends - 1] + 1, starts)], axis=1)
 
 
-def _lengths(ids: Sequence[int], vocabulary: Vocabulary) -> NDArray[np.int64]:
+def byte_lengths(ids: Sequence[int], vocabulary: Vocabulary) -> NDArray[np.int64]:
     return np.fromiter(map(len, map(vocabulary.data.__getitem__, ids)), np.int64, len(ids))

@@ -1,8 +1,8 @@
 """What each id stands for: its piece, as the tokenizer's file writes it, and its true bytes."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
@@ -14,7 +14,7 @@ _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 ALIAS_OF_BYTE = {byte: chr(byte) for byte in _PRINTABLE} | {b: chr(256 + n) for n, b in enumerate(_OTHERS)}
 _LATIN1_OF_ALIAS = {ord(alias): byte for byte, alias in ALIAS_OF_BYTE.items()}
-BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,12 @@ class Spelling:
     drops_spaces: bool = False
     """Words are told apart, but the white space between them is in no token."""
 
+    def is_fallback_byte(self, piece: str) -> bool:
+        return self.byte_fallback and bool(_BYTE_PIECE.fullmatch(piece))
+
     def bytes_of(self, piece: str) -> bytes:
-        if self.byte_fallback and (match := BYTE_PIECE.fullmatch(piece)):
-            return bytes.fromhex(match[1])
+        if self.is_fallback_byte(piece):
+            return bytes.fromhex(piece[3:5])
         piece = piece.removeprefix(self.continuation).removesuffix(self.word_end) or piece
         if self.byte_level:
             try:
@@ -56,6 +59,8 @@ class Vocabulary:
     unknown: int | None = None
     adds_space: bool = False
     """A space is put before the text, so that its first word looks like any other."""
+    reuses_space: bool = False
+    """It is added only to a text that does not start with one. So two spaces at the start were both typed."""
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -70,6 +75,14 @@ class Vocabulary:
         """The ids that spell nothing."""
         return [token_id for token_id, data in enumerate(self.data) if not data]
 
+    @lazy
+    def with_typed_special(self) -> "Vocabulary":
+        """For a text in which special tokens were typed: each spells its name."""
+        if not (typed := self.special - {self.unknown}):
+            return self
+        data = [self.pieces[n].encode() if n in typed else own for n, own in enumerate(self.data)]
+        return replace(self, data=data)
+
     def check_id(self, token_id: object) -> int:
         number = check_whole("token_id", token_id, 0)
         if number >= len(self) or not self.pieces[number]:
@@ -80,21 +93,34 @@ class Vocabulary:
     def join(self, ids: Iterable[int], *, at_start: bool = True) -> bytes:
         """The bytes that `ids` spell. At the start of a text the added space is left out."""
         data = b"".join(map(self.data.__getitem__, ids))
-        return data.removeprefix(b" ") if at_start and self.adds_space else data
+        return self._without_added_space(data) if at_start else data
+
+    def write(self, ids: Iterable[int], *, at_start: bool = True) -> bytes:
+        """As `join`, but with a space between words if the tokens only mark where words meet."""
+        data = b"".join(self.parts(ids, at_start=at_start))
+        return self._without_added_space(data) if at_start else data
+
+    def parts(self, ids: Iterable[int], *, at_start: bool, named: bool = False) -> Iterator[bytes]:
+        """What each token writes, with any space before it. If `named`, a special one writes its name."""
+        spelling, in_word = self.spelling, at_start
+        for token_id in ids:
+            piece, data = self.pieces[token_id], self.data[token_id]
+            if named and not data:
+                data = piece.encode()
+            if spelling.drops_spaces and data:
+                continues = spelling.continuation and piece.startswith(spelling.continuation)
+                data = data if in_word or continues else b" " + data
+                in_word = token_id not in self.special and not piece.endswith(spelling.word_end)
+            yield data
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of `ids`. Bytes that are not UTF-8 come out as `\\xe9`, special tokens by name."""
-        parts: list[bytes] = []
-        spelling, glued = self.spelling, True
-        for token_id in map(self.check_id, ids):
-            piece = self.pieces[token_id]
-            continues = spelling.continuation and piece.startswith(spelling.continuation)
-            if spelling.drops_spaces and not glued and not continues:
-                parts.append(b" ")
-            parts.append(self.data[token_id] or piece.encode())
-            glued = bool(spelling.word_end) and not piece.endswith(spelling.word_end)
-        text = b"".join(parts).decode(errors="backslashreplace")
-        return text.removeprefix(" ") if self.adds_space else text
+        data = b"".join(self.parts(map(self.check_id, ids), at_start=True, named=True))
+        return self._without_added_space(data).decode(errors="backslashreplace")
+
+    def _without_added_space(self, data: bytes) -> bytes:
+        is_typed = self.reuses_space and data.startswith(b"  ")
+        return data.removeprefix(b" ") if self.adds_space and not is_typed else data
 
     def label(self, token_id: int, *, after: bytes | None = None) -> Label:
         """A token on its own, or as a candidate that follows the pending bytes `after`."""

@@ -17,6 +17,7 @@ from transformers.models.auto import modeling_auto
 from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.problems import Problem
 from playground.resources import hub
+from playground.tokens.loading import download_tokenizer
 
 _HALF_TYPES = {"BF16": torch.bfloat16, "F16": torch.float16}
 _LENGTH_LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
@@ -29,6 +30,7 @@ class Checkpoint:
     def __init__(self, name: str, progress: hub.Progress | None) -> None:
         self.name = name
         _check_kind(name)
+        download_tokenizer(name)
         self.folder = hub.fetch_model(name, progress)
         with self.reading():
             self._whole_config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)

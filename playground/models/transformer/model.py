@@ -19,7 +19,7 @@ from playground.problems import Problem, check_whole
 from playground.resources.hub import Progress
 from playground.runtime.cache import MB
 from playground.runtime.engine import ENGINE, beside_the_engine
-from playground.tokens.tokenizer import FileTokenizer
+from playground.tokens.loading import load_tokenizer
 
 _READ_AT_ONCE = 256
 
@@ -30,9 +30,9 @@ class Transformer(Predictor):
     ) -> None:
         window, budget = check_whole("window", window, 4), check_whole("cache_mb", cache_mb, 1) * MB
         checkpoint = Checkpoint(name, progress)
-        folder, config = checkpoint.folder, checkpoint.config
+        config = checkpoint.config
         self.name, self.revision = name, checkpoint.revision
-        self.tokenizer = FileTokenizer(name, (folder / "tokenizer.json").read_bytes())
+        self.tokenizer = load_tokenizer(name)
         self.window = min(window, checkpoint.longest or window)
         self.end_ids = frozenset(checkpoint.end_ids)
         starts = (getattr(config, "bos_token_id", None), *checkpoint.end_ids, 0)

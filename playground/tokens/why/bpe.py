@@ -1,11 +1,13 @@
 """BPE starts from single symbols, and keeps joining the neighbours whose merge was learned earliest.
 
 With the merges (l, o), (e, r), (lo, w):   l o w e r  →  lo w e r  →  lo w er  →  low er
+
+SentencePiece and tiktoken keep no list of pairs. They rank the pieces, and join any two that make one.
 """
 
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why.pieces import Pieces
@@ -36,32 +38,47 @@ class Merges:
         return tuple(chain(*(self.steps[-1].after if self.steps else self.start)))
 
 
+class _Rule(NamedTuple):
+    rank: int
+    token_id: int
+
+
 class Bpe(Pieces):
     def __init__(self, model: dict[str, Any], vocabulary: Vocabulary) -> None:
         super().__init__(model["vocab"], vocabulary)
         self._fuses_unknowns = bool(model.get("fuse_unk"))
-        self._looks_words_up = bool(model.get("ignore_merges"))
+        self._whole_words = self.ids if model.get("ignore_merges") else set(model.get("whole_words", ()))
+        self._pieces = vocabulary.pieces
+        self._ranks: dict[str, int] = model.get("ranks", {})
         ids, mark = self.ids, len(self.spelling.continuation)
-        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
-        self._merges = {(ids[a], ids[b]): (rank, ids[a + b[mark:]]) for rank, (a, b) in enumerate(pairs, 1)}
+        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model.get("merges", ()))
+        self._merges = {
+            (ids[a], ids[b]): _Rule(rank, ids[a + b[mark:]]) for rank, (a, b) in enumerate(pairs, 1)
+        }
 
     def explain(self, words: list[str]) -> Merges:
         start = now = tuple(map(self._symbols, words))
         steps = []
         while candidates := [
-            (self._merges[pair], word, position, pair)
+            (merge.rank, word, position, pair, merge.token_id)
             for word, symbols in enumerate(now)
             for position, pair in enumerate(pairwise(symbols))
-            if pair in self._merges
+            if (merge := self._rule(pair))
         ]:
-            (rank, merged), word, position, pair = min(candidates)
+            rank, word, position, pair, merged = min(candidates)
             symbols = (*now[word][:position], merged, *now[word][position + 2 :])
             now = (*now[:word], symbols, *now[word + 1 :])
             steps.append(Merge(rank, pair, word, position, now))
-        return Merges(start, tuple(steps), len(self._merges))
+        return Merges(start, tuple(steps), len(self._merges or self._ranks))
+
+    def _rule(self, pair: tuple[int, int]) -> _Rule | None:
+        joined = self._pieces[pair[0]] + self._pieces[pair[1]]
+        return (
+            _Rule(self._ranks[joined], self.ids[joined]) if joined in self._ranks else self._merges.get(pair)
+        )
 
     def _symbols(self, word: str) -> tuple[int, ...]:
-        if self._looks_words_up and word in self.ids:
+        if word in self._whole_words:
             return (self.ids[word],)
         symbols: list[int] = []
         for n, character in enumerate(word, 1):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from playground.tokens.vocabulary import BYTE_PIECE, Vocabulary
+from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why.pieces import Pieces
 
 BEST = 5
@@ -51,8 +51,7 @@ class Unigram(Pieces):
         self._scores: dict[str, float] = {
             piece: score
             for n, (piece, score) in enumerate(model["vocab"])
-            if n not in vocabulary.special
-            and not (self.spelling.byte_fallback and BYTE_PIECE.fullmatch(piece))
+            if n not in vocabulary.special and not self.spelling.is_fallback_byte(piece)
         }
         self._unknown_score: float = min(score for _, score in model["vocab"]) - _UNKNOWN_PENALTY
         self._longest = max(map(len, self._scores), default=1)

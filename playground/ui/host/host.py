@@ -12,7 +12,7 @@ from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.cache import MB, Cache
 from playground.runtime.loader import Loader, Loading
-from playground.tokens.loading import load_tokenizer
+from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
 from playground.ui.host.settings import Settings
@@ -76,17 +76,23 @@ class Host:
 
         def fetch(name: str, how: Callable[[str], object]) -> bool:
             try:
-                return name.startswith(catalogue.BUILT_IN) or bool(registered(name) or how(name))
+                if not (name.startswith(catalogue.BUILT_IN) or registered(name)):
+                    how(name)
             except Problem as problem:
                 failures[name] = problem
                 return False
+            return True
 
-        while not fetch(name := self.default_model, hub.fetch_model) and name != self._candidates[-1]:
+        def fetch_model(name: str) -> None:
+            download_tokenizer(name)
+            hub.fetch_model(name)
+
+        while not fetch(name := self.default_model, fetch_model) and name != self._candidates[-1]:
             self.passed_over[name] = failures[name]
         for name in self.settings.models[1:]:
-            fetch(name, hub.fetch_model)
+            fetch(name, fetch_model)
         for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
-            fetch(name, hub.fetch_tokenizer)
+            fetch(name, download_tokenizer)
         return failures
 
     @property
@@ -141,9 +147,7 @@ class Host:
             return True
         if name.startswith(catalogue.BUILT_IN) or registered(name):
             return name in catalogue.TOKENIZERS
-        return bool(
-            name in catalogue.TOKENIZERS and hub.stored(name, "tokenizer.json")
-        ) or self._offers_model(name, False)
+        return (name in catalogue.TOKENIZERS and is_downloaded(name)) or self._offers_model(name, False)
 
 
 def _not_offered(name: str) -> Problem:

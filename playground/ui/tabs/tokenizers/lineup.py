@@ -5,7 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from playground.problems import Problem
-from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.tokens.files import repository
+from playground.tokens.loading import tokenizer_from_files
+from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
@@ -43,7 +45,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
 def add(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     """With no name, the one that was typed."""
     if name is None:
-        typed = scene.tokenizer_name.strip().strip('"').removeprefix("https://huggingface.co/")
+        typed = repository(scene.tokenizer_name.strip().strip('"'))
         return add(page, scene.but(tokenizer_name=""), typed) if typed else scene
     if name in scene.tokenizers:
         return scene
@@ -57,13 +59,13 @@ def remove(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 
 
 def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
-    """Turn the uploaded tokenizer.json into one of the visitor's tokenizers."""
+    """Turn the uploaded file into one of the visitor's tokenizers."""
     after = scene.but(tokenizer_file="")
     try:
         upload = page.own(scene.tokenizer_file, "file")
-        tokenizer = FileTokenizer(upload.title, upload.value)
+        tokenizer = tokenizer_from_files({upload.title: upload.value})
         size = min(tokenizer.nbytes + upload.nbytes, limits.STORED_BYTES_PER_VISITOR - limits.FILE_BYTES)
-        return add(page, after, page.keep("tokenizer", upload.title, tokenizer, size))
+        return add(page, after, page.keep("tokenizer", tokenizer.name, tokenizer, size))
     except Problem as problem:
         page.problem(problem)
         return after

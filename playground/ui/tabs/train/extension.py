@@ -1,7 +1,7 @@
 """Give GPT-2 new tokens, and see how much shorter the held-out text gets."""
 
 from collections.abc import Hashable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from playground.resources.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
@@ -88,4 +88,4 @@ def _outcome(page: Page, scene: TrainScene, dataset: Dataset) -> Outcome:
 
 
 def _extend(page: Page, scene: TrainScene, dataset: Dataset) -> FileTokenizer:
-    return extend_tokenizer(cast(FileTokenizer, page.tokenizer(GPT2)), dataset.training, scene.new_tokens)
+    return extend_tokenizer(page.tokenizer(GPT2), dataset.training, scene.new_tokens)

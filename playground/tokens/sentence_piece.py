@@ -1,0 +1,172 @@
+"""A SentencePiece `.model`, run by SentencePiece itself, with what its transformers class puts around it."""
+
+import copy
+import re
+import unicodedata
+from bisect import bisect_left
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
+
+from playground.runtime.cache import lazy
+from playground.tokens.added import AddedTokens
+from playground.tokens.alignment import in_original
+from playground.tokens.config import TokenizerConfig
+from playground.tokens.sentence_piece_classes import class_of
+from playground.tokens.tokenizer import Tokenizer, failing_as
+from playground.tokens.tokens import Encoded
+from playground.tokens.vocabulary import Spelling, Vocabulary
+
+_Model: Any = vars(sentencepiece_model_pb2)["ModelProto"]
+_Piece = _Model.SentencePiece
+_ALGORITHMS = {1: "unigram", 2: "char_bpe", 3: "wordlevel", 4: "characters"}
+"""By the file's `model_type`."""
+_BYTES_PER_PIECE = 550
+"""The memory that it takes, as measured."""
+
+
+class SentencePieceTokenizer(Tokenizer):
+    """With an empty `config`, the ids are those of the `sentencepiece` library."""
+
+    def __init__(self, name: str, source: bytes, config: TokenizerConfig) -> None:
+        self.name = name
+        with failing_as("damaged_tokenizer", name, "is no usable SentencePiece model"):
+            model = _Model.FromString(source)
+            self._class = class_of(name, config)
+            config = config.with_defaults(**self._class.defaults).with_defaults(**_own_tokens(model))
+            self._renumber(model, config)
+            added = config.added_tokens({piece.piece: n for n, piece in enumerate(model.pieces)})
+            for token_id, token in added.items():
+                if token_id >= len(model.pieces):
+                    model.pieces.append(_Piece(piece=token.content, type=_Piece.CONTROL))
+                elif token.special and model.pieces[token_id].type in (_Piece.NORMAL, _Piece.USER_DEFINED):
+                    model.pieces[token_id].type = _Piece.CONTROL  # SentencePiece never reads these from text.
+            normalizer = model.normalizer_spec
+            normalizer.add_dummy_prefix = config.get("add_prefix_space", normalizer.add_dummy_prefix)
+            self._processor = SentencePieceProcessor(model_proto=model.SerializeToString())
+            self._model = model
+
+            ordinary = {token_id: token for token_id, token in added.items() if not token.special}
+            self.vocabulary = self._vocabulary(set(ordinary))
+            self._added = AddedTokens(ordinary)
+            self._added_and_special = AddedTokens(self.special_tokens | added)
+            self._lowercases = bool(config.get("do_lower_case"))
+            self._strips_accents = self._class.strips_accents and not config.get("keep_accents")
+            self._spaces_every_part = self._class.spaces_every_part or config.get("legacy", False)
+            self.prefix_ids, self.suffix_ids = (
+                tuple(self._processor.PieceToId(piece) for piece in pieces)
+                for pieces in self._class.around(config)
+            )
+        family = _ALGORITHMS[model.trainer_spec.model_type]
+        has_variant = model.trainer_spec.byte_fallback and family in ("unigram", "char_bpe")
+        self.algorithm = f"{family}_bytes" if has_variant else family
+        self.nbytes = self.vocab_size * _BYTES_PER_PIECE
+
+    def encode(self, text: str) -> Encoded:
+        return self._added.encode(text, self._encode_part)
+
+    def encode_with_special(self, text: str) -> Encoded:
+        return self._added_and_special.encode(text, self._encode_part)
+
+    def _encode_batch(self, texts: list[str]) -> list[list[int]]:
+        batch: list[list[int]] = self._processor.Encode(list(map(self._prepared, texts)))
+        for n, text in enumerate(texts):
+            if self._added.occur_in(text) or self._processor_for(text) is not self._processor:
+                batch[n] = self.encode(text)[0]
+        return batch
+
+    def normalize(self, text: str) -> str:
+        return str(self._processor_for(text).Normalize(self._prepared(text)))
+
+    def words(self, text: str) -> list[str]:
+        """The whole text is one word, except that user-defined pieces stand alone."""
+        normal = self.normalize(text)
+        user_defined = sorted(self._user_defined, key=len, reverse=True)
+        return list(filter(None, re.split(f"({'|'.join(map(re.escape, user_defined)) or '(?!)'})", normal)))
+
+    def rules(self) -> dict[str, Any] | None:
+        pieces, usable = self._model.pieces, (_Piece.NORMAL, _Piece.USER_DEFINED, _Piece.BYTE)
+        if self.algorithm.startswith("unigram"):
+            scored = [(p.piece, p.score) if p.type in usable else ("", 0.0) for p in pieces]
+            return {"type": "Unigram", "vocab": scored}
+        if not self.algorithm.startswith("char_bpe"):
+            return None
+        # There is no list of merges: any two neighbours join if they make a piece, the best score first.
+        merged = [piece for piece in pieces if piece.type == _Piece.NORMAL and len(piece.piece) > 1]
+        costs = sorted(-piece.score for piece in merged)
+        return {
+            "type": "BPE",
+            "vocab": {piece.piece: n for n, piece in enumerate(pieces) if piece.type in usable},
+            "ranks": {piece.piece: bisect_left(costs, -piece.score) + 1 for piece in merged},
+            "whole_words": self._user_defined,
+            "fuse_unk": True,
+        }
+
+    def _renumber(self, model: Any, config: TokenizerConfig) -> None:
+        """Put the pieces in the order of the class's ids, so that SentencePiece gives those ids itself."""
+        own = {piece.piece: piece for piece in model.pieces}
+        order = self._class.order(list(own), config)
+        pieces = [own.get(piece) or _Piece(piece=piece, type=_Piece.CONTROL) for piece in order]
+        renumbered = _Model(pieces=pieces)
+        del model.pieces[:]
+        model.pieces.extend(renumbered.pieces)
+
+    def _vocabulary(self, ordinary: set[int]) -> Vocabulary:
+        model = self._model
+        spelling = Spelling(byte_fallback=model.trainer_spec.byte_fallback, space="▁")
+        pieces = [piece.piece for piece in model.pieces]
+        silent = {n for n, piece in enumerate(model.pieces) if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)}
+        special = frozenset(silent - ordinary)
+        data = [b"" if n in special else spelling.bytes_of(piece) for n, piece in enumerate(pieces)]
+        adds_space = self._processor.Normalize("a").startswith("▁")
+        reuses_space = adds_space and self._class.reuses_space
+        return Vocabulary(pieces, data, spelling, special, self._processor.unk_id(), adds_space, reuses_space)
+
+    @lazy
+    def _user_defined(self) -> list[str]:
+        return [piece.piece for piece in self._model.pieces if piece.type == _Piece.USER_DEFINED]
+
+    def _prepared(self, text: str) -> str:
+        """What the class does to a text before SentencePiece normalises it."""
+        if self._class.strips_accents:
+            text = text.replace("``", '"').replace("''", '"')
+        if self._strips_accents:
+            text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        return text.lower() if self._lowercases else text
+
+    def _encode_part(self, text: str, is_first: bool) -> Encoded:
+        processor, prepared = self._processor_for(text, is_first), self._prepared(text)
+        ids: list[int] = processor.Encode(prepared)
+
+        def offsets() -> ArrayLike:
+            spans = np.reshape(processor.Encode(prepared, return_type="offset_mapping")["offsets"], (-1, 2))
+            # Of several tokens that come from one character, SentencePiece gives it only to the last.
+            is_empty = spans[:, 0] == spans[:, 1]
+            is_empty[:1] &= [self.vocabulary.data[token_id] != b" " for token_id in ids[:1]]
+            spans[is_empty, 1] += 1
+            return in_original(spans, text, self._prepared)
+
+        return ids, offsets if ids else list
+
+    def _processor_for(self, text: str, is_first: bool = True) -> SentencePieceProcessor:
+        """SentencePiece puts a space before every text. Some classes leave it out at times."""
+        has_space = self.vocabulary.reuses_space and text.startswith((" ", "▁"))
+        if self.vocabulary.adds_space and (has_space or not (is_first or self._spaces_every_part)):
+            return self._processor_without_space
+        return self._processor
+
+    @lazy
+    def _processor_without_space(self) -> SentencePieceProcessor:
+        model = copy.deepcopy(self._model)
+        model.normalizer_spec.add_dummy_prefix = False
+        return SentencePieceProcessor(model_proto=model.SerializeToString())
+
+
+def _own_tokens(model: Any) -> dict[str, str]:
+    """The start and end tokens that the file itself names."""
+    spec = model.trainer_spec
+    control = {piece.piece for piece in model.pieces if piece.type == _Piece.CONTROL}
+    named = {"bos_token": spec.bos_piece, "eos_token": spec.eos_piece}
+    return {role: piece for role, piece in named.items() if piece in control}
