@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import playground as pg
 from playground.resources import files
-from playground.resources.documents import reading
 
 TEXTS = ["明日、雨が降る。傘を持って行こう。", 'He said, "no; never".', "猫が好きです。犬も好きです。"]
 RECORDS = [{"id": n, "source": "web", "review": text} for n, text in enumerate(TEXTS)]
@@ -185,10 +184,9 @@ def test_a_missing_file_is_refused_before_any_is_read(tmp_path):
         pg.read_documents(("a.txt", b"a"), tmp_path / "b.txt")
 
 
-def test_a_document_over_the_limit_is_a_bad_row(monkeypatch):
-    monkeypatch.setattr(reading, "DOCUMENT_CHARACTERS", 4)
-    with pytest.raises(pg.Problem, match="line 2: a document has more than"):
-        texts("a.txt", "four\nfive!")
+def test_a_document_over_the_limit_is_a_bad_row():
+    with pytest.raises(pg.Problem, match="line 2: a document is larger than 4 MB"):
+        texts("a.txt", "🍣" * 2**20 + "\n" + "🍣" * 2**20 + "!")
 
 
 @pytest.mark.parametrize(

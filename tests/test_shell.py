@@ -92,7 +92,7 @@ def test_a_text_cannot_command_the_terminal(shell):
         (["compare", "-", *BOTH], (JSONL + "{\n").encode(), "line 4"),
         (["tokenize", *BOTH], "Tokens: 東京 and 2 more".encode("euc_jp"), "--encoding"),
         (["tokenize", *BOTH, "--encoding", "klingon"], b"a", "not an encoding"),
-        (["tokenize", *BOTH], b"a" * 2_000_001, "--lines"),
+        (["tokenize", *BOTH], b"a" * (4 * 2**20 + 1), "--lines"),
     ],
     ids=range(10),
 )

@@ -165,7 +165,7 @@ def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     for document in documents:
         batch.append(document)
         size += len(document.text)
-        if size >= _BATCH_CHARACTERS * (1 if len(batch) >= fewest else 4) or len(batch) == most:
+        if size >= _BATCH_CHARACTERS * (1 if len(batch) >= fewest else 2) or len(batch) == most:
             yield batch
             batch, size = [], 0
     if batch:

@@ -8,7 +8,7 @@ from playground.analysis.comparison import in_batches
 from playground.cli import terminal
 from playground.problems import Problem, check_text
 from playground.resources.documents.reading import Document
-from playground.resources.documents.records import DOCUMENT_CHARACTERS, lines_of, too_long
+from playground.resources.documents.records import DOCUMENT_MB, is_too_long, lines_of, too_long
 from playground.resources.files import TextStream
 from playground.tokens.labels import hexadecimal
 from playground.tokens.tokenizer import Tokenizer
@@ -50,9 +50,9 @@ def _whole(pieces: Iterable[str]) -> str:
     text = ""
     for piece in pieces:
         text += piece
-        if len(text) > DOCUMENT_CHARACTERS:
-            message = f"the text has more than {DOCUMENT_CHARACTERS:,} characters; --lines takes any size"
-            raise Problem("file_too_long", message, file=terminal.STANDARD_INPUT, limit=DOCUMENT_CHARACTERS)
+        if is_too_long(text):
+            message = f"the text is larger than {DOCUMENT_MB} MB; --lines takes any size"
+            raise Problem("file_too_large", message, file=terminal.STANDARD_INPUT, limit=DOCUMENT_MB)
     return text
 
 
@@ -81,7 +81,7 @@ def _print_tokens(name: str, tokens: Tokens) -> None:
 def _lines(pieces: Iterable[str]) -> Iterator[Document]:
     """Blank ones too, so that each line of the output answers the same line of the input."""
     for number, line in enumerate(lines_of(pieces, terminal.STANDARD_INPUT), 1):
-        if len(line) > DOCUMENT_CHARACTERS:
+        if is_too_long(line):
             raise too_long(terminal.STANDARD_INPUT, number)
         yield Document(line, line=number)
 

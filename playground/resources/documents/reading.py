@@ -14,8 +14,8 @@ from playground.problems import Problem
 from playground.resources.documents import fields, tables
 from playground.resources.documents.json_records import is_jsonl, json_records, jsonl_records
 from playground.resources.documents.records import (
-    DOCUMENT_CHARACTERS,
     Record,
+    is_too_long,
     joined_lines,
     lines_of,
     too_long,
@@ -90,7 +90,7 @@ class Source:
             for line, text in records if self.format == "text" else self._texts(records):
                 if isinstance(text, Problem):
                     self._skip(text)
-                elif len(text) > DOCUMENT_CHARACTERS:
+                elif is_too_long(text):
                     self._skip(too_long(self.name, line))
                 elif text and not text.isspace():
                     self.documents += 1

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from playground.problems import Problem
+from playground.runtime.cache import MB
 
-DOCUMENT_CHARACTERS = 2_000_000
-"""A tokenizer takes a document whole, and needs hundreds of bytes for each of its characters."""
-RECORD_CHARACTERS = 8 * DOCUMENT_CHARACTERS
-"""As written in the file, where JSON may spend six characters on one."""
+DOCUMENT_MB = 4
+"""As UTF-8. A tokenizer takes a document whole, and needs about 150 times its size in memory."""
+RECORD_CHARACTERS = 4 * DOCUMENT_MB * MB
+"""As written in the file, with escapes and other fields."""
 
 Record = tuple[int, Any]
 """The line where it starts, and its value. A bad row's value is a `Problem`, so that reading can go on."""
@@ -45,6 +46,11 @@ def joined_lines(lines: Iterable[str], name: str, *, end_at_blank: bool) -> Iter
         yield start, "\n".join(held)
 
 
+def is_too_long(text: str) -> bool:
+    most = DOCUMENT_MB * MB
+    return 4 * len(text) > most and len(text.encode()) > most  # No character takes more than four bytes.
+
+
 def too_long(name: str, line: int) -> Problem:
-    message = f"{name}, line {line:,}: a document has more than {DOCUMENT_CHARACTERS:,} characters"
-    return Problem("document_too_long", message, file=name, line=line, limit=DOCUMENT_CHARACTERS)
+    message = f"{name}, line {line:,}: a document is larger than {DOCUMENT_MB} MB"
+    return Problem("document_too_long", message, file=name, line=line, limit=DOCUMENT_MB)
