@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from playground.analysis.scoring import Score
@@ -13,7 +13,7 @@ from playground.models.fixed_window import TrainingData
 from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
-from playground.models.predictor import ExecutionPath, Predictor
+from playground.models.predictor import ExecutionPath, Message, Predictor
 from playground.problems import check_text, check_whole
 from playground.resources.corpus import corpus
 from playground.resources.holdout import hold_out
@@ -50,6 +50,15 @@ class Model:
         `start_token` puts the start token first even if the tokenizer adds none, as `score` does.
         """
         return Run.start(self.predictor, prompt, seed, start_token=start_token)
+
+    @property
+    def can_chat(self) -> bool:
+        """Whether the model comes with a chat template."""
+        return self.predictor.chat_template is not None
+
+    def chat(self, messages: Sequence[Mapping[str, str] | Message], *, seed: int | None = None) -> Run:
+        """Begin the assistant's reply to messages such as `{"role": "user", "content": "Hello"}`."""
+        return Run.start_chat(self.predictor, messages, seed)
 
     def score(self, text: str, *, window: int | None = None) -> Score:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""

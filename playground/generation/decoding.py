@@ -59,7 +59,7 @@ class Sample:
         run = replace(runs[0], seed=self.seed)
         token_id = runs[0].distribution(self.sampler).draw(run.random_number)
         best = self.best.then(token_id, _log_softmax(runs[0].logits))
-        return replace(self, best=best, done=is_last or token_id in run.predictor.end_ids)
+        return replace(self, best=best, done=is_last or token_id in run.end_ids)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class BeamSearch:
         return (self.open or self.finished)[0]
 
     def advance(self, runs: Sequence[Run], *, is_last: bool) -> Self:
-        ends, length = runs[0].predictor.end_ids, len(self.open[0].chosen) + 1
+        ends, length = runs[0].end_ids, len(self.open[0].chosen) + 1
         candidates = []
         for path, run in zip(self.open, runs, strict=True):
             log_p = _log_softmax(run.logits)

@@ -1,11 +1,18 @@
 """A run: a prompt, the ids chosen after it, and a seed."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
+from playground.analysis.influence import NEAREST_WORDS, Influence
+from playground.analysis.segmenting import words
+from playground.generation.chat import Chat, chat_prompt
 from playground.generation.lookahead import NextCharacters, next_characters
-from playground.models.predictor import Context, Logits, Predictor
-from playground.problems import Problem
+from playground.models.predictor import Context, Logits, Message, Predictor
+from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
 from playground.sampling.draw import check_seed, new_seed, random_number
@@ -16,6 +23,8 @@ from playground.tokens.tokens import Tokens
 _UNCUT = Sampler()
 _LONGEST_CHARACTER = 8
 """Tokens. A character needs at most 4, but tokens that each end inside the next one can chain."""
+_SEARCHED_FOR_WORDS = 8192
+"""Tokens at the prompt's end. A novel is not cut into words for the sake of its last few."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Run:
     chosen: tuple[int, ...] = ()
     start_token: bool = False
     """Put the start token first even if the tokenizer adds none, as scoring does."""
+    chat: Chat | None = None
+    """Set if the prompt is a chat template's."""
 
     @classmethod
     def start(
@@ -36,9 +47,18 @@ class Run:
         seed = new_seed() if seed is None else check_seed(seed)
         return cls(predictor, predictor.tokenizer.tokenize(prompt), seed, start_token=start_token)
 
+    @classmethod
+    def start_chat(
+        cls, predictor: Predictor, messages: Sequence[Mapping[str, str] | Message], seed: int | None = None
+    ) -> "Run":
+        prompt, chat = chat_prompt(predictor, messages)
+        return replace(cls.start(predictor, "", seed), prompt=prompt, chat=chat)
+
     @property
     def prefix(self) -> Context:
         """The ids before the prompt. An empty prompt gets the start token, as in transformers' `generate`."""
+        if self.chat:
+            return ()  # The template writes its own.
         return self.predictor.prefix(start_token=self.start_token or not self.prompt.ids)
 
     @lazy
@@ -77,8 +97,21 @@ class Run:
         return self.prompt.text + split_pending(data)[0].decode(errors="backslashreplace")
 
     @property
+    def reply(self) -> str:
+        """What has been generated. In a chat it is a new text, so a tokenizer's added space is left out."""
+        reply = self.text[len(self.prompt.text) :]
+        return reply.removeprefix(" ") if self.chat and self.prompt.vocabulary.adds_space else reply
+
+    @property
+    def end_ids(self) -> frozenset[int]:
+        """The model's own and, in a chat, the end of the turn."""
+        if self.chat and self.chat.end_id is not None:
+            return self.predictor.end_ids | {self.chat.end_id}
+        return self.predictor.end_ids
+
+    @property
     def ended(self) -> bool:
-        return bool(self.chosen) and self.chosen[-1] in self.predictor.end_ids
+        return bool(self.chosen) and self.chosen[-1] in self.end_ids
 
     @property
     def random_number(self) -> float:
@@ -114,6 +147,29 @@ class Run:
         return next_characters(
             self.predictor, self.ids, self.pending, at_start=not (self.prompt.ids or self.chosen)
         )
+
+    def influence(self, token_id: int, *, limit: int = NEAREST_WORDS) -> Influence:
+        """The probability that `token_id` comes next when each of the nearest `limit` words is left out."""
+        return deque(self.influence_so_far(token_id, limit=limit), maxlen=1).pop()
+
+    def influence_so_far(self, token_id: int, *, limit: int = NEAREST_WORDS) -> Iterator[Influence]:
+        """`influence` as it grows, the nearest words first."""
+        token_id, limit = self.prompt.vocabulary.check_id(token_id), check_whole("limit", limit, 1)
+        wrapping = {n for n, source in enumerate(self.chat.sources) if source is None} if self.chat else ()
+        first = max(0, len(self.prompt) - _SEARCHED_FOR_WORDS)
+        found = words(self.prompt, self.continuation, shift=len(self.prefix), first=first, kept=wrapping)
+        if first:
+            del found[:1]  # It may have lost its start.
+        complete = not first and len(found) <= limit
+        return Influence.measure(self.predictor, self.ids, token_id, found[-limit:], complete=complete)
+
+    def by_layer(self) -> Logits:
+        """The logit lens, as (layers, vocabulary). The last row is `logits`."""
+        return self.predictor.by_layer(self.context)
+
+    def attention(self) -> NDArray[np.floating]:
+        """What the last position attends to, as (layers, heads, tokens of `context`)."""
+        return self.predictor.attention(self.context)
 
 
 def prefetch_logits(runs: Sequence[Run]) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playground.problems import Problem
 from playground.runtime.cache import lazy
 from playground.sampling.distribution import Floats
 from playground.tokens.tokenizer import Tokenizer
@@ -38,6 +39,21 @@ class ExecutionPath(NamedTuple):
         return f"{self.network} path, {self.weights} weights, on {self.device}"
 
 
+class Message(NamedTuple):
+    role: str
+    content: str
+
+
+class ChatTemplate(ABC):
+    """Writes messages as the text that a chat model was trained on."""
+
+    source: str
+
+    @abstractmethod
+    def render(self, messages: Sequence[Message], *, add_generation_prompt: bool) -> str:
+        """With `add_generation_prompt`, the text ends where the assistant's reply begins."""
+
+
 class Predictor(ABC):
     """Any thread may call these methods."""
 
@@ -55,6 +71,7 @@ class Predictor(ABC):
     path: ExecutionPath | None = None
     revision = ""
     """Two loads of one name that have the same revision give the same figures."""
+    chat_template: ChatTemplate | None = None
 
     @abstractmethod
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
@@ -86,6 +103,26 @@ class Predictor(ABC):
 
     def clear_caches(self) -> None:  # noqa: B027 - most kinds have none
         """Give that memory back. No answer changes."""
+
+    def by_layer(self, context: Context) -> Logits:
+        """The logit lens: the last position's logits after each layer, as (layers, vocabulary)."""
+        raise Problem(
+            "no_layers", f"{self.name} is no transformer, so it has no layers to show", name=self.name
+        )
+
+    def attention(self, context: Context) -> NDArray[np.floating]:
+        """What the last position attends to, as (layers, heads, tokens of the context)."""
+        raise Problem("no_attention", f"{self.name} has no attention", name=self.name)
+
+    @property
+    def has_layers(self) -> bool:
+        """Whether this kind of model has a `by_layer` of its own."""
+        return type(self).by_layer is not Predictor.by_layer
+
+    @property
+    def has_attention(self) -> bool:
+        """Likewise. An unusual network, such as Mamba, may still refuse either with a `Problem`."""
+        return type(self).attention is not Predictor.attention
 
     @lazy
     def identity(self) -> str:

@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from playground.models.predictor import Context, Logits, Predictor, TokenScores
+from playground.models.transformer.chat_template import load_chat_template
 from playground.models.transformer.loading import Checkpoint, return_freed_memory
 from playground.models.transformer.logit_cache import LogitCache
 from playground.models.transformer.passes import NoSuchView, Query
@@ -33,6 +34,7 @@ class Transformer(Predictor):
         config = checkpoint.config
         self.name, self.revision = name, checkpoint.revision
         self.tokenizer = load_tokenizer(name)
+        self.chat_template = load_chat_template(checkpoint.folder)
         self.window = min(window, checkpoint.longest or window)
         self.end_ids = frozenset(checkpoint.end_ids)
         starts = (getattr(config, "bos_token_id", None), *checkpoint.end_ids, 0)
