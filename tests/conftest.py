@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import playground as pg
+from playground.ui.framework import jobs
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from tests.browser.driving import free_port
@@ -86,6 +87,13 @@ def _spare_work_is_done_at_once_and_never_dropped(monkeypatch):
     """So that no test depends on how busy the machine is."""
     monkeypatch.setattr("playground.ui.framework.page._QUIET", 0)
     monkeypatch.setattr("playground.runtime.engine._SPARE_PATIENCE", 60)
+
+
+@pytest.fixture(autouse=True)
+def _no_job_is_left_from_another_test():
+    """Visitors share equal jobs, so one would already be finished."""
+    for key, _ in jobs._RECORDS.items():
+        jobs._RECORDS.discard(key)
 
 
 @pytest.fixture

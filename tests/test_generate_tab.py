@@ -51,14 +51,14 @@ def test_bars_come_first_and_labels_of_fragments_follow(visit):
 
 def test_the_strip_is_sent_before_the_model_has_run(visit):
     visitor = visit("generate").edit(prompt="a prompt that no other test types")
-    assert "prompt" in visitor.patches[0]["html"]
+    assert "prompt/1" in visitor.patches[0]["html"]
     assert "charts" not in visitor.patches[0]
 
 
 def test_a_slider_sends_the_chart_and_not_the_strip(visit):
     first = visit("generate", prompt="a").edit(temperature=0.5).patches[0]
     assert "next" in first["charts"]
-    assert not {"prompt", "generated"} & set(first["html"])
+    assert not [slot for slot in first["html"] if slot.startswith(("prompt", "generated"))]
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
@@ -243,7 +243,7 @@ def test_typing_what_was_generated_empties_the_tree_and_the_trace(visit, tiny):
 
 def test_a_long_word_is_looked_up_a_batch_at_a_time(visit, monkeypatch):
     visitor, batches = visit("generate", prompt="a"), []
-    predictor = visitor.page().model("").predictor
+    predictor = visitor.library.model("").predictor
     predict = predictor.predict
     monkeypatch.setattr(predictor, "predict", lambda asked: batches.append(len(asked)) or predict(asked))
     assert visitor.edit(word="𠮷" * 40).html["lookup"].count("<tr>") == 1 + 4 * 40
@@ -265,18 +265,14 @@ def test_the_hub_is_not_asked_about_a_built_in_model(tiny, monkeypatch):
 
 def test_a_long_strip_is_redrawn_only_where_it_changed_and_ends_as_a_fresh_visit_shows_it(visit):
     def whole(visitor):
-        return {
-            slot: html
-            for slot, html in visitor.html.items()
-            if html and slot.startswith(("prompt", "generated"))
-        }
+        return visitor.html["prompt"], visitor.html["generated"]
 
     def sent(visitor):
         return [slot for slot in visitor.patches[0]["html"] if slot.startswith(("prompt", "generated"))]
 
     visitor = visit("generate", model=GPT2, prompt="a b" * 150)
-    assert sent(visitor.edit(prompt="a b" * 150 + "c")) == ["prompt-1", "generated"]
-    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated-1"]
+    assert sent(visitor.edit(prompt="a b" * 150 + "c")) == ["prompt/2"]
+    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated/5"]
     for edit in (
         {"chosen": [33, *range(33, 232)]},
         {"chosen": [32] * 128},

@@ -11,12 +11,11 @@ from gradio_client.exceptions import AppError
 
 from playground.cli.serve import parse
 from playground.problems import Problem
+from playground.runtime.admission import Admission
 from playground.runtime.work import Stopped, checkpoint
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.host.settings import Settings
-from playground.ui.host.store import Store
-from playground.ui.server.admission import Admission
 from playground.ui.server.app import launch
 from tests.browser.driving import free_port
 from tests.test_docs import ROOT, blocks
@@ -83,7 +82,7 @@ def probe(monkeypatch):
     events = []
 
     def draw(page, scene):
-        page.flags(trusted=page.trusted)
+        page.flags(trusted=page.library.trusted)
         page.flush()
 
     def toil(page, scene, text):
@@ -147,9 +146,8 @@ def test_a_visitor_has_only_so_much_work_in_flight_and_others_are_unaffected(url
         assert "problem" not in ask(url, "probe")
 
 
-def test_the_limit_in_all_holds_against_many_visitors(monkeypatch):
-    monkeypatch.setattr(limits, "REQUESTS_IN_ALL", 2)
-    admission = Admission()
+def test_the_limit_in_all_holds_against_many_visitors():
+    admission = Admission(per_visitor=12, in_all=2)
     with (
         admission.admit("a"),
         admission.admit("b"),
@@ -198,18 +196,6 @@ def test_a_malformed_request_is_refused_in_words(url, body):
 def test_gradios_own_upload_and_file_routes_are_closed(url):
     assert httpx.post(f"{url}gradio_api/upload", files={"files": b"data"}).status_code == 404
     assert httpx.get(f"{url}gradio_api/file=app.py").status_code == 404
-
-
-def test_stored_items_are_private_bounded_and_expire(monkeypatch):
-    store = Store()
-    names = [store.keep("a", "file", "f", b"", 1).name for _ in range(limits.STORED_ITEMS_PER_VISITOR + 1)]
-    assert [item.name for item in store.of("a")] == names[1:]
-    with pytest.raises(Problem, match="someone else's"):
-        store.get("b", names[-1], "file")
-    monkeypatch.setattr(limits, "STORED_SECONDS", 0.01)
-    store = Store()
-    store.keep("a", "file", "f", b"", 1)
-    eventually(lambda: store.of("a") == [])
 
 
 def test_the_api_lists_four_endpoints(api):

@@ -61,7 +61,7 @@ def test_a_long_scene_has_a_link_but_says_that_it_has_no_code(visit):
 
 def test_a_trained_model_is_said_not_to_travel(visit, host, tiny):
     visitor = visit("generate", prompt="a")
-    sharer = share(visitor.edit(model=visitor.page().keep("model", "mine", tiny, 1)).act("step"))
+    sharer = share(visitor.edit(model=visitor.library.keep("model", "mine", tiny, 1)).act("step"))
     assert "cannot travel" in sharer.text("link")
     fields = restore(host, sharer.fragment).last("open")["fields"]
     assert (fields["prompt"], fields["model"], fields["chosen"]) == ("a", "", [])

@@ -137,6 +137,6 @@ def test_generate_says_when_a_context_or_a_character_was_never_seen(visit):
     assert "falls back on shorter ones" in remarks and "“unknown”" in remarks
 
     model = pg.train_ngram(PAPER, 3, smoothing="none")
-    visitor.edit(model=visitor.page().keep("model", "mine", model, 1), prompt="cc").act("step")
+    visitor.edit(model=visitor.library.keep("model", "mine", model, 1), prompt="cc").act("step")
     assert visitor.problem is None and "equally likely" in visitor.text("remarks")
     assert visitor.act("back").facts["top_probability"] == "20.0%"

@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 
 import playground as pg
 from playground.runtime import work
+from playground.runtime.cache import Cache
+from playground.ui.framework import jobs, memo
 from playground.ui.framework.formats import power_of_two, probability_of_bits
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from playground.ui.tabs.perplexity import expected, view
+from playground.ui.tabs.perplexity import expected
 from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.widgets.score import score_html
@@ -37,7 +39,7 @@ def no_spare_work(monkeypatch):
 
 
 def own(visitor, model):
-    return visitor.page().keep("model", "Counts", model, 1000)
+    return visitor.library.keep("model", "Counts", model, 1000)
 
 
 def cells(visitor, slot="strip_a"):
@@ -56,7 +58,7 @@ def interrupt(visitor, monkeypatch, request):
             stop.set()
 
     with monkeypatch.context() as patched, work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
-        patched.setattr(view, "_REDRAW", -1)
+        patched.setattr(jobs, "_REDRAW", -1)
         patched.setattr(visitor, "_apply", apply_then_stop)
         request()
     return done(visitor)
@@ -210,7 +212,7 @@ def test_a_model_that_is_gone_leaves_no_stale_figures(visit):
 
 def test_typing_scores_only_what_changed_and_gives_a_fresh_visit_s_figures(visit, tiny, monkeypatch):
     v, read_all, firsts = visit("perplexity", text="a red hat 猫"), tiny.predictor.read_all, []
-    predictor = v.page().model("").predictor
+    predictor = v.library.model("").predictor
     monkeypatch.setattr(predictor, "read_all", lambda *args: firsts.append(args[1]) or read_all(*args))
     v.edit(text="a red hat 犬が")
     assert firsts == [5]  # BOS, ▁a, ▁red, ▁hat and ▁ are kept.
@@ -256,12 +258,12 @@ def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, m
     v = visit("perplexity", text=LONG)
     reached = interrupt(v, monkeypatch, lambda: v.act("score"))
     assert done(visit("perplexity", **v.scene)) == 0
-    v.shown.clear()
+    v.reload()
     assert done(v.edit()) == reached and "Continue" in v.text("job")
 
 
 def test_two_long_texts_do_not_push_out_what_is_remembered_for_others(tiny_folder, monkeypatch):
-    monkeypatch.setattr(limits, "REMEMBERED_BYTES", limits.REMEMBERED_BYTES // 50)
+    monkeypatch.setattr(memo, "_RESULTS", Cache(limits.REMEMBERED_BYTES // 100, lambda entry: entry[1]))
     host = Host(Settings(models=(str(tiny_folder),)))
     other = Visitor(host, "sampling").edit(section="continuations", length=2, samples=1).act("write")
     novel = "𠮷" * (limits.SCORED_TOKENS // 50 // 4 - 1)

@@ -9,9 +9,9 @@ import pytest
 
 import playground as pg
 from playground.runtime import work
+from playground.ui.framework import jobs
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from playground.ui.tabs.sampling import writing
 from playground.ui.tabs.sampling.examples import TEXTBOOK, offered, pairs
 from tests.figures import number
 from tests.visitor import Visitor
@@ -238,9 +238,11 @@ def test_changing_one_setting_keeps_what_the_others_wrote(visit):
 
 
 def test_writing_stops_when_told_and_resumes_after_any_other_request(visit, monkeypatch):
-    monkeypatch.setattr(writing, "_FRAME", -1)
+    monkeypatch.setattr(jobs, "_REDRAW", -1)
 
     def interrupted():
+        for key, _ in jobs._RECORDS.items():
+            jobs._RECORDS.discard(key)
         visitor, doing = visit("sampling", **WRITING), work.Work()
         apply = visitor._apply
         visitor._apply = lambda patch: (apply(patch), len(visitor.patches) == 4 and doing.stop.set())
@@ -254,7 +256,7 @@ def test_writing_stops_when_told_and_resumes_after_any_other_request(visit, monk
     assert stopped.html["setting_1"] not in ("", whole) and not stopped.flags["writing"]
     assert stopped.act("write").html["setting_1"] == whole
     reloaded = interrupted()
-    reloaded.shown.clear()
+    reloaded.reload()
     assert reloaded.edit().html["setting_1"] != whole and reloaded.flags["unwritten"]
 
 

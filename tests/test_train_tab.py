@@ -1,5 +1,4 @@
 import math
-import threading
 from contextlib import ExitStack
 
 import pytest
@@ -74,7 +73,7 @@ def test_the_downloaded_tokenizer_gives_the_figure_on_the_page(visit):
     assert len(curve["x"]) >= 4 and curve["y"] == sorted(curve["y"], reverse=True)
 
     opened = visitor.act("use_tokenizer", "tokenizers").act("use_tokenizer", "tokenizers").last("open")
-    assert [item.name for item in visitor.page().owned()] == opened["fields"]["tokenizers"][:1]
+    assert [item.name for item in visitor.library.owned()] == opened["action"][1:]
 
 
 def test_a_long_text_trains_no_tokenizer_until_asked(visit):
@@ -144,14 +143,14 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     assert "So far" in visitor.text("race") and "Carry on" in visitor.text("neural-buttons")
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
-    visitor.shown = {}  # A reload.
+    visitor.reload()
     assert "So far" in visitor.edit().text("race")
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
     visitor.edit(order=2)  # An unrelated click.
     assert "So far" not in visitor.text("race") and not visitor.flags["can_start"]
 
-    (kept,) = visitor.page().owned("model")
+    (kept,) = visitor.library.owned("model")
     held_out = "".join(SMALL.decode().splitlines(keepends=True)[9::10])
     neural = kept.value.score(held_out).perplexity
     assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
@@ -171,8 +170,8 @@ def test_a_request_that_is_late_to_end_does_not_undo_the_click_that_ended_it(vis
 def test_training_beyond_the_limit_waits_for_a_turn(visit):
     visitor = visit("train", section="neural", width=8).upload("file", SMALL)
     with ExitStack() as others:
-        for _ in range(limits.TRAININGS_AT_ONCE):
-            others.enter_context(turns.turn(visit("train").page()))
+        for n in range(limits.TRAININGS_AT_ONCE):
+            others.enter_context(turns.HEAVY.turn(f"other {n}", n, print))
         interrupt(
             visitor, lambda: "Waiting" in visitor.html.get("progress", ""), lambda: visitor.act("start")
         )
@@ -180,18 +179,10 @@ def test_training_beyond_the_limit_waits_for_a_turn(visit):
     assert visitor.edit().flags["has_neural"]
 
 
-def test_one_visitor_cannot_take_two_turns(visit):
-    page, impatient = visit("train").page(), work.Work()
-    with turns.turn(page), work.doing(impatient), pytest.raises(work.Stopped):
-        threading.Timer(0.1, impatient.stop.set).start()
-        with turns.turn(page):
-            pass
-
-
 @pytest.mark.parametrize("word", ["鬱", "Z"])
 def test_embeddings_say_so_when_the_model_lacks_a_character(visit, word):
     visitor, model = visit("train"), pg.train_neural("a red hat\n" * 20, width=8)
-    visitor.edit(section="embeddings", model=visitor.page().keep("model", "Neural", model, 1000), word="a")
+    visitor.edit(section="embeddings", model=visitor.library.keep("model", "Neural", model, 1000), word="a")
     assert visitor.text("neighbours")
     assert f"no token for a character in “{word}”" in visitor.edit(word=word).problem
     assert not visitor.text("neighbours")

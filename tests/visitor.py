@@ -6,34 +6,51 @@ import json
 import re
 import secrets
 
-from playground.ui.framework.charts import Action, Display
+from playground.ui.framework.charts import Display
+from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
+from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import texts_in
 from playground.ui.server.panels import PANELS
 
 
 class Visitor:
-    def __init__(self, host, tab, language="en", *, name=None, trusted=True):
-        self.host, self.tab, self.language, self.trusted = host, tab, language, trusted
+    def __init__(self, host, tab, language="en", *, name=None, trusted=True, **display):
+        self.tab, self.display = tab, Display(**display)
         self.name = name or secrets.token_hex(4)
+        self.library = Library(host, texts_in(language), self.name, trusted)
         self.scene = self.problem = None
-        self.html, self.charts, self.facts, self.flags, self.shown = {}, {}, {}, {}, {}
+        self.html, self.charts, self.facts, self.flags, self.chunks = {}, {}, {}, {}, {}
         self.patches = []
         """Of the last request."""
+        self.reload()
+
+    def reload(self):
+        self.page_id, self.shown = secrets.token_hex(4), {}
+        return self
 
     def page(self, send=None):
-        return Page(
-            self.host, texts_in(self.language), self.name, self.trusted, Display(), dict(self.shown), send
-        )
+        return Page(self.library.t, self.display, Screen(self.shown), self.library, self.page_id, send)
 
     def edit(self, **fields):
-        return self._ask(fields, None)
+        return self._ask(edits=fields)
 
     def act(self, name, value=None):
-        return self._ask({}, Action(name, value))
+        return self._ask(action=(name, value))
+
+    def arrive(self, **carried):
+        """From another tab, with its `text` or `model`."""
+        return self._ask(carried=carried)
+
+    def follow(self, other):
+        """Take what `other`, the same person on another tab, has just handed over."""
+        opened = other.last("open")
+        self.scene = self.scene if opened.get("adds") else None
+        carried = {"text": opened.get("text")}
+        return self._ask(edits=opened["fields"], action=opened.get("action"), carried=carried)
 
     def upload(self, field, data, filename="upload.txt"):
-        return self.edit(**{field: self.page().keep("file", filename, data, len(data))})
+        return self.edit(**{field: self.library.keep("file", filename, data, len(data))})
 
     def text(self, slot):
         """A slot as it reads."""
@@ -45,10 +62,10 @@ class Visitor:
     def downloaded(self):
         return base64.b64decode(self.last("download")["base64"])
 
-    def _ask(self, edits, action):
+    def _ask(self, **asked):
         self.patches, self.problem = [], None
         page = self.page(self._apply)
-        PANELS[self.tab].answer(page, self.scene, json.loads(json.dumps(edits)), action)
+        PANELS[self.tab].answer(page, Asked(**json.loads(json.dumps({"scene": self.scene, **asked}))))
         page.flush()
         return self
 
@@ -58,5 +75,8 @@ class Visitor:
         self.scene = patch.get("scene", self.scene)
         self.problem = patch.get("problem", {}).get("text", self.problem)
         self.html |= {slot: "".join(content) for slot, content in patch.get("html", {}).items()}
-        for key in ("charts", "facts", "flags", "shown"):
+        for key in ("charts", "facts", "flags", "chunks"):
             getattr(self, key).update(patch.get(key, {}))
+        self.shown = {part: drawn for part, drawn in (self.shown | patch.get("shown", {})).items() if drawn}
+        for slot, count in self.chunks.items():
+            self.html[slot] = "".join(self.html[f"{slot}/{n}"] for n in range(count))

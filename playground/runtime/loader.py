@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from playground.resources.hub import Progress
 
@@ -26,6 +26,11 @@ class Loading(Generic[T]):
     @property
     def ready(self) -> bool:
         return self.result.done() and self.failed is None
+
+
+def wait_for_any(loadings: Iterable[Loading[Any]], seconds: float) -> bool:
+    """Whether one of them has loaded or failed by then."""
+    return bool(wait([loading.result for loading in loadings], seconds, FIRST_COMPLETED).done)
 
 
 class Loader(Generic[T]):

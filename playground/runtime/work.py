@@ -25,7 +25,7 @@ class Stopped(Exception):
     """The work is no longer wanted, or was spare work and the machine is busy."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Work:
     urgency: Urgency = Urgency.NOW
     stop: threading.Event = field(default_factory=threading.Event)

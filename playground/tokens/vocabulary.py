@@ -1,6 +1,7 @@
 """What each id stands for: its piece, as the tokenizer's file writes it, and its true bytes."""
 
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -64,6 +65,11 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.pieces)
+
+    @lazy
+    def identity(self) -> str:
+        """For cache keys."""
+        return secrets.token_hex(8)
 
     @lazy
     def continuing(self) -> list[int]:

@@ -35,17 +35,19 @@ def make(page: Page, nothing: Scene, value: Any) -> Scene:
     private = {name: value for name, value in public.items() if value != getattr(scene, name)}
     travelling = scene.edited(private) if private else scene
 
-    address, notes = shared.address, ["private"] * bool(private)
+    address, notes = shared.address, ["private"] if private else []
     notes += filter(None, [tab.link_note(travelling)])
     with suppress(ValueError):
         if is_loopback((parts := urlsplit(address)).hostname or ""):
-            reachable = lan_urls(page.host.settings, parts.port or 80)
+            reachable = lan_urls(page.library.host.settings, parts.port or 80)
             address, notes = (reachable[0], notes) if reachable else (address, [*notes, "local"])
-    link = f"{address}#{links.encode(shared.tab, vars(travelling))}"
+    link = f"{address}#{links.encode(shared.tab, travelling.model_dump())}"
     code = ""
     if len(link) <= _SCANNABLE:
         code = segno.make_qr(link, error="l").svg_inline(omitsize=True, light="#fff")
-    page.render("link", "share.link", link=link, code=Markup(code), notes=notes + ["no_code"] * (not code))
+    page.render(
+        "link", "share.link", link=link, code=Markup(code), notes=notes if code else [*notes, "no_code"]
+    )
     return nothing
 
 
@@ -55,7 +57,7 @@ def restore(page: Page, nothing: Scene, fragment: Any) -> Scene:
     kind = _tab(linked.tab).scene
     fields = kind.acceptable(linked.fields)
     scene = kind.checked(fields)
-    offered = ["", *page.host.models(trusted=page.trusted)]
+    offered = ["", *page.library.host.models(trusted=page.library.trusted)]
     models = {
         name: value for name, value in vars(scene).items() if "model" in name and isinstance(value, str)
     }

@@ -32,7 +32,7 @@ def text_of(limit: int) -> Any:
 
 
 Name = Annotated[str, text_of(limits.NAME_CHARACTERS)]
-"""Of a model, a tokenizer or a belonging. An empty model name is the host's default model."""
+"""Of a model, a tokenizer or a stored item. An empty model name is the host's default model."""
 Prompt = Annotated[str, text_of(limits.PROMPT_CHARACTERS)]
 Text = Annotated[str, text_of(limits.TEXT_CHARACTERS)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
@@ -76,9 +76,25 @@ class Scene(BaseModel):
         """The other fields that change when these do."""
         return {}
 
+    @property
+    def has_work(self) -> bool:
+        """The visitor has made something of the text, so one from another tab must not replace it."""
+        return False
+
 
 class ModelScene(Scene):
-    model: Name = ""
+    model: Name = Field("", description="A name from the picker. Left out, it is the visitor's.")
+    next_model: Name = Field("", exclude=True)
+    """Chosen, and still loading. `model` goes on working until then, and stays if this fails."""
+
+    @property
+    def uses_model(self) -> bool:
+        return True
+
+    @property
+    def has_run(self) -> bool:
+        """It holds ids that the model wrote, which a model from another tab would make meaningless."""
+        return False
 
 
 class SamplerScene(ModelScene):

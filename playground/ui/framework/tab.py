@@ -1,16 +1,21 @@
-"""What a tab is, and how one request to it is answered."""
+"""What a tab is, and how one request to it is answered. Only this module gives the browser a scene."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar, cast
 
 from playground.problems import Problem
-from playground.ui.framework import jobs
 from playground.ui.framework.charts import Action
-from playground.ui.framework.page import Page
-from playground.ui.framework.scene import Scene
+from playground.ui.framework.library import Library
+from playground.ui.framework.page import Interim, Page
+from playground.ui.framework.patch import Asked, Carried
+from playground.ui.framework.scene import ModelScene, Scene
+from playground.ui.framework.texts import LANGUAGES, texts_in
+from playground.ui.host.store import OWN
 
 S = TypeVar("S", bound=Scene)
+M = TypeVar("M", bound=ModelScene)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,48 +25,107 @@ class Tab(Generic[S]):
     name: str
     scene: type[S]
     draw: Callable[[Page, S], None]
-    opening: Callable[[Page], Mapping[str, Any]] = lambda page: {}
-    """The fields of a first visit that depend on the language."""
+    opening: Callable[[Library], Mapping[str, Any]] = lambda library: {}
+    """The fields of a first visit that depend on the language or on the host."""
     actions: Mapping[str, Callable[[Page, S, Any], S]] = field(default_factory=dict)
     """Each gets the unchecked value that came with the click, and returns the next scene."""
+    preview: Callable[[Page, S], None] = lambda page, scene: None
+    """Draws what needs no model, while the scene's model loads."""
+    settle: Callable[[Page, S], S] = lambda page, scene: scene
+    """Finishes a scene before it is drawn: takes in an upload, or keeps a page number in range."""
+    text_field: str = ""
+    """Where a text that follows the visitor from another tab goes."""
     link_note: Callable[[S], str] = lambda scene: ""
     """The name of a `share.` text, if whoever opens a link to the scene must ask for its long work."""
 
-    def answer(
-        self, page: Page, held: Mapping[str, Any] | None, edits: Mapping[str, Any], action: Action | None
-    ) -> None:
+    def answer(self, page: Page, asked: Asked) -> None:
         """Apply the edits and the action to the scene that the browser holds, and draw the result.
 
         If either is refused, the browser keeps the scene that it has.
         """
-        if not page.shown:  # A reload or a link has asked for nothing.
-            jobs.drop_all(page.visitor, self.name)
+        kept: Mapping[str, Any] = asked.scene or {}
+
+        def hold(scene: S) -> S:
+            nonlocal kept
+            if kept is not vars(scene):
+                kept = page.screen.patch["scene"] = vars(scene)
+            return scene
+
         try:
-            if held is None:
-                scene = self._opened(page, edits)
-            else:
-                scene = self._held(page, held)
-                scene = scene.edited(edits) if edits else scene
-            page.scene(scene)
-            if action:
-                if action.name not in self.actions:
-                    raise Problem("bad_value", "no such action", name="action", value=action.name)
-                scene = self.actions[action.name](page, scene, action.value)
-                page.scene(scene)
-            self.draw(page, scene)
+            scene = hold(self._opened(page, asked) if asked.scene is None else self._resumed(page, asked))
+            if asked.action:
+                scene = hold(self._act(page, scene, asked.action))
+            if isinstance(scene, ModelScene) and scene.uses_model:
+                scene = hold(_with_model(cast(Tab[Any], self), page, scene))
+            self.draw(page, hold(self.settle(page, scene)))
         except Problem as problem:
             page.problem(problem)
+        finally:
+            unused = _own_names(asked.scene or {}) | _own_names(asked.edits)
+            page.library.host.store.release(page.library.visitor, unused - _own_names(kept))
 
-    def _opened(self, page: Page, fields: Mapping[str, Any]) -> S:
+    def _opened(self, page: Page, asked: Asked) -> S:
+        opening = self.opening(page.library)
+        fields = self._carried(page, self.scene.checked(opening), asked.carried) | asked.edits
         try:
-            return self.scene.checked({**self.opening(page), **fields})
-        except Problem as problem:  # Such as a text too long for this tab, carried over from another.
+            return self.scene.checked({**opening, **fields})
+        except Problem as problem:
             page.problem(problem)
-            return self.scene.checked({**self.opening(page), **self.scene.acceptable(fields)})
+            return self.scene.checked({**opening, **self.scene.acceptable(fields)})
 
-    def _held(self, page: Page, held: Mapping[str, Any]) -> S:
+    def _resumed(self, page: Page, asked: Asked) -> S:
+        held = asked.scene or {}
         try:
-            return self.scene.checked(held)
+            scene = self.scene.checked(held)
         except Problem:  # Such as one kept from another version: it must not be refused for ever.
-            page.scene(self.scene.checked(self.scene.acceptable(held)))
+            page.screen.patch["scene"] = vars(self.scene.checked(self.scene.acceptable(held)))
             raise
+        edits = self._carried(page, scene, asked.carried) | asked.edits
+        if isinstance(scene, ModelScene) and isinstance(model := edits.get("model"), str):
+            edits["next_model"] = ""
+            if model and scene.uses_model and model != scene.model and not page.library.has_model(model):
+                edits["next_model"] = edits.pop("model")
+        return scene.edited(edits) if edits else scene
+
+    def _carried(self, page: Page, scene: S, carried: Carried) -> dict[str, Any]:
+        """What follows the visitor here, as far as it replaces nothing of theirs."""
+        fields: dict[str, Any] = {}
+        if carried.model and isinstance(scene, ModelScene) and not scene.has_run:
+            fields["model"] = carried.model
+        if carried.text and self.text_field and not scene.has_work:
+            libraries = (replace(page.library, t=texts_in(language)) for language in LANGUAGES)
+            examples = (self.opening(library)[self.text_field] for library in libraries)
+            if getattr(scene, self.text_field) in examples:
+                fields |= self.scene.acceptable({self.text_field: carried.text})
+        return fields
+
+    def _act(self, page: Page, scene: S, action: Action) -> S:
+        if action.name not in self.actions:
+            raise Problem("bad_value", "no such action", name="action", value=action.name)
+        return self.actions[action.name](page, scene, action.value)
+
+
+def _with_model(tab: Tab[M], page: Page, scene: M) -> M:
+    """Wait for the scene's model, and name it: ids and figures belong to one model."""
+    library = page.library
+    if scene.next_model:
+        if not library.has_model(scene.next_model) and library.has_model(scene.model):
+            with suppress(Interim, Problem):
+                tab.draw(replace(page, is_interim=True), scene)
+        try:
+            library.model(scene.next_model)
+            return scene.edited({"model": scene.next_model, "next_model": ""})
+        except Problem as problem:  # The working model stays, with its run.
+            page.problem(problem)
+            scene = scene.but(next_model="")
+    if not library.has_model(scene.model):
+        tab.preview(page, scene)
+        try:
+            library.model(scene.model)
+        except Problem:  # `draw` meets it again, having drawn all that needs no model.
+            return scene
+    return scene if scene.model else scene.but(model=library.host.default_model)
+
+
+def _own_names(fields: Mapping[str, Any]) -> set[str]:
+    return {value for value in fields.values() if isinstance(value, str) and value.startswith(OWN)}

@@ -24,7 +24,7 @@ _LONGEST_VALUE = 120
 
 class Texts:
     def __init__(self, language: str) -> None:
-        self.language = language
+        self.language = self.identity = language
         self.texts: dict[str, str] = {}
         for file in text_files(language):
             self.texts.update(_flattened(tomllib.loads(file.read_text("utf-8"))))

@@ -32,6 +32,8 @@ LIGHT_TRAINING_CHARACTERS = 50_000
 """Counting or training a tokenizer on more than this is heavy work, as neural training always is."""
 TRAININGS_AT_ONCE = 2
 """So many heavy ones and so many light ones, for all visitors together. Others wait their turn."""
+WRITINGS_AT_ONCE = 2
+"""Of sets of whole continuations."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB
@@ -40,14 +42,14 @@ UPLOADS_AT_ONCE = 8
 SENDING_SECONDS = 180
 REQUESTS_PER_VISITOR = 12
 REQUESTS_IN_ALL = 400
-STORED_ITEMS_PER_VISITOR = 16
+STORED_ITEMS_PER_VISITOR = 64
 STORED_BYTES_PER_VISITOR = 256 * MB
 STORED_BYTES_IN_ALL = 1024 * MB
 STORED_SECONDS = 2 * 60 * 60
 """How long an unused upload or trained model is kept."""
-REMEMBERED_BYTES = 96 * MB
+REMEMBERED_BYTES = 192 * MB
 """For results that can be computed again, such as a long text's tokens."""
 SCORED_TOKENS = 1_000_000
 """Of one text. Spelled in bytes, a long Japanese novel has two thirds of this."""
-SCORE_BYTES = 128 * MB
-"""For the scores of all visitors, finished or not, at 20 bytes a token."""
+JOB_BYTES = 512 * MB
+"""For all visitors' long scores, continuations and trainings. An unfinished one is never pushed out."""

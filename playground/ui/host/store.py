@@ -1,53 +1,77 @@
-"""What visitors have uploaded or trained. Each is held in memory only, for its owner only, and expires."""
+"""What visitors have uploaded or trained. Each item is held in memory only, for its owner only, and expires.
+
+Nothing in use is ever pushed out: when there is no room, the newcomer is refused.
+"""
 
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from playground.problems import Problem
-from playground.runtime.cache import MB, Cache
+from playground.runtime.cache import MB
+from playground.runtime.holdings import Holdings
 from playground.ui.host import limits
 
 OWN = "own:"
-"""Starts a belonging's name in a scene."""
+"""Starts a stored item's name in a scene."""
 OWN_NAME = re.compile(OWN + "[0-9a-f]{16}")
 Kind = Literal["file", "tokenizer", "model"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Item:
     name: str
     kind: Kind
     title: str
     value: Any
     nbytes: int
+    identity: str
+    """Equal for equal contents, so that forty uploads of one novel are read once."""
+    released: bool = False
+    """A file that was refused, replaced or removed. It stays until its room is needed."""
 
 
 class Store:
     def __init__(self) -> None:
-        self._held: Cache[tuple[str, str], Item] = Cache(
-            limits.STORED_BYTES_IN_ALL, lambda item: item.nbytes + 4096, limits.STORED_SECONDS
+        self._held: Holdings[tuple[str, str], Item] = Holdings(
+            limits.STORED_BYTES_IN_ALL,
+            limits.STORED_SECONDS,
+            size=lambda item: item.nbytes + 4096,
+            disposable=lambda item: item.released,
         )
 
-    def keep(self, visitor: str, kind: Kind, title: str, value: object, nbytes: int) -> Item:
-        """Beyond a visitor's share, what they used longest ago makes room."""
-        share = limits.STORED_BYTES_PER_VISITOR
+    def keep(
+        self, visitor: str, kind: Kind, title: str, value: object, nbytes: int, identity: str = ""
+    ) -> Item:
+        share, most = limits.STORED_BYTES_PER_VISITOR, limits.STORED_ITEMS_PER_VISITOR
         if nbytes > share:
             raise Problem("too_big_to_keep", f"{title} is too large to keep", name=title, limit=share // MB)
-        held = self.of(visitor)
-        while (
-            len(held) >= limits.STORED_ITEMS_PER_VISITOR or nbytes + sum(item.nbytes for item in held) > share
-        ):
-            self._held.pop((visitor, held.pop(0).name))
+        held = sorted(self.of(visitor), key=lambda item: not item.released)
+        while len(held) >= most or nbytes + sum(item.nbytes for item in held) > share:
+            if not held[0].released:
+                message = f"there is no room for {title} beside what this visitor has"
+                raise Problem("own_store_full", message, name=title, count=most, limit=share // MB)
+            self._held.discard((visitor, held.pop(0).name))
         name = OWN + secrets.token_hex(8)
-        return self._held.put((visitor, name), Item(name, kind, title, value, nbytes))
+        item = self._held.add((visitor, name), Item(name, kind, title, value, nbytes, identity or name))
+        if item is None:
+            raise Problem("server_full", "the server has no room for more")
+        return item
 
     def get(self, visitor: str, name: str, kind: Kind) -> Item:
         item = self._held.get((visitor, name))
         if item is None or item.kind != kind:
             raise Problem("expired", f"{name} has expired or is someone else's")
+        item.released = False  # A copy of the page in another browser tab may still be using it.
         return item
+
+    def release(self, visitor: str, names: Iterable[str]) -> None:
+        """Of those that are files. A trained model or tokenizer is still on offer in the pickers."""
+        for name in names:
+            if (item := self._held.get((visitor, name))) and item.kind == "file":
+                item.released = True
 
     def of(self, visitor: str, kind: Kind | None = None) -> list[Item]:
         """From the one used longest ago."""

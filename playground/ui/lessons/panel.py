@@ -43,11 +43,19 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
     return scene
 
 
+def take_upload(page: Page, scene: LessonScene) -> LessonScene:
+    """If the file is refused, the lesson in progress goes on."""
+    if not scene.file:
+        return scene
+    try:
+        source = decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS)
+        return turn(page, LessonScene.checked({"source": source}), 0)
+    except Problem as problem:
+        page.problem(problem)
+        return scene.but(file="")
+
+
 def draw(page: Page, scene: LessonScene) -> None:
-    if scene.file:
-        page.scene(scene.but(file=""))  # If the file is refused, the lesson in progress goes on.
-        source = decoded(page, scene.file, limits.LESSON_CHARACTERS)
-        page.scene(scene := turn(page, LessonScene.checked({"source": source}), 0))
     lesson, language = scene.lesson, page.t.language
     if lesson is None or scene.step >= len(lesson.step):
         page.html("bar", Markup())
@@ -73,6 +81,7 @@ def _with_facts(text: str) -> Markup:
 PANEL = Tab(
     name="lesson",
     scene=LessonScene,
+    settle=take_upload,
     draw=draw,
     actions={"start": start, "turn": turn, "close": lambda page, scene, _: LessonScene()},
 )

@@ -3,13 +3,13 @@
 import gradio as gr
 from starlette.middleware import Middleware
 
+from playground.runtime.admission import Admission
 from playground.ui.framework import assets
 from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.framework.theme import PALETTES
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.lessons import built_in, worded
-from playground.ui.server.admission import Admission
 from playground.ui.server.guard import Guard
 from playground.ui.server.http_api import HttpApi
 from playground.ui.server.routes import Routes
@@ -25,7 +25,7 @@ _FRAME = """
 
 def launch(host: Host) -> gr.Blocks:
     """Serve the page. It is up before any model is."""
-    settings, admission = host.settings, Admission()
+    settings, admission = host.settings, Admission(limits.REQUESTS_PER_VISITOR, limits.REQUESTS_IN_ALL)
     app = gr.Blocks(title="Token Playground", analytics_enabled=False, fill_width=True)
     app.space_id = None  # With it, Gradio adds a badge that loads a font and a picture from other hosts.
     with app:

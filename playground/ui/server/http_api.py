@@ -10,13 +10,13 @@ from gradio.events import api
 from playground.analysis.scoring import Score
 from playground.problems import Problem, check_whole
 from playground.runtime import work
+from playground.runtime.admission import Admission
 from playground.tokens.labels import hexadecimal, plain
-from playground.ui.framework.page import Page
+from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Name, Scene, Text
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
-from playground.ui.server.admission import Admission
 from playground.ui.server.routes import is_host, log_stack
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.widgets.export import check_rows
@@ -43,9 +43,9 @@ class HttpApi:
 
     def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> dict[str, Any]:
         """The tokens of a text. Without a tokenizer's name, the default model's is used."""
-        with self._turn(request) as page:
+        with self._turn(request) as library:
             asked = _Subject.checked({"text": text, "model": tokenizer})
-            chosen = page.tokenizer(asked.model) if asked.model else page.model("").tokenizer
+            chosen = library.tokenizer(asked.model) if asked.model else library.model("").tokenizer
             tokens = chosen.tokenize(asked.text)
             check_rows(len(tokens))
             spelled = {token_id: chosen.vocabulary.label(token_id) for token_id in set(tokens.ids)}
@@ -70,13 +70,13 @@ class HttpApi:
         request: gr.Request | None = None,
     ) -> dict[str, Any]:
         """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
-        with self._turn(request) as page:
+        with self._turn(request) as library:
             settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
             scene = GenerateScene.checked(
                 {"prompt": prompt, "chosen": chosen or (), "model": model, **settings}
             )
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
-            run = run_of(page, scene)
+            run = run_of(library, scene)
             d, vocabulary = run.distribution(scene.sampler), run.prompt.vocabulary
             candidates = [
                 {
@@ -108,12 +108,12 @@ class HttpApi:
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
-        with self._turn(request) as page:
+        with self._turn(request) as library:
             settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
             seeded = {} if seed is None else {"seed": seed}
             scene = GenerateScene.checked({"prompt": prompt, "model": model, **settings, **seeded})
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
-            run = run_of(page, scene)
+            run = run_of(library, scene)
         while len(run.chosen) < length and not run.ended:
             with self._turn(request):
                 for _ in range(min(_STEPS_A_TURN, length - len(run.chosen))):
@@ -130,9 +130,9 @@ class HttpApi:
         self, text: str, model: str = "", request: gr.Request | None = None
     ) -> Iterator[dict[str, Any]]:
         """How well a model predicts a text. The last answer is the whole."""
-        with self._turn(request) as page:
+        with self._turn(request) as library:
             asked = _Subject.checked({"text": text, "model": model})
-            predictor = page.model(asked.model).predictor
+            predictor = library.model(asked.model).predictor
             check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
             reading = Score.unread(predictor, tokens).read_on()
         while True:
@@ -144,12 +144,12 @@ class HttpApi:
                 return
 
     @contextmanager
-    def _turn(self, request: gr.Request | None) -> Iterator[Page]:
+    def _turn(self, request: gr.Request | None) -> Iterator[Library]:
         assert request is not None  # Gradio fills it in; the default only lets it follow other defaults.
         visitor = f"api:{request.session_hash}"
         try:
             with self.admission.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
-                yield Page(self.host, texts_in("en"), visitor, is_host(self.host, request))
+                yield Library(self.host, texts_in("en"), visitor, is_host(self.host, request))
         except Problem as problem:
             raise gr.Error(texts_in("en").problem(problem), print_exception=False) from None
         except Exception as error:

@@ -6,6 +6,7 @@ and any process can answer it.
 """
 
 import asyncio
+import hashlib
 import json
 import logging
 import traceback
@@ -22,15 +23,16 @@ from starlette.types import Receive, Scope, Send
 
 from playground.problems import Problem
 from playground.runtime import work
+from playground.runtime.admission import Admission
 from playground.runtime.cache import MB
 from playground.ui.framework import assets
-from playground.ui.framework.charts import Action, Display
+from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
+from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import is_loopback
-from playground.ui.server.admission import Admission
 from playground.ui.server.panels import PANELS
 from playground.ui.server.streaming import PatchStream, SendPatch
 
@@ -44,14 +46,6 @@ class _Sender(BaseModel):
     visitor: _Token
     page: _Token
     language: str
-
-
-class _Asked(BaseModel):
-    scene: dict[str, Any] | None = None
-    edits: dict[str, Any] = {}
-    action: Action | None = None
-    display: Display = Display()
-    shown: dict[str, str] = {}
 
 
 class Routes:
@@ -68,13 +62,14 @@ class Routes:
 
     async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
-        asked = _Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
+        asked = Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
         t, trusted = _texts(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
-            page = Page(self.host, t, sender.visitor, trusted, asked.display, asked.shown, send)
+            library = Library(self.host, t, sender.visitor, trusted)
+            page = Page(t, asked.display, Screen(asked.shown), library, sender.page, send)
             try:
-                panel.answer(page, asked.scene, asked.edits, asked.action)
+                panel.answer(page, asked)
                 page.flush()
             except work.Stopped:
                 raise
@@ -82,13 +77,17 @@ class Routes:
                 log_stack(error)
                 send({"problem": {"text": t("problem.internal")}})
 
-        return PatchStream(answer, doing, zipped="gzip" in request.headers.get("accept-encoding", ""))
+        return PatchStream(
+            answer, self.admission, doing, zipped="gzip" in request.headers.get("accept-encoding", "")
+        )
 
     async def _upload(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
         async with self._uploading:
             data = await _body(request, limits.FILE_BYTES)
-        kept = self.host.store.keep(sender.visitor, "file", title, data, len(data))
+        kept = self.host.store.keep(
+            sender.visitor, "file", title, data, len(data), hashlib.sha256(data).hexdigest()
+        )
         return JSONResponse({"name": kept.name})
 
 

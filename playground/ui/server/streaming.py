@@ -4,19 +4,15 @@ import asyncio
 import json
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from playground.runtime import work
-from playground.ui.framework.charts import Json
-from playground.ui.host import limits
+from playground.runtime.admission import Admission
+from playground.ui.framework.patch import Patch
 
-SendPatch = Callable[[Json], None]
-_THREADS = ThreadPoolExecutor(limits.REQUESTS_IN_ALL, "request")
-"""One for every admitted request, so that a slider never waits behind steps that wait for the model."""
+SendPatch = Callable[[Patch], None]
 _HEADERS = [
     (b"content-type", b"application/x-ndjson"),
     (b"x-accel-buffering", b"no"),
@@ -27,8 +23,10 @@ _HEADERS = [
 class PatchStream(Response):
     """The work is stopped if the visitor leaves. The request's body must have been read."""
 
-    def __init__(self, answer: Callable[[SendPatch], None], doing: work.Work, *, zipped: bool) -> None:
-        self.answer, self.doing, self.zipped = answer, doing, zipped
+    def __init__(
+        self, answer: Callable[[SendPatch], None], admission: Admission, doing: work.Work, *, zipped: bool
+    ) -> None:
+        self.answer, self.admission, self.doing, self.zipped = answer, admission, doing, zipped
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         loop, packer = asyncio.get_running_loop(), zlib.compressobj(1, wbits=31)
@@ -36,7 +34,7 @@ class PatchStream(Response):
         async def write(data: bytes) -> None:
             await send({"type": "http.response.body", "body": data, "more_body": True})
 
-        def send_patch(patch: Json) -> None:
+        def send_patch(patch: Patch) -> None:
             line = json.dumps(patch, ensure_ascii=False, separators=(",", ":"), allow_nan=False) + "\n"
             data = line.encode()
             if self.zipped:
@@ -44,16 +42,12 @@ class PatchStream(Response):
             # Waiting lets the event loop have the interpreter, so the patch leaves now.
             asyncio.run_coroutine_threadsafe(write(data), loop).result()
 
-        def run() -> None:
-            with work.doing(self.doing), suppress(work.Stopped):
-                self.answer(send_patch)
-
-        headers = _HEADERS + [(b"content-encoding", b"gzip")] * self.zipped
+        headers = [*_HEADERS, (b"content-encoding", b"gzip")] if self.zipped else _HEADERS
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         left = asyncio.ensure_future(receive())  # After the body, only a disconnect can come.
         left.add_done_callback(lambda _: self.doing.stop.set())
         try:
-            await loop.run_in_executor(_THREADS, run)
+            await self.admission.run(self.doing, lambda: self.answer(send_patch))
         finally:
             left.cancel()
         await send({"type": "http.response.body", "body": packer.flush() if self.zipped else b""})

@@ -1,8 +1,9 @@
 """The token strip: each visible character once, above the tokens that spell it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from html import escape
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -10,17 +11,20 @@ from playground.tokens.groups import Extent, Group, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
 from playground.ui.framework.texts import Texts
 
 _COLOURS = 6
+_FEWEST_CARDS, _MOST_CARDS = 24, 96
+"""In a chunk of a long strip."""
+_SENTENCE_ENDS = frozenset("。．！？.!?\n")
 _LARGEST_GROUP = 400
 _LONGEST_SPAN = 400
 """Characters. One unknown token can swallow a whole page."""
 
 
-@dataclass(frozen=True)
-class Extra:
+class Extra(NamedTuple):
     """What a tab adds to one token's cell."""
 
     note: str = ""
@@ -73,6 +77,70 @@ def clipped_cards(
         if (end, stop) != (extent.end, extent.stop):
             drawn.append(t.render("controls.clipped", characters=extent.end - end, tokens=extent.stop - stop))
     return drawn
+
+
+def draw_strip(
+    canvas: Canvas,
+    slot: str,
+    tokens: Tokens,
+    shown: Sequence[Extent],
+    extra: Callable[[int], Extra] = lambda index: _NOTHING,
+    *,
+    head: Sequence[Markup] = (),
+    shift: int | None = 0,
+) -> None:
+    """A long strip, in chunks, so that a keystroke or a step sends only the chunk that it changed.
+
+    `head` goes before the cards. With no `shift`, each chunk starts the colours afresh, and so stays as it is
+    when something is typed before it.
+    """
+    chunks = list(_chunks(tokens.text, shown))
+    canvas.screen.truncate(slot, 1 + len(chunks))
+    _draw_head(canvas, f"{slot}/0", list(head))
+    for n, chunk in enumerate(chunks, 1):
+        start, first, end, stop = chunk[0].start, chunk[0].first, chunk[-1].end, chunk[-1].stop
+        # With the next token, if there is one: only bytes at the very end may yet become a character.
+        excerpt = replace(
+            tokens,
+            text=tokens.text[start:end],
+            ids=tokens.ids[first : stop + 1],
+            offsets=tokens.offsets[first:stop] - start,
+            at_start=tokens.at_start and not first,
+        )
+        moved = [(e.start - start, e.end - start, e.first - first, e.stop - first) for e in chunk]
+        extras = [extra(index) for index in range(first, stop)]
+        _draw_chunk(canvas, f"{slot}/{n}", excerpt, moved, extras, 0 if shift is None else first + shift)
+
+
+def _chunks(text: str, shown: Sequence[Extent]) -> Iterator[list[Extent]]:
+    """They end where sentences do, so that an edit moves no later boundary."""
+    chunk: list[Extent] = []
+    for extent in shown:
+        chunk.append(extent)
+        ends_sentence = text[extent.end - 1 : extent.end] in _SENTENCE_ENDS
+        if len(chunk) >= (_FEWEST_CARDS if ends_sentence else _MOST_CARDS):
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
+@part
+def _draw_head(canvas: Canvas, slot: str, head: list[Markup]) -> None:
+    canvas.html(slot, head)
+
+
+@part
+def _draw_chunk(
+    canvas: Canvas,
+    slot: str,
+    tokens: Tokens,
+    shown: list[tuple[int, int, int, int]],
+    extras: list[Extra],
+    shift: int,
+) -> None:
+    extents = map(Extent._make, shown)
+    canvas.html(slot, clipped_cards(canvas.t, tokens, extents, extras.__getitem__, shift=shift))
 
 
 def special_card(t: Texts, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:

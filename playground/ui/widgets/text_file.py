@@ -8,15 +8,22 @@ from pydantic import Field
 from playground.problems import Problem, check_whole
 from playground.resources import aozora
 from playground.resources.files import decode_text
+from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene, Text
 from playground.ui.host import limits
+from playground.ui.host.store import Item
 
 
 class FileScene(Scene):
     file: Name = ""
     strip_aozora: bool = False
     """Leave out ruby, notes, header and footer, if the file has them."""
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.file)
 
 
 class ReadingScene(FileScene):
@@ -44,38 +51,38 @@ def chosen_text(page: Page, scene: ReadingScene) -> str:
 
 def uploaded_text(page: Page, scene: FileScene) -> str | None:
     """The text of the scene's file, if it has one. The slot `source` shows which file that is."""
-    about: dict[str, object] = {"name": scene.file and page.title(scene.file), "size": 0, "is_aozora": False}
+    title, size, is_aozora = scene.file and page.library.title(scene.file), 0, False
     try:
         if not scene.file:
             return None
-        whole, stripped = page.remember(
-            ("file", page.own(scene.file, "file").name),  # Only its owner gets this far.
-            lambda: _read(page, scene.file),
-            lambda texts: 8 * len(texts[0]),
-        )
+        whole, stripped = _read(page.library.own(scene.file, "file"), title)
         text = stripped if scene.strip_aozora and stripped is not None else whole
-        about |= {"size": len(text), "is_aozora": stripped is not None}
-        if len(text) > limits.TEXT_CHARACTERS:
-            raise _too_long(page, scene.file, limits.TEXT_CHARACTERS)
+        size, is_aozora = len(text), stripped is not None
+        if size > limits.TEXT_CHARACTERS:
+            raise _too_long(title, limits.TEXT_CHARACTERS)
         return text
     finally:  # A file that is refused needs its remove button most of all.
-        page.part("source", about, lambda: page.render("source", "text_file.file", **about))
+        _draw_file(page, title, size, is_aozora)
 
 
-def decoded(page: Page, name: str, limit: int) -> str:
+def decoded(upload: Item, limit: int) -> str:
     """An upload as text. One that cannot be within `limit` characters is refused unread."""
-    upload = page.own(name, "file")
     if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
-        raise _too_long(page, name, limit)
-    return decode_text(upload.value, upload.title).text
+        raise _too_long(upload.title, limit)
+    return decode_text(upload.value, upload.title)
 
 
-def _read(page: Page, name: str) -> tuple[str, str | None]:
-    """The whole text and, if it is from Aozora Bunko, the work alone."""
-    text = decoded(page, name, limits.TEXT_CHARACTERS)
+@part
+def _draw_file(canvas: Canvas, name: str, size: int, is_aozora: bool) -> None:
+    canvas.render("source", "text_file.file", name=name, size=size, is_aozora=is_aozora)
+
+
+@remembered(lambda texts: 8 * len(texts[0]))
+def _read(upload: Item, title: str) -> tuple[str, str | None]:
+    """The whole text and, if it is from Aozora Bunko, the work alone. A refusal names `title`."""
+    text = decoded(upload, limits.TEXT_CHARACTERS)
     return text, aozora.work_alone(text) if aozora.has_markup(text) else None
 
 
-def _too_long(page: Page, name: str, limit: int) -> Problem:
-    title = page.title(name)
+def _too_long(title: str, limit: int) -> Problem:
     return Problem("file_too_long", f"{title} has more than {limit:,} characters", file=title, limit=limit)

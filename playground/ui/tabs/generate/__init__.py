@@ -3,13 +3,15 @@
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.generate import actions
 from playground.ui.tabs.generate.scene import GenerateScene
-from playground.ui.tabs.generate.view import draw
+from playground.ui.tabs.generate.view import draw, preview
 
 TAB = Tab(
     name="generate",
     scene=GenerateScene,
-    opening=lambda page: {"prompt": page.t("generate.opening")},
+    opening=lambda library: {"prompt": library.t("generate.opening")},
+    preview=preview,
     draw=draw,
+    text_field="prompt",
     actions={
         "step": actions.step,
         "step_character": actions.step_character,

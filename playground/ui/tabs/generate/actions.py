@@ -9,11 +9,11 @@ from playground.ui.tabs.generate.scene import GenerateScene, run_of
 
 
 def step(page: Page, scene: GenerateScene, _: Any = None) -> GenerateScene:
-    return scene.at(run_of(page, scene).step(scene.sampler).chosen)
+    return scene.at(run_of(page.library, scene).step(scene.sampler).chosen)
 
 
 def step_character(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
-    return scene.at(run_of(page, scene).step_character(scene.sampler).chosen)
+    return scene.at(run_of(page.library, scene).step_character(scene.sampler).chosen)
 
 
 def back(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
@@ -34,7 +34,7 @@ def reset(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
 
 def choose(page: Page, scene: GenerateScene, token_ids: Any) -> GenerateScene:
     ids = token_ids if isinstance(token_ids, list) else [token_ids]
-    return scene.at(run_of(page, scene).choose(*ids).chosen)
+    return scene.at(run_of(page.library, scene).choose(*ids).chosen)
 
 
 def rewind(page: Page, scene: GenerateScene, position: Any) -> GenerateScene:

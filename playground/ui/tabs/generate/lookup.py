@@ -6,16 +6,17 @@ from typing import Any
 from playground.generation.run import Run
 from playground.tokens.labels import label_text
 from playground.tokens.words import forms, spell
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits
-from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.scene import choices
 from playground.ui.widgets.strip import label_html
 
 
-def draw_lookup(page: Page, run: Run, word: str) -> None:
+@part
+def draw_lookup(canvas: Canvas, run: Run, word: str) -> None:
     is_word_start = not run.text or run.text[-1].isspace()
     typed = forms(word)[-1:] if is_word_start else forms(word)
-    page.render("lookup", "generate.lookup", words=[_weigh(run, form) for form in typed])
+    canvas.render("lookup", "generate.lookup", words=[_weigh(run, form) for form in typed])
 
 
 def _weigh(run: Run, word: str) -> dict[str, Any]:

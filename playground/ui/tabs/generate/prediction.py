@@ -1,5 +1,6 @@
 """The middle and right of the Generate tab: what comes next, by token or by character."""
 
+from dataclasses import replace
 from itertools import islice
 
 from playground.generation.lookahead import NextCharacters
@@ -7,19 +8,21 @@ from playground.generation.run import Run
 from playground.runtime import work
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Table
 from playground.ui.framework.formats import percent, precise
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
-from playground.ui.widgets.candidates import describe_next
+from playground.ui.widgets.candidates import describe_next, known_completions
 from playground.ui.widgets.distribution import Drawing, facts_of
 
 
 def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
     t, sampler = page.t, scene.sampler
     d = run.distribution(sampler)
-    describe = describe_next(page, run, lambda token_id: Action("choose", token_id))
+    describe = describe_next(t, run, known_completions(run), lambda token_id: Action("choose", token_id))
     drawing = Drawing(t, page.display, d, describe)
     if scene.view == "token":
         page.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
@@ -33,14 +36,18 @@ def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
     )
 
 
-def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
-    t, palette = page.t, page.display.palette
+@remembered(lambda found: 400 * len(found.probs))
+def _next_characters(run: Run) -> NextCharacters:
+    return run.next_characters()
+
+
+@part
+def draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
+    t, palette = canvas.t, canvas.display.palette
     with work.urgency(work.Urgency.BULK):
-        found: NextCharacters = page.remember(
-            ("characters", run.predictor.identity, run.ids), run.next_characters, lambda f: 400 * len(f.probs)
-        )
+        found = _next_characters(replace(run, seed=0))
     rows, cells = [], []
-    for character, p in islice(found.probs.items(), page.display.rows(scene.bars)):
+    for character, p in islice(found.probs.items(), canvas.display.rows(bars)):
         label, path = label_text(character), found.paths[character]
         cells.append([plain(label), precise(p), " ".join(map(str, path))])
         hover = charts.escape(
@@ -48,7 +55,7 @@ def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
         )
         rows.append(
             Bar(
-                charts.rich(label, page.display),
+                charts.rich(label, canvas.display),
                 p,
                 palette.accent,
                 hover,
@@ -63,10 +70,12 @@ def draw_characters(page: Page, scene: GenerateScene, run: Run) -> None:
         (t("characters.unexplored"), found.unexplored, palette.soft),
     ):
         cells.append([text, precise(p), ""])
-        rows.append(Bar(charts.small(text, page.display), p, colour, charts.escape(f"{text}: {precise(p)}")))
+        rows.append(
+            Bar(charts.small(text, canvas.display), p, colour, charts.escape(f"{text}: {precise(p)}"))
+        )
     table = Table(
         [t("characters.character"), t("chart.own"), t("characters.path")], cells, [row.action for row in rows]
     )
-    page.chart("next", bar_chart(page.display, rows, table))
+    canvas.chart("next", bar_chart(canvas.display, rows, table))
     if found.probs:
-        page.facts(top_character=cells[0][0], top_character_probability=percent(rows[0].probability))
+        canvas.facts(top_character=cells[0][0], top_character_probability=percent(rows[0].probability))

@@ -4,12 +4,14 @@ from markupsafe import escape
 
 from playground.generation.run import Run
 from playground.resources import catalogue
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.widgets.remarks import prompt_remarks
 
 
-def draw_remarks(page: Page, run: Run, name: str) -> None:
-    t, prompt = page.t, run.prompt
+@part
+def draw_remarks(canvas: Canvas, run: Run, title: str, about: str) -> None:
+    t, prompt = canvas.t, run.prompt
     data = prompt.text.encode() + prompt.vocabulary.join(run.chosen, at_start=not prompt.ids)
     characters = len(data.decode(errors="ignore"))
     counts = [
@@ -29,11 +31,11 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
         # It comes and goes from step to step, and a line of its own would move the buttons.
         remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
     remarks += prompt_remarks(t, run)
-    page.render("remarks", "generate.remarks", remarks=remarks, about=_about(page, name))
-    page.html("counts", escape(" · ".join(counts) + generated))
-    page.flags(generated=bool(run.chosen), ended=run.ended)
-    page.facts(
-        model=page.title(name),
+    canvas.render("remarks", "generate.remarks", remarks=remarks, about=about)
+    canvas.html("counts", escape(" · ".join(counts) + generated))
+    canvas.flags(generated=bool(run.chosen), ended=run.ended)
+    canvas.facts(
+        model=title,
         characters=f"{characters:,}",
         bytes=f"{len(data):,}",
         tokens=f"{len(run.ids):,}",
@@ -41,19 +43,19 @@ def draw_remarks(page: Page, run: Run, name: str) -> None:
     )
 
 
-def _about(page: Page, name: str) -> str:
+def about_model(page: Page, name: str) -> str:
     """One quiet line: why this model, and whether it suits Japanese."""
-    t, host, lines = page.t, page.host, []
+    t, host, lines = page.t, page.library.host, []
     if name == host.default_model and not host.settings.models:
         titles: dict[str, list[str]] = {}
         for other, problem in host.passed_over.items():
             why = f"why.{getattr(problem, 'code', '')}"
-            titles.setdefault(why if why in t.texts else "why.other", []).append(page.title(other))
+            titles.setdefault(why if why in t.texts else "why.other", []).append(page.library.title(other))
         reasons = [t(why, names=t("picker.and").join(names)) for why, names in titles.items()]
         lines.append(
             t(
                 "generate.instead" if reasons else "generate.default",
-                name=page.title(name),
+                name=page.library.title(name),
                 reasons=t("generate.and").join(reasons),
             )
         )

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from playground.generation.run import Run, prefetch_logits
 from playground.runtime import work
-from playground.ui.framework.page import Page
+from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
 from playground.ui.tabs.generate.presets import PRESETS
 
@@ -42,6 +42,14 @@ class GenerateScene(SamplerScene):
             follows |= preset.values
         return follows
 
+    @property
+    def has_run(self) -> bool:
+        return bool(self.chosen or self.branches)
+
+    @property
+    def has_work(self) -> bool:
+        return self.has_run
+
     def at(self, chosen: tuple[int, ...]) -> Self:
         """Move to `chosen`, keeping the path that is left as a branch."""
         paths = dict.fromkeys([*self.branches, self.chosen, chosen])
@@ -49,8 +57,8 @@ class GenerateScene(SamplerScene):
         return self.but(chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:])
 
 
-def run_of(page: Page, scene: GenerateScene) -> Run:
-    return page.start(scene.model, scene.prompt, scene.seed).choose(*scene.chosen)
+def run_of(library: Library, scene: GenerateScene) -> Run:
+    return library.start(scene.model, scene.prompt, scene.seed).choose(*scene.chosen)
 
 
 def cut_to(run: Run, length: int) -> Run:

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from playground.generation.run import Run
+from playground.sampling.sampler import Sampler
 from playground.tokens.labels import plain
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Table
-from playground.ui.framework.page import Page
-from playground.ui.tabs.generate.scene import GenerateScene, choices
+from playground.ui.tabs.generate.scene import choices
 
 STEPS = 64
 """The trace covers the last so many: their logits are still cached, so a slider needs no model."""
@@ -21,20 +22,21 @@ class Step(NamedTuple):
     rank: int
 
 
-def steps(scene: GenerateScene, run: Run) -> list[Step]:
+def steps(sampler: Sampler, run: Run) -> list[Step]:
     found = []
     for before, token_id in choices(run, max(0, len(run.chosen) - STEPS)):
-        d = before.distribution(scene.sampler)
+        d = before.distribution(sampler)
         label = plain(run.prompt.vocabulary.label(token_id, after=before.pending))
         found.append(Step(len(before.chosen) + 1, label, d.entropy_bits, d.nucleus_size, d.rank(token_id)))
     return found
 
 
-def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
+@part
+def draw_trace(canvas: Canvas, sampler: Sampler, run: Run) -> None:
     if not run.chosen:
-        page.chart("trace", None)
+        canvas.chart("trace", None)
         return
-    t, display, palette, found = page.t, page.display, page.display.palette, steps(scene, run)
+    t, display, palette, found = canvas.t, canvas.display, canvas.display.palette, steps(sampler, run)
     x = [step.position for step in found]
     actions = [Action("rewind", step.position - 1) for step in found]
     names = [t("trace.entropy"), t("trace.nucleus"), t("trace.rank")]
@@ -53,11 +55,17 @@ def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
         line(names[1], [step.nucleus for step in found], palette.nucleus, "square"),
         line(names[2], [step.rank for step in found], palette.accent, "diamond", mode="markers"),
     ]
-    if scene.top_k:
+    if sampler.top_k:
         level = {"color": palette.top_k, "dash": "dash"}
         ends = [x[0] - 0.5, x[-1] + 0.5]
         data.append(
-            {"name": f"k = {scene.top_k}", "x": ends, "y": [scene.top_k] * 2, "mode": "lines", "line": level}
+            {
+                "name": f"k = {sampler.top_k}",
+                "x": ends,
+                "y": [sampler.top_k] * 2,
+                "mode": "lines",
+                "line": level,
+            }
         )
     layout = charts.layout(
         display,
@@ -69,6 +77,6 @@ def draw_trace(page: Page, scene: GenerateScene, run: Run) -> None:
         yaxis2=charts.axis(display, t("trace.bits"), rangemode="tozero", domain=[0.64, 1], showgrid=True),
     )
     cells = [[s.token, str(s.position), f"{s.entropy:.2f}", f"{s.nucleus:,}", f"{s.rank:,}"] for s in found]
-    page.chart(
+    canvas.chart(
         "trace", Chart(data, layout, Table([t("chart.token"), t("trace.step"), *names], cells, actions))
     )

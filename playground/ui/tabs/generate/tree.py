@@ -10,10 +10,10 @@ from markupsafe import Markup
 from playground.generation.run import Run
 from playground.runtime import work
 from playground.tokens.labels import Span, label_bytes
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits
-from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.probabilities import probabilities_of
-from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+from playground.ui.tabs.generate.scene import cut_to
 from playground.ui.widgets.strip import label_html
 
 Path = tuple[int, ...]
@@ -30,10 +30,11 @@ class Node:
     children: list["Node"]
 
 
-def draw_tree(page: Page, scene: GenerateScene, run: Run) -> None:
+@part
+def draw_tree(canvas: Canvas, run: Run, branches: tuple[Path, ...]) -> None:
     with work.urgency(work.Urgency.BULK):  # From a link, every branch has to be read.
-        nodes = list(_nodes(run, [*scene.branches, scene.chosen], 0))
-    page.render("tree", "generate.tree", nodes=nodes)
+        nodes = list(_nodes(run, [*branches, run.chosen], 0))
+    canvas.render("tree", "generate.tree", nodes=nodes)
 
 
 def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:

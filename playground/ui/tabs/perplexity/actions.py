@@ -8,7 +8,7 @@ from playground.ui.tabs.perplexity.sides import page_count, scorable
 
 def score(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
-        side.job.ask()
+        side.ask()
     return scene
 
 
@@ -19,7 +19,8 @@ def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
 
 
 def turn(page: Page, scene: PerplexityScene, by: object) -> PerplexityScene:
-    return scene.turned(by, page_count(scorable(page, scene)))
+    sides = scorable(page, scene)
+    return scene.turned(by, page_count(sides)) if sides else scene
 
 
 def inspect(letter: Letter, page: Page, scene: PerplexityScene, value: object) -> PerplexityScene:

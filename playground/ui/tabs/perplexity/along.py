@@ -11,9 +11,10 @@ from playground.sampling.distribution import Floats
 from playground.tokens.groups import extents
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Json, Table
 from playground.ui.framework.formats import decimals
-from playground.ui.framework.page import Page
+from playground.ui.tabs.perplexity.scene import Letter
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets.score import token_label
 
@@ -27,13 +28,14 @@ def top(sides: Sequence[Side]) -> int:
     return math.ceil(1.15 * max((row[np.isfinite(row)].max(initial=1) for row in bars), default=1))
 
 
-def draw(page: Page, side: Side, chosen: int | None, top: int) -> None:
-    t, display, palette, score = page.t, page.display, page.display.palette, side.score
+@part
+def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: int) -> None:
+    t, display, palette = canvas.t, canvas.display, canvas.display.palette
     size, length = _stretch(score), len(score.tokens)
     starts = range(0, score.count, size)
     surprisal, entropy = (_means(score, row).tolist() for row in (score.surprisal, score.entropy))
     worst = [start + int(score.surprisal[start : start + size].argmax()) for start in starts]
-    actions = [Action(f"inspect_{side.letter}", index) for index in worst]
+    actions = [Action(f"inspect_{letter}", index) for index in worst]
 
     names = [t("along.surprisal"), t("along.entropy")]
     head = [t("along.place"), t("chart.token" if size == 1 else "along.worst"), *names]
@@ -79,24 +81,24 @@ def draw(page: Page, side: Side, chosen: int | None, top: int) -> None:
         showlegend=True,
         hovermode="x",
         barmode="overlay",
-        xaxis=charts.axis(display, range=[0.4, max(length, 6) + 0.6], **_ticks(page, score)),
+        xaxis=charts.axis(display, range=[0.4, max(length, 6) + 0.6], **_ticks(canvas, score)),
         yaxis=charts.axis(display, t("along.bits"), range=[0, top], showgrid=True),
     )
     layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
     chart = Chart([bars, key, line], layout, Table(head, cells, actions))
-    page.chart(f"along_{side.letter}", chart, later=True)
+    canvas.chart(f"along_{letter}", chart, later=True)
 
 
-def _ticks(page: Page, score: Score) -> Json:
+def _ticks(canvas: Canvas, score: Score) -> Json:
     tokens, size = score.tokens, _stretch(score)
     if len(tokens) > _MOST_LABELS:
-        title = page.t("along.place" if size == 1 else "along.binned", n=size)
+        title = canvas.t("along.place" if size == 1 else "along.binned", n=size)
         return {"title": title, "tickformat": ",d"}
     spelled = [extent for extent in islice(extents(tokens), 4 * _MOST_LABELS) if extent.stop > extent.first]
     labels = [label_text(tokens.text[extent.start : extent.end][:20]) for extent in spelled]
     return {
         "tickvals": [(extent.first + extent.stop + 1) / 2 for extent in spelled],
-        "ticktext": [charts.rich(label, page.display, 10) for label in labels],
+        "ticktext": [charts.rich(label, canvas.display, 10) for label in labels],
         "automargin": True,
     }
 

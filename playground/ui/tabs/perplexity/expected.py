@@ -13,10 +13,11 @@ from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import Label, Span, label_bytes, plain
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import decimals, precise, probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.tabs.perplexity.scene import PerplexityScene
+from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets import candidates
 from playground.ui.widgets.bars import Bar, bar_chart, label_columns
@@ -46,12 +47,10 @@ def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | 
 def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     if chosen := choice(scene, sides):
         side, index = chosen
-        inputs = (side.subject, side.letter, index, side.score.complete, index < side.score.count)
-        page.part("expected", inputs, lambda: _draw(page, side, index))
+        _draw(page, side.letter, side.score, index, _known_completions(side.score, index))
     else:
         page.html("expected", Markup())
         page.chart("expected", None)
-        page.forget("expected")
     page.flush()
 
 
@@ -60,15 +59,20 @@ def add_completions(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -
     if (chosen := choice(scene, sides)) and _is_as_in_a_run(chosen[0].score, chosen[1]):
         side, index = chosen
         with page.spare_time():
-            if candidates.find_completions(page, _run(side.score, index), side.score.expected(index), _BARS):
-                _draw(page, side, index)
+            if candidates.find_completions(_run(side.score, index), side.score.expected(index), _BARS):
+                draw(page, scene, sides)
 
 
-def _draw(page: Page, side: Side, index: int) -> None:
-    t, score = page.t, side.score
+def _known_completions(score: Score, index: int) -> candidates.Completions:
+    return candidates.known_completions(_run(score, index)) if _is_as_in_a_run(score, index) else {}
+
+
+@part
+def _draw(canvas: Canvas, letter: Letter, score: Score, index: int, known: candidates.Completions) -> None:
+    t = canvas.t
     d, run, actual = score.expected(index), _run(score, index), score.tokens.ids[index]
     plainly = describe_tokens(t, score.tokens.vocabulary, d.logits, run.pending)
-    describe = candidates.describe_next(page, run) if _is_as_in_a_run(score, index) else plainly
+    describe = candidates.describe_next(t, run, known) if known else plainly
 
     p, context = float(d.probs[actual]), score.context(index)
     # Two passes over one context differ by rounding, which must not show as two figures.
@@ -81,11 +85,11 @@ def _draw(page: Page, side: Side, index: int) -> None:
         "token_entropy": decimals(d.entropy_bits),
         "expected_token": plain(plainly(int(d.order[0])).label),
     }
-    page.facts(**facts)
-    page.render(
+    canvas.facts(**facts)
+    canvas.render(
         "expected",
         "perplexity.expected",
-        letter=side.letter,
+        letter=letter,
         context=label_html(_quote(score, context) if score.window else ()),
         token=label_html(token_label(t, score.tokens, index)),
         seen=score.seen(index),
@@ -95,12 +99,12 @@ def _draw(page: Page, side: Side, index: int) -> None:
         remark=score.predictor.remark(context),
         facts=facts,
     )
-    page.chart("expected", _bars(page, d, describe, actual))
+    canvas.chart("expected", _bars(canvas, d, describe, actual))
 
 
-def _bars(page: Page, d: Distribution, describe: Describe, actual: int) -> Chart:
+def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> Chart:
     """The likeliest tokens, the one that came, and all the others: 100% in all."""
-    t, display, palette = page.t, page.display, page.display.palette
+    t, display, palette = canvas.t, canvas.display, canvas.display.palette
     shown = list(dict.fromkeys([*d.order[: min(_BARS, d.possible)].tolist(), actual]))
     rows, cells = [], []
     for token_id in shown:

@@ -1,12 +1,7 @@
-"""The one or two scores that a scene stands for, and what is kept of them between requests.
+"""The one or two scores that a scene stands for, and what is kept of them between requests."""
 
-Any click ends the request that was scoring. So each block of results is kept as it comes,
-and the next request reads on from there.
-"""
-
-import hashlib
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +10,8 @@ from numpy.typing import NDArray
 from playground.analysis.scoring import Score
 from playground.api import NGRAMS
 from playground.problems import Problem
-from playground.runtime.cache import Cache, lazy
+from playground.runtime.cache import MB, Cache
+from playground.runtime.fingerprint import fingerprint
 from playground.sampling.distribution import Floats
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
@@ -29,7 +25,7 @@ LIVE_TOKENS = 512
 """A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""
 
 
-class _Kept(NamedTuple):
+class _Scored(NamedTuple):
     """Not the score itself, which would keep its model loaded."""
 
     ids: NDArray[np.int32]
@@ -37,61 +33,61 @@ class _Kept(NamedTuple):
     entropy: Floats
 
 
-_KEPT: Cache[Hashable, _Kept] = Cache(
-    limits.SCORE_BYTES, lambda kept: 20 * len(kept.ids) + 1024, limits.STORED_SECONDS
+_BYTES_PER_TOKEN = 20
+_TYPED: Cache[str, _Scored] = Cache(
+    16 * MB, lambda scored: _BYTES_PER_TOKEN * len(scored.ids) + 1024, limits.STORED_SECONDS
 )
+"""The last short text on each side of each visitor's page."""
 
 
-@dataclass
 class Side:
-    letter: Letter
-    title: str
-    """Of its model."""
-    score: Score
-    visitor: str
-    subject: tuple[str, int, str]
-    """The model's identity, the window and a digest of the text: all that the score depends on."""
+    """A short text is scored as it is typed. A long one is a job."""
 
-    @lazy
-    def pages(self) -> Pages:
-        return Pages(self.score.tokens)
-
-    @property
-    def is_long(self) -> bool:
-        return len(self.score.tokens) > LIVE_TOKENS
+    def __init__(self, page: Page, letter: Letter, title: str, unread: Score) -> None:
+        """`title` is the model's."""
+        self.letter, self.title, self._unread = letter, title, unread
+        self.pages = Pages(unread.tokens)
+        self.is_long = len(unread.tokens) > LIVE_TOKENS
+        self.job = Job(page, f"score {letter}", _read_on, unread)
+        self._key = fingerprint(page.library.visitor, letter, unread.predictor, unread.window)
+        self.score = _resumed(unread, self.job.state if self.is_long else _TYPED.get(self._key))
 
     @property
     def is_running(self) -> bool:
         return not self.score.complete and (not self.is_long or self.job.is_asked)
 
-    def fact(self, name: str) -> str:
-        """What lessons call one of this side's figures."""
-        return name if self.letter == "a" else f"{name}_b"
+    def ask(self) -> None:
+        if self.is_long:
+            self.job.ask(_BYTES_PER_TOKEN * len(self.score.tokens))
 
-    @property
-    def job(self) -> Job:
-        return Job(self.visitor, "perplexity", self.letter, self.subject)
+    def catch_up(self) -> None:
+        """Score the rest of a short text, or take in what the job has done of a long one."""
+        if self.is_long:
+            self.score = _resumed(self._unread, self.job.state)
+            return
+        for scored in _read_on(_TYPED.get(self._key), self._unread):
+            self.score = _resumed(self._unread, _TYPED.put(self._key, scored))
 
-    def recall(self) -> None:
-        """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
-        if kept := _KEPT.get(self._key):
-            length = min(len(kept.surprisal), len(self.score.tokens))
-            differ = np.flatnonzero(kept.ids[:length] != self.score.tokens.ids[:length])
-            same = differ[0] if len(differ) else length
-            self.score = replace(self.score, surprisal=kept.surprisal[:same], entropy=kept.entropy[:same])
 
-    def read_on(self) -> Iterator[Score]:
-        ids = np.array(self.score.tokens.ids, np.int32)
-        for score in self.score.read_on():
-            self.score = score
-            _KEPT.put(self._key, _Kept(ids, score.surprisal, score.entropy))
-            yield score
+def fact_name(letter: Letter, name: str) -> str:
+    """What lessons call one of a side's figures."""
+    return name if letter == "a" else f"{name}_b"
 
-    @property
-    def _key(self) -> Hashable:
-        """A short text takes the place of the one typed before it. A long one has a place of its own."""
-        identity, window, digest = self.subject
-        return self.visitor, identity, window, digest if self.is_long else self.letter
+
+def _read_on(so_far: _Scored | None, unread: Score) -> Iterator[_Scored]:
+    ids = np.array(unread.tokens.ids, np.int32)
+    for score in _resumed(unread, so_far).read_on():
+        yield _Scored(ids, score.surprisal, score.entropy)
+
+
+def _resumed(unread: Score, scored: _Scored | None) -> Score:
+    """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
+    if scored is None:
+        return unread
+    length = min(len(scored.surprisal), len(unread.tokens))
+    differ = np.flatnonzero(scored.ids[:length] != unread.tokens.ids[:length])
+    same = differ[0] if len(differ) else length
+    return replace(unread, surprisal=scored.surprisal[:same], entropy=scored.entropy[:same])
 
 
 def sides_of(page: Page, scene: PerplexityScene) -> dict[Letter, Side | Problem]:
@@ -116,7 +112,7 @@ def page_count(sides: list[Side]) -> int:
 
 def second_model(page: Page, scene: PerplexityScene) -> str:
     """Unless the visitor has chosen one, it needs no download, and knows the text's letters if it can."""
-    first, language = scene.model or page.host.default_model, "en" if scene.text.isascii() else "ja"
+    first, language = scene.model or page.library.host.default_model, "en" if scene.text.isascii() else "ja"
     others = [name for name in NGRAMS if name != first]
     return scene.model_b or max(others, key=lambda name: NGRAMS[name] == language and not scene.file)
 
@@ -127,11 +123,7 @@ def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
     name = second_model(page, scene) if differs == "models" else scene.model
     window = 0 if (scene.compare, letter) == ("windows", "a") else scene.window
 
-    run = page.start(name, text, seed=0)
+    run = page.library.start(name, text, seed=0)
     predictor, tokens = run.predictor, run.prompt
     check_scorable(tokens)
-    score = Score.unread(predictor, tokens, window or None)
-    subject = predictor.identity, score.window, hashlib.blake2b(tokens.text.encode()).hexdigest()
-    side = Side(letter, page.title(name or predictor.name), score, page.visitor, subject)
-    side.recall()
-    return side
+    return Side(page, letter, page.library.title(name), Score.unread(predictor, tokens, window or None))

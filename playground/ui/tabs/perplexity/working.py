@@ -5,10 +5,11 @@ import math
 
 from playground.analysis.scoring import Score
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import decimals, probability_of_bits
-from playground.ui.framework.page import Page
-from playground.ui.tabs.perplexity.sides import Side
+from playground.ui.tabs.perplexity.scene import Letter
+from playground.ui.tabs.perplexity.sides import fact_name
 from playground.ui.widgets.score import figures, token_label
 from playground.ui.widgets.strip import label_html
 
@@ -16,12 +17,12 @@ _MOST_ROWS = 32
 _FACTORS = 3
 
 
-def draw(page: Page, side: Side) -> None:
-    score = side.score
+@part
+def draw(canvas: Canvas, letter: Letter, score: Score, is_running: bool) -> None:
     listed = score.surprisal[:_MOST_ROWS]
     rows = [
         (
-            label_html(token_label(page.t, score.tokens, index)),
+            label_html(token_label(canvas.t, score.tokens, index)),
             probability_of_bits(bits),
             decimals(bits),
             decimals(total),
@@ -29,8 +30,8 @@ def draw(page: Page, side: Side) -> None:
         for index, (bits, total) in enumerate(zip(listed, listed.cumsum(), strict=True))
     ]
     probability = probability_of_bits(score.total_bits)
-    page.render(
-        f"working_{side.letter}",
+    canvas.render(
+        f"working_{letter}",
         "perplexity.working",
         score=score,
         rows=rows,
@@ -39,10 +40,10 @@ def draw(page: Page, side: Side) -> None:
         probability=probability,
         figures=figures(score),
     )
-    page.facts(**{side.fact("probability"): probability})
+    canvas.facts(**{fact_name(letter, "probability"): probability})
     # Gzip takes a good part of a second on a novel, too long to repeat while the score grows.
-    page.chart(
-        f"size_{side.letter}", _sizes(page, side) if score.text and not side.is_running else None, later=True
+    canvas.chart(
+        f"size_{letter}", _sizes(canvas, letter, score) if score.text and not is_running else None, later=True
     )
 
 
@@ -53,10 +54,12 @@ def compressed_sizes(score: Score) -> dict[str, float]:
     return {"utf8": len(data), "gzip": len(gzip.compress(data, 9)), "model": model}
 
 
-def _sizes(page: Page, side: Side) -> Chart:
-    t, display, palette = page.t, page.display, page.display.palette
-    sizes = compressed_sizes(side.score)
-    page.facts(**{side.fact(f"{name}_bytes"): decimals(sizes[name], 0) for name in ("gzip", "model")})
+def _sizes(canvas: Canvas, letter: Letter, score: Score) -> Chart:
+    t, display, palette = canvas.t, canvas.display, canvas.display.palette
+    sizes = compressed_sizes(score)
+    canvas.facts(
+        **{fact_name(letter, f"{name}_bytes"): decimals(sizes[name], 0) for name in ("gzip", "model")}
+    )
     cells = [
         [t(f"size.{name}"), decimals(size, 0), "–" if math.isinf(size) else f"{size / sizes['utf8']:.0%}"]
         for name, size in sizes.items()

@@ -3,13 +3,15 @@
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.sampling import examples, writing
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.view import again, draw
+from playground.ui.tabs.sampling.view import again, draw, preview
 
 TAB = Tab(
     name="sampling",
     scene=SamplingScene,
     opening=examples.opening,
+    preview=preview,
     draw=draw,
-    link_note=lambda scene: "press_write" * (scene.section == "continuations"),
+    text_field="a_text",
+    link_note=lambda scene: "press_write" if scene.section == "continuations" else "",
     actions={"again": again, "write": writing.write, "stop": writing.stop, "open": writing.open_in_generate},
 )

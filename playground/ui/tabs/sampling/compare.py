@@ -19,7 +19,7 @@ def draw(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None])
             page.chart(side, None)
             page.html(f"{side}_figures", Markup())
             continue
-        drawing = prediction.drawing(scene.sampler)
+        drawing = prediction.drawing(scene.sampler, page.display)
         drawn.append(d := drawing.distribution)
         page.chart(side, drawing.bars(scene.bars))
         page.render(f"{side}_figures", "sampling.figures", d=d, sets=d.sets)

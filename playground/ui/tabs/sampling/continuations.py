@@ -1,6 +1,5 @@
 """Whole continuations on the page, with their measures."""
 
-from functools import partial
 from statistics import fmean
 
 from markupsafe import Markup
@@ -10,6 +9,7 @@ from playground.generation.decoding import Strategy
 from playground.generation.run import Run
 from playground.tokens.groups import Group, groups
 from playground.tokens.labels import Span, label_bytes
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
@@ -38,41 +38,37 @@ def draw_groups(
             for n, state in enumerate(group, row)
             if start and state.best.chosen
         }
-        inputs = (
-            start and start.predictor.identity,
-            written and scene.entry(scene.side),
-            group,
-            row,
-            scene.as_tokens,
-        )
-        page.part(name, inputs, partial(_draw_group, page, name, written, scene.as_tokens))
+        _draw_group(page, name, written, scene.as_tokens)
         row += len(group)
 
 
-def _draw_group(page: Page, name: str, by_row: dict[int, Continuation], as_tokens: bool) -> None:
+@part
+def _draw_group(canvas: Canvas, name: str, by_row: dict[int, Continuation], as_tokens: bool) -> None:
     written, is_drawn = list(by_row.values()), name.startswith("setting")
-    measures = dict.fromkeys(["surprisal", "repetition", *["variety"] * is_drawn], "–")
+    measures = dict.fromkeys(
+        ["surprisal", "repetition", "variety"] if is_drawn else ["surprisal", "repetition"], "–"
+    )
     if written:
         measures["surprisal"] = f"{fmean(c.mean_surprisal for c in written):.2f}"
         measures["repetition"] = f"{fmean(c.repetition for c in written):.0%}"
     if len(written) > 1:
         measures["variety"] = f"{variety(written):.0%}"
-    page.render(f"{name}_measures", "sampling.measures", measures=measures)
-    page.facts(**{f"{name}_{measure}": value for measure, value in measures.items()})
-    page.html(name, [_item(page, c, row, as_tokens, is_drawn) for row, c in by_row.items()])
+    canvas.render(f"{name}_measures", "sampling.measures", measures=measures)
+    canvas.facts(**{f"{name}_{measure}": value for measure, value in measures.items()})
+    canvas.html(name, [_item(canvas, c, row, as_tokens, is_drawn) for row, c in by_row.items()])
 
 
-def _item(page: Page, continuation: Continuation, row: int, as_tokens: bool, is_drawn: bool) -> Markup:
+def _item(canvas: Canvas, continuation: Continuation, row: int, as_tokens: bool, is_drawn: bool) -> Markup:
     run, bits = continuation.run, continuation.surprisals
 
     def extra(index: int) -> Extra:
         return Extra(f"{bits[index]:.1f}", action=Action("open", place(row, index)))
 
     parts = groups(run.continuation)
-    return page.t.render(
+    return canvas.t.render(
         "sampling.continuation",
         prompt="…" * (len(run.prompt.text) > _PROMPT_END) + run.prompt.text[-_PROMPT_END:],
-        pieces=strip.cards(page.t, parts, extra)
+        pieces=strip.cards(canvas.t, parts, extra)
         if as_tokens
         else [_piece(part, bits, row) for part in parts],
         as_tokens=as_tokens,

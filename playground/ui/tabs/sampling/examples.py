@@ -5,7 +5,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from playground.ui.framework.page import Page
+from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.library import Library
 from playground.ui.tabs.sampling.scene import SIDES, Kind, SamplingScene
 
 
@@ -55,16 +56,17 @@ def offered(model: str, language: str) -> list[Pair]:
     return sorted(pairs(), key=lambda pair: (model not in pair.verified, pair.language != language))
 
 
-def opening(page: Page) -> dict[str, Any]:
+def opening(library: Library) -> dict[str, Any]:
     """The default model may yet give way to another, so failing a verified pair, take the best tried."""
-    own = [pair for pair in pairs() if pair.language == page.t.language] or pairs()
-    return max(own, key=lambda pair: (page.host.default_model in pair.verified, len(pair.verified))).fields
+    own = [pair for pair in pairs() if pair.language == library.t.language] or pairs()
+    return max(own, key=lambda pair: (library.host.default_model in pair.verified, len(pair.verified))).fields
 
 
-def draw_examples(page: Page, model: str) -> None:
-    ordered = offered(model, page.t.language)
+@part
+def draw_examples(canvas: Canvas, model: str, title: str) -> None:
+    ordered = offered(model, canvas.t.language)
     groups = {
         "verified": [pair for pair in ordered if model in pair.verified],
         "unverified": [pair for pair in ordered if model not in pair.verified],
     }
-    page.render("examples", "sampling.examples", groups=groups, model=page.title(model), textbook=TEXTBOOK)
+    canvas.render("examples", "sampling.examples", groups=groups, model=title, textbook=TEXTBOOK)

@@ -1,29 +1,46 @@
 """Where a side's logits come from: a model after a text, or numbers that the visitor typed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from playground.generation.run import Run
 from playground.models.predictor import Logits
 from playground.problems import Problem
+from playground.runtime.cache import lazy
+from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
-from playground.sampling.typed import read_distribution
+from playground.sampling.typed import Kind, Typed, read_distribution
 from playground.tokens.labels import Label, Span, label_text
 from playground.ui.framework.charts import Display
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.scene import Entry
-from playground.ui.widgets.candidates import describe_next
+from playground.ui.widgets.candidates import Completions, describe_next
 from playground.ui.widgets.distribution import Candidate, Describe, Drawing
 from playground.ui.widgets.remarks import prompt_remarks
 
 
 @dataclass(frozen=True)
 class Prediction:
-    page: Page
-    key: object
-    """Equal for equal logits."""
-    logits: Logits
-    describe: Describe
-    run: Run | None = None
+    t: Texts
+    origin: Run | Typed
+    completions: Completions = field(default_factory=dict)
+
+    @property
+    def run(self) -> Run | None:
+        return self.origin if isinstance(self.origin, Run) else None
+
+    @property
+    def logits(self) -> Logits:
+        return self.origin.logits
+
+    @lazy
+    def describe(self) -> Describe:
+        if isinstance(origin := self.origin, Run):
+            return describe_next(self.t, origin, self.completions)
+        return lambda index: Candidate(
+            label_text(origin.labels[index]), ((self.t("chart.logit"), f"{origin.logits[index]:.3f}"),)
+        )
 
     def label(self, token_id: int) -> Label:
         """With the small print of its bar: a fragment only may lead to the character shown."""
@@ -32,13 +49,15 @@ class Prediction:
             (*candidate.label, Span("mark", f"({candidate.suffix})")) if candidate.suffix else candidate.label
         )
 
-    def drawing(self, sampler: Sampler, display: Display | None = None) -> Drawing:
-        d = self.run.distribution(sampler) if self.run else sampler.apply(self.logits)
-        return Drawing(self.page.t, display or self.page.display, d, self.describe)
+    def distribution(self, sampler: Sampler) -> Distribution:
+        return distribution_of(self.origin, sampler)
+
+    def drawing(self, sampler: Sampler, display: Display) -> Drawing:
+        return Drawing(self.t, display, self.distribution(sampler), self.describe)
 
 
-def predicted(page: Page, run: Run) -> Prediction:
-    return Prediction(page, (run.predictor.identity, run.ids), run.logits, describe_next(page, run), run)
+def distribution_of(origin: Run | Typed, sampler: Sampler) -> Distribution:
+    return origin.distribution(sampler) if isinstance(origin, Run) else sampler.apply(origin.logits)
 
 
 def remark_on(page: Page, slot: str, run: Run) -> None:
@@ -55,19 +74,15 @@ def typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
     t, kind = page.t, entry.kind
     assert kind != "text"
     try:
-        found = page.remember(
-            ("typed", entry),
-            lambda: read_distribution(entry.text, kind),
-            lambda found: 100 * len(found.labels) + 8 * len(entry.text),
-        )
+        found = _read(entry.text, kind)
     except Problem as problem:
         page.render(slot, "sampling.notes", notes=[t.problem(problem)], wrong=True)
         return None
     notes = [t(f"typed.{note.code}", value=note.value) for note in found.notes]
     page.render(slot, "sampling.notes", notes=notes, wrong=False)
+    return Prediction(t, found)
 
-    def describe(index: int) -> Candidate:
-        details = ((t("chart.logit"), f"{found.logits[index]:.3f}"),)
-        return Candidate(label_text(found.labels[index]), details)
 
-    return Prediction(page, entry, found.logits, describe)
+@remembered(lambda found: 100 * len(found.labels))
+def _read(text: str, kind: Kind) -> Typed:
+    return read_distribution(text, kind)

@@ -60,6 +60,18 @@ class SamplingScene(SamplerScene):
     top_p_3: TopP = 1.0
     as_tokens: bool = False
 
+    @property
+    def shown_sides(self) -> tuple[Side, ...]:
+        return SIDES if self.section == "compare" else (self.side,)
+
+    @property
+    def uses_model(self) -> bool:
+        return any(self.entry(side).kind == "text" for side in self.shown_sides)
+
+    @property
+    def has_work(self) -> bool:
+        return self.section == "continuations"
+
     def entry(self, side: Side) -> Entry:
         kind = getattr(self, f"{side}_kind")
         return Entry(kind, getattr(self, f"{side}_{kind}"))

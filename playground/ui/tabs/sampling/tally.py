@@ -25,7 +25,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
         page.html("tally", Markup())
         return
     t, display, n = page.t, page.display, scene.draws
-    d = prediction.drawing(scene.sampler).distribution
+    d = prediction.distribution(scene.sampler)
     drawn = d.draws(n, scene.seed)
     counts = np.bincount(drawn, minlength=len(d.order))[d.order]
 

@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from playground.generation.run import Run
 from playground.runtime import work
 from playground.sampling.distribution import Distribution, entropy_bits
-from playground.sampling.sampler import nucleus_size, softmax
+from playground.sampling.sampler import Sampler, nucleus_size, softmax
+from playground.sampling.typed import Typed
 from playground.tokens.labels import plain
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import percent, power_of_two, precise
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
-from playground.ui.tabs.sampling.predictions import Prediction
+from playground.ui.tabs.sampling.predictions import Prediction, distribution_of
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
 
 _COLUMNS = ("left", "middle", "right")
@@ -36,25 +39,18 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
             page.chart(slot, None)
         for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio"):
             page.html(slot, Markup())
-        page.forget(*_COLUMNS)
         return
-    narrow = page.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
-    drawings = [prediction.drawing(replace(scene.sampler, temperature=t), narrow) for t in temperatures]
-    for column, drawing in zip(_COLUMNS, drawings, strict=True):
-        _draw_column(page, column, drawing, scene.bars, prediction.key)
-    _draw_ratio(page, scene, prediction, drawings)
+    samplers = [replace(scene.sampler, temperature=temperature) for temperature in temperatures]
+    for column, sampler in zip(_COLUMNS, samplers, strict=True):
+        _draw_column(page, column, prediction, sampler, scene.bars)
+    distributions = [prediction.distribution(sampler) for sampler in samplers]
+    _draw_ratio(page, scene, prediction, distributions)
     page.flush()
 
-    marked = [
-        Point(d.temperature, d.entropy_bits, d.nucleus_size) for d in (x.distribution for x in drawings)
-    ]
+    marked = [Point(d.temperature, d.entropy_bits, d.nucleus_size) for d in distributions]
     highest = max(2, math.ceil(max(temperatures)))
-    curve = page.remember(
-        ("curve", prediction.key, scene.repetition_penalty, scene.top_p, highest),
-        lambda: over_temperature(drawings[1].distribution, scene.top_p, highest),
-        lambda _: 8192 + 4 * len(repr(prediction.key)),
-    )
+    curve = over_temperature(prediction.origin, scene.repetition_penalty, scene.top_p, highest)
     for slot in ("entropy", "nucleus"):
         page.chart(
             slot,
@@ -63,8 +59,10 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
         )
 
 
-def over_temperature(d: Distribution, top_p: float, highest: float) -> list[Point]:
+@remembered(lambda curve: 8192)
+def over_temperature(origin: Run | Typed, penalty: float, top_p: float, highest: float) -> list[Point]:
     """Temperature never changes the order, so one sort serves for all."""
+    d = distribution_of(origin, Sampler(repetition_penalty=penalty))
     logits, points = d.logits[d.order[: d.possible]], []
     for temperature in np.linspace(0, float(highest), _CURVE_POINTS).tolist():
         work.checkpoint()
@@ -75,21 +73,22 @@ def over_temperature(d: Distribution, top_p: float, highest: float) -> list[Poin
     return points
 
 
-def _draw_column(page: Page, column: str, drawing: Drawing, bars: int, key: object) -> None:
-    d, chart = drawing.distribution, drawing.bars(bars)
-
-    def draw() -> None:
-        page.chart(column, chart)
-        page.render(f"{column}_figures", "sampling.figures", d=d, sets=d.sets)
-
-    page.part(column, (key, d.temperature, d.sets, d.final_size, d.entropy_bits, chart.table), draw)
+@part
+def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: Sampler, bars: int) -> None:
+    narrow = canvas.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
+    drawing = prediction.drawing(sampler, narrow)
+    d = drawing.distribution
+    canvas.chart(column, drawing.bars(bars))
+    canvas.render(f"{column}_figures", "sampling.figures", d=d, sets=d.sets)
     facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
     facts |= {"nucleus_size": f"{d.nucleus_size:,}"}
-    page.facts(**{f"{column}_{name}": value for name, value in facts.items()})
+    canvas.facts(**{f"{column}_{name}": value for name, value in facts.items()})
 
 
-def _draw_ratio(page: Page, scene: SamplingScene, prediction: Prediction, drawings: list[Drawing]) -> None:
-    d = drawings[0].distribution
+def _draw_ratio(
+    page: Page, scene: SamplingScene, prediction: Prediction, distributions: list[Distribution]
+) -> None:
+    d = distributions[0]
     i, j = (min(rank, d.possible) for rank in (scene.rank_i, scene.rank_j))
     ranks = range(1, min(max(scene.bars, i, j), d.possible) + 1)
     options = [(rank, f"{rank}. {plain(prediction.label(int(d.order[rank - 1])))}") for rank in ranks]
@@ -105,7 +104,7 @@ def _draw_ratio(page: Page, scene: SamplingScene, prediction: Prediction, drawin
             precise(at.ranked[j - 1]),
             _ratio(gap, at.temperature),
         )
-        for at in (drawing.distribution for drawing in drawings)
+        for at in distributions
     ]
     labels = [label_html(prediction.label(token_id)) for token_id in ids]
     page.render("ratio", "sampling.ratio", labels=labels, gap=gap, rows=rows)

@@ -10,11 +10,18 @@ from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling import compare, predictions, tally, temperature, working, writing
 from playground.ui.tabs.sampling.examples import draw_examples
 from playground.ui.tabs.sampling.predictions import Prediction
-from playground.ui.tabs.sampling.scene import SIDES, SamplingScene, Side
+from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.widgets.candidates import find_completions, known_completions
-from playground.ui.widgets.pickers import model_picker, pin_model
+from playground.ui.widgets.pickers import model_picker
 
 _OF_ONE_SIDE = {"working": working.draw, "temperature": temperature.draw, "draws": tally.draw}
+
+
+def preview(page: Page, scene: SamplingScene) -> None:
+    """Typed numbers neither wait for the model nor fail with it."""
+    _draw_menus(page, scene)
+    if scene.section == "compare":
+        compare.draw(page, scene, _typed_sides(page, scene))
 
 
 def draw(page: Page, scene: SamplingScene) -> None:
@@ -22,39 +29,23 @@ def draw(page: Page, scene: SamplingScene) -> None:
     if scene.section == "continuations":
         writing.draw(page, scene)
         return
-    sides = SIDES if scene.section == "compare" else (scene.side,)
-    entries = {side: scene.entry(side) for side in sides}
-    texts = {side: entry.text for side, entry in entries.items() if entry.kind == "text"}
-    notes = {side: f"{side}_notes" if len(sides) > 1 else "notes" for side in sides}
-    found = {
-        side: None if side in texts else predictions.typed(page, notes[side], entry)
-        for side, entry in entries.items()
-    }
-
-    if texts and not page.has_model(scene.model):  # Typed numbers neither wait for it nor fail with it.
-        for side in texts:
-            page.html(notes[side], Markup())
-        _draw_section(page, scene, found)
-        page.flush()
-    runs = {side: page.start(scene.model, text, scene.seed) for side, text in texts.items()}
-    if runs:
-        scene = pin_model(page, scene)
+    typed = _typed_sides(page, scene)
+    texts = {side: entry.text for side in typed if (entry := scene.entry(side)).kind == "text"}
+    runs = {side: page.library.start(scene.model, text, seed=0) for side, text in texts.items()}
     prefetch_logits(list(runs.values()))
     for side, run in runs.items():
-        predictions.remark_on(page, notes[side], run)
-    _draw_menus(page, scene)  # The default model may have given way to another meanwhile.
+        predictions.remark_on(page, _notes_slot(scene, side), run)
 
     def draw_all() -> None:
-        _draw_section(
-            page, scene, found | {side: predictions.predicted(page, run) for side, run in runs.items()}
-        )
-        has_completions = any(known_completions(page, run) for run in runs.values())
-        page.html("leads", escape(page.t("chart.leads") * has_completions))
+        predicted = {side: Prediction(page.t, run, known_completions(run)) for side, run in runs.items()}
+        _draw_section(page, scene, typed | predicted)
+        has_completions = any(prediction.completions for prediction in predicted.values())
+        page.html("leads", escape(page.t("chart.leads") if has_completions else ""))
 
     draw_all()
     with page.spare_time():
         for run in runs.values():
-            if find_completions(page, run, run.distribution(scene.sampler), scene.bars):
+            if find_completions(run, run.distribution(scene.sampler), scene.bars):
                 draw_all()
                 page.flush()
 
@@ -65,9 +56,24 @@ def again(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 
 
 def _draw_menus(page: Page, scene: SamplingScene) -> None:
-    model = scene.model or page.host.default_model
+    model = scene.model or page.library.host.default_model
     model_picker(page, "models", model)
-    page.part("examples", model, lambda: draw_examples(page, model))
+    draw_examples(page, model, page.library.title(model))
+
+
+def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | None]:
+    """Each side on show. One that holds a text, or numbers that cannot be read, is None."""
+    found: dict[Side, Prediction | None] = dict.fromkeys(scene.shown_sides)
+    for side in found:
+        if (entry := scene.entry(side)).kind == "text":
+            page.html(_notes_slot(scene, side), Markup())
+        else:
+            found[side] = predictions.typed(page, _notes_slot(scene, side), entry)
+    return found
+
+
+def _notes_slot(scene: SamplingScene, side: Side) -> str:
+    return f"{side}_notes" if scene.section == "compare" else "notes"
 
 
 def _draw_section(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:

@@ -15,7 +15,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     if prediction is None:
         page.html("working", Markup())
         return
-    drawing = prediction.drawing(scene.sampler)
+    drawing = prediction.drawing(scene.sampler, page.display)
     d = drawing.distribution
     shown = min(scene.bars, d.possible)
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.

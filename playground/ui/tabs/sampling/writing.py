@@ -1,10 +1,8 @@
 """Write whole continuations when asked, and carry on after an unrelated click."""
 
-import time
 from collections import deque
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
@@ -12,30 +10,29 @@ from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
 from playground.problems import Problem, check_whole
 from playground.runtime import work
+from playground.runtime.fingerprint import fingerprint
+from playground.runtime.lines import Line
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
+from playground.ui.framework import jobs
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.sampling.continuations import draw_groups
 from playground.ui.tabs.sampling.predictions import remark_on
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.widgets.pickers import pin_model
 
-_FRAME = 0.12
-"""Seconds between updates of the page."""
 _BYTES_PER_TOKEN = 80
+_LINE = Line(limits.WRITINGS_AT_ONCE)
 
 
-@dataclass
-class Notebook:
-    """What has been written after one prompt for one visitor. A scene holds only how to write it again."""
+class Written(NamedTuple):
+    """What has been written. A scene holds only how to write it again."""
 
-    written: dict[Strategy, Strategy] = field(default_factory=dict)
+    subject: str
+    """The fingerprint of the model, the prompt and the length."""
+    states: dict[Strategy, Strategy]
     """Each strategy as it began, and as it now stands."""
-
-    def states(self, strategies: list[Strategy]) -> list[Strategy]:
-        return [self.written.get(strategy, strategy) for strategy in strategies]
 
 
 def plan(scene: SamplingScene) -> dict[str, list[Strategy]]:
@@ -52,7 +49,10 @@ def plan(scene: SamplingScene) -> dict[str, list[Strategy]]:
 
 
 def write(page: Page, scene: SamplingScene, _: Any = None) -> SamplingScene:
-    _job(page, scene).ask()
+    """What was written under the last settings, and is asked for again, is not written twice."""
+    job = _job(page, scene)
+    paths = sum(2 * strategy.width for strategy in _strategies(scene))
+    job.ask(paths * scene.length * _BYTES_PER_TOKEN, start=job.last_state)
     return scene
 
 
@@ -62,38 +62,29 @@ def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 
 
 def draw(page: Page, scene: SamplingScene) -> None:
-    notebook, strategies, job = _notebook(page, scene), _strategies(scene), _job(page, scene)
-    is_text = scene.entry(scene.side).kind == "text"
-    if is_text:
-        scene = pin_model(page, scene)
-    if not job.is_asked:  # Settings that are changed and changed back start nothing.
-        job.drop()
-    page.html("notes", Markup())
-    start = _start(page, scene) if is_text and (job.is_asked or notebook.written) else None
-    if start:
-        remark_on(page, "notes", start)
+    if not scene.uses_model:
+        page.html("notes", Markup())
+        draw_groups(page, scene, None, plan(scene))
+        _draw_status(page, "needs_text")
+        return
+    start, job = _start(page, scene), _job(page, scene)
+    remark_on(page, "notes", start)
 
     def show() -> None:
-        states = {name: notebook.states(group) for name, group in plan(scene).items()}
-        is_left = any(state.open for state in notebook.states(strategies))
+        written = _written(job.state or job.last_state, start, scene.length)
+        states = {name: [written.get(one, one) for one in group] for name, group in plan(scene).items()}
         draw_groups(page, scene, start, states)
-        status = "needs_text" if not is_text else "busy" if job.is_asked else "unwritten" * is_left
-        page.html("written", escape(status and page.t(f"writing.{status}")))
-        page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=is_text)
-        page.flush()
+        is_left = any(state.open for group in states.values() for state in group)
+        _draw_status(page, "busy" if job.is_asked else "unwritten" if is_left else "")
 
     show()
-    if start is None or not job.is_asked:
-        return
-    shown = time.monotonic()
-    with work.urgency(work.Urgency.BULK):
-        for states in decode(start, notebook.states(strategies), scene.length):
-            notebook.written = dict(zip(strategies, states, strict=True))
-            if time.monotonic() > shown + _FRAME:
-                show()
-                shown = time.monotonic()
-    job.drop()
+    jobs.run(page, [job], show, _LINE)
     show()
+
+
+def _draw_status(page: Page, status: str) -> None:
+    page.html("written", escape(status and page.t(f"writing.{status}")))
+    page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=status != "needs_text")
 
 
 def open_in_generate(page: Page, scene: SamplingScene, place: Any) -> SamplingScene:
@@ -101,7 +92,8 @@ def open_in_generate(page: Page, scene: SamplingScene, place: Any) -> SamplingSc
     strategies, start = _strategies(scene), _start(page, scene)
     row, position = divmod(check_whole("position", place, 0), limits.CONTINUATION_TOKENS + 1)
     strategy = strategies[check_whole("position", row, 0, len(strategies) - 1)]
-    (state,) = _notebook(page, scene).states([strategy])
+    job = _job(page, scene)
+    state = _written(job.state or job.last_state, start, scene.length).get(strategy, strategy)
     if not state.best.chosen:  # The page shows more than the server remembers, as after a restart.
         with work.urgency(work.Urgency.BULK):
             (state,) = deque(decode(start, [strategy], scene.length), maxlen=1)[0]
@@ -118,7 +110,7 @@ def open_in_generate(page: Page, scene: SamplingScene, place: Any) -> SamplingSc
         "model": scene.model or start.predictor.name,
         "prompt": start.prompt.text,
         "chosen": chosen[:position],
-        "branches": [chosen] * (position < len(chosen)),
+        "branches": [chosen] if position < len(chosen) else [],
     }
     page.open("generate", fields)
     return scene
@@ -132,22 +124,18 @@ def _start(page: Page, scene: SamplingScene) -> Run:
     kind, text = scene.entry(scene.side)
     if kind != "text":
         raise Problem("needs_text", "typed numbers have no continuation")
-    return page.start(scene.model, text, scene.seed)
+    return page.library.start(scene.model, text, seed=0)
 
 
-def _subject(page: Page, scene: SamplingScene) -> Hashable:
-    entry = scene.entry(scene.side)
-    return entry.kind == "text" and page.model(scene.model).predictor.identity, entry, scene.length
+def _job(page: Page, scene: SamplingScene) -> Job[Written]:
+    return Job(page, "continuations", _write, _start(page, scene), scene.length, _strategies(scene))
 
 
-def _job(page: Page, scene: SamplingScene) -> Job:
-    return Job(page.visitor, "sampling", "write", (_subject(page, scene), *_strategies(scene)))
+def _write(so_far: Written | None, start: Run, length: int, strategies: list[Strategy]) -> Iterator[Written]:
+    written, subject = _written(so_far, start, length), fingerprint(start, length)
+    for states in decode(start, [written.get(one, one) for one in strategies], length):
+        yield Written(subject, dict(zip(strategies, states, strict=True)))
 
 
-def _notebook(page: Page, scene: SamplingScene) -> Notebook:
-    entry, paths = scene.entry(scene.side), 3 * limits.SAMPLES + 2 * limits.BEAMS + 1
-    return page.remember(
-        ("notebook", page.visitor, _subject(page, scene)),
-        Notebook,
-        lambda _: paths * scene.length * _BYTES_PER_TOKEN + 4 * len(entry.text),
-    )
+def _written(written: Written | None, start: Run, length: int) -> dict[Strategy, Strategy]:
+    return written.states if written and written.subject == fingerprint(start, length) else {}

@@ -1,7 +1,10 @@
 """The Tokenizers tab: one text through several tokenizers, why each splits it so, and what that costs."""
 
+from contextlib import suppress
 from typing import Any
 
+from playground.problems import Problem
+from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.tokenizers import compare, cost, download, lineup, vocabulary, why
@@ -10,14 +13,21 @@ from playground.ui.tabs.tokenizers.scene import TokenizersScene
 _VIEWS = {"compare": compare.draw, "why": why.draw, "cost": cost.draw, "vocabulary": vocabulary.draw}
 
 
-def _opening(page: Page) -> dict[str, Any]:
-    texts = {field: page.t(f"tokenizers.opening.{field}") for field in ("text", "word", "query")}
-    return {"tokenizers": lineup.opening(page), **texts}
+def _opening(library: Library) -> dict[str, Any]:
+    texts = {field: library.t(f"tokenizers.opening.{field}") for field in ("text", "word", "query")}
+    return {"tokenizers": lineup.opening(library), **texts}
+
+
+def _settle(page: Page, scene: TokenizersScene) -> TokenizersScene:
+    if scene.tokenizer_file:
+        scene = lineup.take_upload(page, scene)
+    if scene.page > 1:
+        with suppress(Problem):  # `draw` says what is wrong with the file.
+            return compare.turn(page, scene, 0)
+    return scene
 
 
 def _draw(page: Page, scene: TokenizersScene) -> None:
-    if scene.tokenizer_file:
-        page.scene(scene := lineup.take_upload(page, scene))
     lineup.draw(page, scene)
     _VIEWS[scene.view](page, scene)
 
@@ -26,7 +36,9 @@ TAB = Tab(
     name="tokenizers",
     scene=TokenizersScene,
     opening=_opening,
+    settle=_settle,
     draw=_draw,
+    text_field="text",
     actions={
         "add": lineup.add,
         "remove": lineup.remove,

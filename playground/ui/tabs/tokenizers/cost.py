@@ -4,6 +4,7 @@ from playground.problems import Problem
 from playground.resources.corpus import passages
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
 from playground.ui.tabs.tokenizers.lineup import as_loaded
@@ -23,28 +24,29 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     missing: dict[int, tuple[str, str | None]] = {}
     _draw_figures(page, scene, [], [])
     for place, outcome in as_loaded(page, scene.tokenizers):
-        title = page.title(scene.tokenizers[place])
+        title = page.library.title(scene.tokenizers[place])
         try:
             if isinstance(outcome, Problem):
                 raise outcome
             missing[place] = (title, None)
             if outcome:
-                series[place] = Series(place, title, _costs(page, scene, outcome))
+                series[place] = Series(place, title, _costs(scene, outcome))
                 del missing[place]
         except Problem as problem:
             missing[place] = (title, page.t.problem(problem))
         _draw_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
 
 
-def _costs(page: Page, scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
+def _costs(scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
     if scene.own_pair:
         return {_OWN: costs(tokenizer, scene.reference, scene.translation)[0]}
+    return _passage_costs(tokenizer)
+
+
+@remembered(lambda found: 20_000 * len(found))
+def _passage_costs(tokenizer: Tokenizer) -> dict[str, Cost]:
     texts = {code: passage.text for code, passage in passages().items()}
-    return page.remember(
-        ("costs", tokenizer.identity),
-        lambda: dict(zip(texts, costs(tokenizer, texts["en"], *texts.values()), strict=True)),
-        lambda kept: 20_000 * len(kept),
-    )
+    return dict(zip(texts, costs(tokenizer, texts["en"], *texts.values()), strict=True))
 
 
 def _draw_figures(

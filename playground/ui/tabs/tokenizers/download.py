@@ -28,7 +28,7 @@ def as_csv(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 
 def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     tokens = _tokens(page, scene, name)
-    about = {"tokenizer": page.title(name), "text": tokens.text, "lossless": tokens.lossless}
+    about = {"tokenizer": page.library.title(name), "text": tokens.text, "lossless": tokens.lossless}
     columns: dict[str, list[object]] = {key: [] for key in ("ids", "tokens", "bytes", "starts", "ends")}
     for *cells, _ in _rows(tokens):
         for column, cell in zip(columns.values(), cells, strict=True):
@@ -40,7 +40,7 @@ def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 def _tokens(page: Page, scene: TokenizersScene, name: Any) -> Tokens:
     if name not in scene.tokenizers:
         raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
-    tokens, _ = read(page, page.title(name), page.tokenizer(name), chosen_text(page, scene))
+    tokens, _ = read(page, page.library.title(name), page.library.tokenizer(name), chosen_text(page, scene))
     check_rows(len(tokens))
     return tokens
 
@@ -61,5 +61,5 @@ def _rows(tokens: Tokens) -> Iterator[tuple[object, ...]]:
 
 
 def _filename(page: Page, name: str, suffix: str) -> str:
-    stem = re.sub(r"\W+", "-", page.title(name)).strip("-")
+    stem = re.sub(r"\W+", "-", page.library.title(name)).strip("-")
     return f"tokens-{stem}.{suffix}"

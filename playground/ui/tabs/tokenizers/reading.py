@@ -1,10 +1,9 @@
 """A text as one tokenizer reads it, kept so that turning a page of a novel does not tokenize it again."""
 
-from markupsafe import Markup
-
 from playground.tokens.summary import Summary, summarize
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 
 _LONG = 5_000
@@ -12,18 +11,17 @@ _LONG = 5_000
 
 
 def read(page: Page, title: str, tokenizer: Tokenizer, text: str) -> tuple[Tokens, Summary]:
-    def afresh() -> tuple[Tokens, Summary]:
+    if len(text) < _LONG:
         tokens = tokenizer.tokenize(text)
         return tokens, summarize(tokenizer, tokens)
+    if known := _read_long.known(tokenizer, text):
+        return known
+    page.progress(page.t("tokenizers.working", name=title))
+    page.progress("")
+    return _read_long(tokenizer, text)
 
-    def compact() -> tuple[Tokens, Summary]:
-        page.render("progress", "tokenizers.working", title=title)
-        page.flush()
-        page.html("progress", Markup())
-        tokens, summary = afresh()
-        return tokens.compact(), summary
 
-    if len(text) < _LONG:
-        return afresh()
-    key = ("reading", tokenizer.identity, text)
-    return page.remember(key, compact, lambda kept: kept[0].nbytes)
+@remembered(lambda result: result[0].nbytes)
+def _read_long(tokenizer: Tokenizer, text: str) -> tuple[Tokens, Summary]:
+    tokens = tokenizer.tokenize(text)
+    return tokens.compact(), summarize(tokenizer, tokens)

@@ -18,7 +18,7 @@ _MACROS = {Merges: "merges", Matches: "matches", Segmentations: "segmentations"}
 
 
 def step(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
-    last = _length(explain(page.tokenizer(scene.examined), scene.word))
+    last = _length(explain(page.library.tokenizer(scene.examined), scene.word))
     return scene.but(steps=max(0, min(min(scene.steps, last) + check_whole("steps", by, -1, 1), ALL_STEPS)))
 
 
@@ -34,7 +34,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
 
 
 def _draw(page: Page, scene: TokenizersScene) -> None:
-    tokenizer = page.tokenizer(scene.examined)
+    tokenizer = page.library.tokenizer(scene.examined)
     vocabulary, explanation = tokenizer.vocabulary, explain(tokenizer, scene.word)
     tokens, last = tokenizer.tokenize(scene.word), _length(explanation)
 
@@ -55,10 +55,10 @@ def _draw(page: Page, scene: TokenizersScene) -> None:
         page.html("replay", Markup())
     is_over = bool(scene.word) and scene.steps >= last
     cards = strip.cards(page.t, groups(tokens)) if is_over else []
-    page.render("result", "why.result", title=page.title(scene.examined), cards=cards, n=len(tokens))
+    page.render("result", "why.result", title=page.library.title(scene.examined), cards=cards, n=len(tokens))
     page.flags(replayed=min(scene.steps, last) > 0, to_replay=scene.steps < last)
     page.facts(
-        why_name=page.title(scene.examined),
+        why_name=page.library.title(scene.examined),
         why_tokens=" | ".join(token.label for token in tokens),
         why_steps=f"{last:,}",
     )

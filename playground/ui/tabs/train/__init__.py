@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
-from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep, turns
+from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep
 from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
+from playground.ui.widgets.pickers import model_picker
 
 _SECTIONS = {
     "merges": merges.draw,
@@ -17,21 +19,32 @@ _SECTIONS = {
 }
 
 
-def _opening(page: Page) -> dict[str, Any]:
-    fields = {field: page.t(f"train.opening.{field}") for field in ("small_text", "corpus", "reach")}
+def _opening(library: Library) -> dict[str, Any]:
+    fields = {field: library.t(f"train.opening.{field}") for field in ("small_text", "corpus", "reach")}
     return fields | {"context": CONTEXTS[fields["corpus"]]}
+
+
+def _start(page: Page, scene: TrainScene, _: object) -> TrainScene:
+    (neural if scene.section == "neural" else sweep).ask(page, scene)
+    return scene
+
+
+def _stop(page: Page, scene: TrainScene, _: object) -> TrainScene:
+    (neural if scene.section == "neural" else sweep).job_of(page, scene).drop()
+    return scene
 
 
 TAB = Tab(
     name="train",
     scene=TrainScene,
     opening=_opening,
+    preview=lambda page, scene: model_picker(page, "models", scene.model),
     draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
-    link_note=lambda scene: "press_train" * (scene.section == "neural"),
+    link_note=lambda scene: "press_train" if scene.section == "neural" else "",
     actions={
         "merge": merges.step,
-        "start": turns.start,
-        "stop": turns.stop,
+        "start": _start,
+        "stop": _stop,
         "size": lambda page, scene, size: scene.but(vocab_size=size),
         "use_tokenizer": sweep.use,
         "use_extension": extension.use,

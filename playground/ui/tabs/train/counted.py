@@ -1,6 +1,5 @@
 """What the n-gram and neural sections share: one text, one tokenizer and one split, counted once."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,17 +8,20 @@ from playground.analysis.sparsity import Sparsity, sparsity
 from playground.models.fixed_window import TrainingData
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
+from playground.runtime.fingerprint import fingerprint
+from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.dataset import Dataset, dataset_of
+from playground.ui.tabs.train.dataset import Dataset, dataset_of, dataset_title
 from playground.ui.tabs.train.scene import CHARACTERS, TrainScene
 from playground.ui.widgets.pickers import tokenizer_picker
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    key: Hashable
+    identity: str
     counts: Counts
     held_out: Tokens
     sparsity: list[Sparsity]
@@ -41,20 +43,19 @@ class Result(NamedTuple):
 
 def counted_of(page: Page, scene: TrainScene) -> tuple[Dataset, Counted]:
     tokenizer_picker(page, "tokenizers", scene.tokenizer)
-    dataset, tokenizer = dataset_of(page, scene), page.tokenizer(scene.tokenizer)
-    key = dataset.key, scene.tokenizer
-
-    def count() -> Counted:
-        counts = Counts(TrainingData.of(dataset.training, tokenizer), HIGHEST_ORDER)
-        held_out = counts.training_data.tokenizer.tokenize(dataset.held_out)
-        return Counted(key, counts, held_out, sparsity(counts, held_out))
-
-    return dataset, turns.remember(
-        page, ("counted", key), count, lambda counted: counted.nbytes, heavy=dataset.heavy
-    )
+    dataset, tokenizer = dataset_of(page, scene), page.library.tokenizer(scene.tokenizer)
+    return dataset, turns.computed(page, dataset.line, _count, dataset, tokenizer)
 
 
-def results(page: Page, counted: Counted, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
+@remembered(lambda counted: counted.nbytes)
+def _count(dataset: Dataset, tokenizer: Tokenizer) -> Counted:
+    counts = Counts(TrainingData.of(dataset.training, tokenizer), HIGHEST_ORDER)
+    held_out = counts.training_data.tokenizer.tokenize(dataset.held_out)
+    return Counted(fingerprint(dataset, tokenizer), counts, held_out, sparsity(counts, held_out))
+
+
+@remembered(lambda found: 1024)
+def results(counted: Counted, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
     """For every order."""
 
     def result(order: int) -> Result:
@@ -62,22 +63,17 @@ def results(page: Page, counted: Counted, smoothing: Smoothing, k: float = 1.0) 
         score = Score.unread(model, counted.held_out).finish()
         return Result(order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None))
 
-    return page.remember(
-        ("n-gram results", counted.key, smoothing, smoothing == "add_k" and k),
-        lambda: [result(order) for order in range(1, HIGHEST_ORDER + 1)],
-        lambda _: 1024,
-    )
+    return [result(order) for order in range(1, HIGHEST_ORDER + 1)]
 
 
-def model_title(page: Page, scene: TrainScene, dataset: Dataset, kind: str) -> str:
-    return " · ".join(
-        [kind, dataset.title, *([page.title(scene.tokenizer)] * (scene.tokenizer != CHARACTERS))]
-    )
+def model_title(page: Page, scene: TrainScene, kind: str) -> str:
+    tokens = [] if scene.tokenizer == CHARACTERS else [page.library.title(scene.tokenizer)]
+    return " · ".join([kind, dataset_title(page, scene), *tokens])
 
 
 def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
     """`where` has been checked."""
     if where == "embeddings":
         return scene.edited({"section": where, "model": name, "word": ""})
-    page.open(str(where), {"model": name} | ({"prompt": scene.context} if where == "generate" else {}))
+    page.hand_over(str(where), {"model": name}, text=scene.context if where == "generate" else None)
     return scene

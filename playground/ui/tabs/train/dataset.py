@@ -1,15 +1,19 @@
 """The text that the sections learn from, and how they hand over what they have made."""
 
 import textwrap
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
 from playground.problems import Problem
 from playground.resources.corpus import corpus
 from playground.resources.holdout import hold_out
+from playground.runtime.lines import Line
 from playground.tokens.groups import Group, groups
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.ui.framework.charts import Action
+from playground.ui.framework.jobs import in_turn
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import Kind
@@ -23,14 +27,16 @@ _SAMPLE_CHARACTERS = {"ja": 30, "en": 70}
 
 @dataclass(frozen=True)
 class Dataset:
-    key: Hashable
-    title: str
     training: str
     held_out: str
 
     @property
     def heavy(self) -> bool:
         return len(self.training) > limits.LIGHT_TRAINING_CHARACTERS
+
+    @property
+    def line(self) -> Line:
+        return turns.HEAVY if self.heavy else turns.LIGHT
 
     @property
     def sample(self) -> str:
@@ -42,15 +48,11 @@ class Dataset:
 
 def dataset_of(page: Page, scene: TrainScene) -> Dataset:
     """It also says on the page how the text is split."""
-    key: Hashable
     text = uploaded_text(page, scene)
     if text is None:
-        language = "ja" if scene.section == "extend" else scene.corpus
-        text, key, title = corpus(language), (language, False), page.t(f"train.corpus.{language}")
-    else:
-        key, title = (scene.file, scene.strip_aozora), page.title(scene.file)
+        text = corpus(_language(scene))
     page.render("split", "train.split", dataset=None, built_in=False)  # In case the text is refused.
-    dataset = Dataset(key, title, *hold_out(text))
+    dataset = _split(text)
     page.render("split", "train.split", dataset=dataset, built_in=not scene.file)
     page.facts(
         training_characters=f"{len(dataset.training):,}", held_out_characters=f"{len(dataset.held_out):,}"
@@ -58,28 +60,37 @@ def dataset_of(page: Page, scene: TrainScene) -> Dataset:
     return dataset
 
 
+def dataset_title(page: Page, scene: TrainScene) -> str:
+    return page.library.title(scene.file) if scene.file else page.t(f"train.corpus.{_language(scene)}")
+
+
+def _language(scene: TrainScene) -> str:
+    return "ja" if scene.section == "extend" else scene.corpus
+
+
+@remembered(lambda dataset: 5 * len(dataset.training))
+def _split(text: str) -> Dataset:
+    return Dataset(*hold_out(text))
+
+
 def sample_groups(tokenizer: Tokenizer, dataset: Dataset) -> list[Group]:
     return list(groups(tokenizer.tokenize(dataset.sample)))
 
 
-def keep_once(
-    page: Page, kind: Kind, title: str, key: Hashable, make: Callable[[], tuple[object, int]]
-) -> str:
-    """Make a belonging of `make()`, a value and its size, unless the visitor still has the one for `key`."""
-    names: list[str] = page.remember(("kept", page.visitor, key), list, lambda _: 256)
-    if not any(item.name in names for item in page.owned(kind)):
-        names[:] = [page.keep(kind, title, *make())]
-    return names[0]
+def keep_once(page: Page, kind: Kind, title: str, key: str, make: Callable[[], tuple[object, int]]) -> str:
+    """Store `make()`, a value and its size, unless the visitor still has the one for `key`."""
+    kept = next((item.name for item in page.library.owned(kind) if item.identity == key), None)
+    return kept or page.library.keep(kind, title, *make(), identity=key)
 
 
 def hand_over_tokenizer(
-    page: Page, dataset: Dataset, where: object, title: str, key: Hashable, make: Callable[[], FileTokenizer]
+    page: Page, dataset: Dataset, where: object, title: str, key: str, make: Callable[[], FileTokenizer]
 ) -> None:
     """Only figures are remembered of a tokenizer, so it is trained again, to the same result."""
 
     def trained() -> tuple[FileTokenizer, int]:
-        with turns.turn(page, heavy=dataset.heavy):
-            turns.show_progress(page, page.t("train.working"))
+        with in_turn(page, dataset.line, key):
+            page.progress(page.t("train.working"))
             tokenizer = make()
         return tokenizer, tokenizer.nbytes
 
@@ -88,8 +99,7 @@ def hand_over_tokenizer(
         page.download("tokenizer.json", cast(str, trained()[0].source).encode())
     else:
         name = keep_once(page, "tokenizer", title, key, trained)
-        beside = GPT2 if GPT2 in page.host.tokenizers(trusted=page.trusted) else "built-in/bytes"
-        page.open("tokenizers", {"tokenizers": [name, beside], "text": dataset.sample})
+        page.hand_over("tokenizers", {"view": "compare"}, Action("add", name))
 
 
 def check_destination(where: object, *allowed: str) -> None:

@@ -1,7 +1,6 @@
 """Give GPT-2 new tokens, and see how much shorter the held-out text gets."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from playground.resources.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
@@ -9,9 +8,17 @@ from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.ui.framework.formats import percent
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.dataset import GPT2, Dataset, dataset_of, hand_over_tokenizer, sample_groups
+from playground.ui.tabs.train.dataset import (
+    GPT2,
+    Dataset,
+    dataset_of,
+    dataset_title,
+    hand_over_tokenizer,
+    sample_groups,
+)
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
@@ -48,10 +55,9 @@ class Outcome(NamedTuple):
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     dataset = dataset_of(page, scene)
-    title = f"GPT-2 + {_outcome(page, scene, dataset).added:,} · {dataset.title}"
-    hand_over_tokenizer(
-        page, dataset, where, title, _key(scene, dataset), lambda: _extend(page, scene, dataset)
-    )
+    title = f"GPT-2 + {_outcome(page, scene, dataset).added:,} · {dataset_title(page, scene)}"
+    inputs = page.library.tokenizer(GPT2), dataset, scene.new_tokens
+    hand_over_tokenizer(page, dataset, where, title, _measure.key(*inputs), lambda: _extend(*inputs))
     return scene
 
 
@@ -71,21 +77,20 @@ def draw(page: Page, scene: TrainScene) -> None:
     )
 
 
-def _key(scene: TrainScene, dataset: Dataset) -> Hashable:
-    return "extended tokenizer", dataset.key, scene.new_tokens
-
-
 def _outcome(page: Page, scene: TrainScene, dataset: Dataset) -> Outcome:
-    def measure() -> Outcome:
-        extended = _extend(page, scene, dataset)
-        new = range(base.vocab_size, extended.vocab_size)
-        first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
-        labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
-        return Outcome(Measures.of(base, dataset), Measures.of(extended, dataset), *labels)
-
-    base = page.tokenizer(GPT2)
-    return turns.remember(page, _key(scene, dataset), measure, lambda _: 131_072, heavy=dataset.heavy)
+    return turns.computed(
+        page, dataset.line, _measure, page.library.tokenizer(GPT2), dataset, scene.new_tokens
+    )
 
 
-def _extend(page: Page, scene: TrainScene, dataset: Dataset) -> FileTokenizer:
-    return extend_tokenizer(page.tokenizer(GPT2), dataset.training, scene.new_tokens)
+@remembered(lambda outcome: 131_072)
+def _measure(base: Tokenizer, dataset: Dataset, new_tokens: int) -> Outcome:
+    extended = _extend(base, dataset, new_tokens)
+    new = range(base.vocab_size, extended.vocab_size)
+    first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
+    labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
+    return Outcome(Measures.of(base, dataset), Measures.of(extended, dataset), *labels)
+
+
+def _extend(base: Tokenizer, dataset: Dataset, new_tokens: int) -> FileTokenizer:
+    return extend_tokenizer(base, dataset.training, new_tokens)

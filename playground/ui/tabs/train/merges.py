@@ -4,7 +4,8 @@ from markupsafe import Markup
 
 from playground.problems import check_whole
 from playground.tokens.labels import Label, Span, label_text, plain
-from playground.tokens.merges import Merging, Piece, runs
+from playground.tokens.merges import Criterion, Merging, Piece, runs
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.train.scene import TrainScene
@@ -21,24 +22,27 @@ def step(page: Page, scene: TrainScene, by: object) -> TrainScene:
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    page.part("merges", (scene.small_text, scene.criterion, scene.merges), lambda: _draw(page, scene))
+    _draw(page, scene.small_text, scene.criterion, scene.merges)
 
 
-def _draw(page: Page, scene: TrainScene) -> None:
-    state = _state(scene, scene.merges)
+@part
+def _draw(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
+    state = _merged(text, criterion, merges)
     by_count, by_score = state.ranked("bpe"), state.ranked("wordpiece")
-    own, other = (by_count, by_score) if scene.criterion == "bpe" else (by_score, by_count)
+    own, other = (by_count, by_score) if criterion == "bpe" else (by_score, by_count)
     following = own[0] if own else None
     words = [(list(runs(word, following)), times) for word, times in state.words.items()]
-    page.render("words", "building.words", words=words, state=state, label=_html)
+    canvas.render("words", "building.words", words=words, state=state, label=_html)
 
     shown = list(dict.fromkeys([*own[: _PAIRS_SHOWN - 1], *other[:1], *own[:_PAIRS_SHOWN]]))[:_PAIRS_SHOWN]
     picks = {"bpe": by_count[0], "wordpiece": by_score[0]} if own else {}
-    why = _why(page, state) if own else page.t("train.merges.done" if state.words else "train.merges.empty")
-    page.render("pairs", "building.pairs", pairs=shown, picks=picks, state=state, label=_html, why=why)
-    page.render("merged", "building.merged", state=state)
-    page.flags(can_merge=bool(own) and len(state.merges) < limits.MERGES, merged=bool(state.merges))
-    page.facts(
+    why = (
+        _why(canvas, state) if own else canvas.t("train.merges.done" if state.words else "train.merges.empty")
+    )
+    canvas.render("pairs", "building.pairs", pairs=shown, picks=picks, state=state, label=_html, why=why)
+    canvas.render("merged", "building.merged", state=state)
+    canvas.flags(can_merge=bool(own) and len(state.merges) < limits.MERGES, merged=bool(state.merges))
+    canvas.facts(
         merges=str(len(state.merges)),
         small_vocabulary=str(state.vocab_size),
         small_tokens=str(state.token_count),
@@ -47,21 +51,25 @@ def _draw(page: Page, scene: TrainScene) -> None:
     )
 
 
-def _why(page: Page, state: Merging) -> str:
+def _why(canvas: Canvas, state: Merging) -> str:
     frequent, loyal = state.ranked("bpe")[0], state.ranked("wordpiece")[0]
     first, second = (
         {"a": _text(p.left), "b": _text(p.right), "n": p.together, "na": p.left_count, "nb": p.right_count}
         for p in (frequent, loyal)
     )
     if frequent == loyal:
-        return page.t("train.merges.agree", **first)
+        return canvas.t("train.merges.agree", **first)
     tied = frequent.score == loyal.score or frequent.together == loyal.together
-    parts = [page.t("train.merges.bpe_takes", **first), page.t("train.merges.wordpiece_takes", **second)]
-    return page.t.sentences([*parts, page.t("train.merges.tie" if tied else "train.merges.differ")])
+    parts = [canvas.t("train.merges.bpe_takes", **first), canvas.t("train.merges.wordpiece_takes", **second)]
+    return canvas.t.sentences([*parts, canvas.t("train.merges.tie" if tied else "train.merges.differ")])
 
 
 def _state(scene: TrainScene, merges: int) -> Merging:
-    state = Merging.start(scene.small_text, scene.criterion)
+    return _merged(scene.small_text, scene.criterion, merges)
+
+
+def _merged(text: str, criterion: Criterion, merges: int) -> Merging:
+    state = Merging.start(text, criterion)
     for _ in range(merges):
         state = state.step()
     return state

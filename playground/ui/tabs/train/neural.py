@@ -1,99 +1,85 @@
 """The small neural model, trained live, against the n-grams of the same text, tokens and split."""
 
-import time
-from collections.abc import Hashable
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from playground.api import Model
-from playground.ui.framework import charts
+from playground.ui.framework import charts, jobs
 from playground.ui.framework.charts import Chart, Json, Table
 from playground.ui.framework.formats import power_of_two
+from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
 from playground.ui.tabs.train.curves import line, ring
-from playground.ui.tabs.train.dataset import Dataset, check_destination, keep_once
+from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 
 if TYPE_CHECKING:
     from playground.models.neural.training import Training
 
-_REDRAW_SECONDS = 0.25
 _BYTES_PER_PARAMETER = 20
 """A weight, its gradient, Adam's two averages and the best copy."""
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     check_destination(where, "generate", "sampling", "perplexity", "embeddings")
-    dataset, _ = counted_of(page, scene)
-    training: Training | None = page.recall(_key(page.visitor, scene))
-    if training is None or not training.points:
+    job = job_of(page, scene)
+    if job.state is None or not job.state.points:
         return scene
-    return open_model(page, scene, where, _keep(page, scene, dataset, training))
+    return open_model(page, scene, where, _keep(page, scene, job.key, job.state))
+
+
+def job_of(page: Page, scene: TrainScene) -> "Job[Training]":
+    _, counted = counted_of(page, scene)
+    return Job(page, "neural", _train, counted, scene.reach, scene.width, scene.dropout, scene.seed)
+
+
+def ask(page: Page, scene: TrainScene) -> None:
+    from playground.models.neural.model import EMBEDDING_SIZE  # It imports torch.
+
+    _, counted = counted_of(page, scene)
+    parameters = EMBEDDING_SIZE * (counted.sparsity[0].seen + (scene.reach + 1) * scene.width)
+    job_of(page, scene).ask(_BYTES_PER_PARAMETER * parameters + counted.nbytes)
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    dataset, counted = counted_of(page, scene)
-    levels = results(page, counted, "kneser_ney")
-    training: Training | None = page.recall(_key(page.visitor, scene))
-    running = turns.job(page, scene).is_asked and not (training and training.done)
-    _show(page, training, levels, running=running)
-    if running:
-        page.flush()
-        with turns.turn(page) as waited:
-            turns.show_progress(page, page.t("train.neural.preparing"))
-            training = _take_up(page, scene, counted, waited=waited)
-            shown, drawn = 0.0, -1
-            while not training.done:
-                training.advance()
-                if time.monotonic() > shown + _REDRAW_SECONDS:
-                    shown = time.monotonic()
-                    if drawn != len(training.points):
-                        drawn = len(training.points)
-                        _show(page, training, levels, running=True)
-                    steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
-                    turns.show_progress(page, steps, training.step / training.steps)
-        _remember(page, _key(None, scene), training)
-        _keep(page, scene, dataset, training)
-        _show(page, training, levels, running=False)
-    turns.stop(page, scene)
+    job, levels = job_of(page, scene), results(counted_of(page, scene)[1], "kneser_ney")
+    was_asked = job.is_asked
+
+    def show() -> None:
+        training = job.state
+        _show(page, training, levels, running=job.is_asked)
+        if job.is_asked and training:
+            steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
+            page.progress(steps, training.step / training.steps)
+        elif job.is_asked:
+            page.progress(page.t("train.neural.preparing"))
+
+    show()
+    jobs.run(page, [job], show, turns.HEAVY)
+    if was_asked and job.state:
+        show()
+        _keep(page, scene, job.key, job.state)
 
 
-def _key(visitor: str | None, scene: TrainScene) -> Hashable:
-    """A training belongs to its visitor until it is done, and is then also filed under no one."""
-    return "neural training", visitor, turns.settings(scene.but(section="neural"))
-
-
-def _remember(page: Page, key: Hashable, training: "Training") -> "Training":
-    size = training.best.parameters * _BYTES_PER_PARAMETER + training.best.nbytes
-    return page.remember(key, lambda: training, lambda _: size)
-
-
-def _take_up(page: Page, scene: TrainScene, counted: Counted, *, waited: bool) -> "Training":
-    """A class mostly asks for the same training. Whoever had to wait gets the one that was just finished."""
+def _train(
+    training: "Training | None", counted: Counted, window: int, width: int, dropout: float, seed: int
+) -> "Iterator[Training]":
     from playground.models.neural.training import Training  # It imports torch.
 
-    own, finished = page.recall(_key(page.visitor, scene)), waited and page.recall(_key(None, scene))
-    training = (
-        own
-        or finished
-        or Training(
-            counted.counts.training_data,
-            counted.held_out,
-            window=scene.reach,
-            width=scene.width,
-            dropout=scene.dropout,
-            seed=scene.seed,
-        )
+    training = training or Training(
+        counted.counts.training_data, counted.held_out, window=window, width=width, dropout=dropout, seed=seed
     )
-    return _remember(page, _key(page.visitor, scene), training)
+    while not training.done:
+        training.advance()
+        yield training
 
 
-def _keep(page: Page, scene: TrainScene, dataset: Dataset, training: "Training") -> str:
-    best, step = training.best, training.lowest.step
-    kind = page.t("train.neural.title", perplexity=power_of_two(training.lowest.held_out))
-    title = model_title(page, scene, dataset, kind)
-    return keep_once(page, "model", title, (_key(None, scene), step), lambda: (Model(best), best.nbytes))
+def _keep(page: Page, scene: TrainScene, key: str, training: "Training") -> str:
+    best, lowest = training.best, training.lowest
+    title = model_title(page, scene, page.t("train.neural.title", perplexity=power_of_two(lowest.held_out)))
+    return keep_once(page, "model", title, f"{key} {lowest.step}", lambda: (Model(best), best.nbytes))
 
 
 def _show(page: Page, training: "Training | None", levels: list[Result], *, running: bool) -> None:

@@ -7,12 +7,14 @@ from markupsafe import Markup
 
 from playground.api import Model
 from playground.generation.run import Run
-from playground.models.ngram.model import Ngram
+from playground.models.ngram.model import Ngram, Smoothing
+from playground.runtime.fingerprint import fingerprint
 from playground.tokens.groups import groups
 from playground.tokens.labels import label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
+from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
@@ -32,12 +34,12 @@ def choose(page: Page, scene: TrainScene, token_id: object) -> TrainScene:
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     check_destination(where, "generate", "sampling", "perplexity")
-    dataset, counted = counted_of(page, scene)
+    _, counted = counted_of(page, scene)
     model = _model(scene, counted)
     k = scene.smoothing == "add_k" and scene.add_k
     smoothing = f"add-{k:g}" if k else page.t(f"train.smoothing.{scene.smoothing}")
-    model.name = model_title(page, scene, dataset, f"{scene.order}-gram {smoothing}")
-    key = counted.key, scene.order, scene.smoothing, k
+    model.name = model_title(page, scene, f"{scene.order}-gram {smoothing}")
+    key = fingerprint(counted, scene.order, scene.smoothing, k)
     return open_model(
         page, scene, where, keep_once(page, "model", model.name, key, lambda: (Model(model), model.nbytes))
     )
@@ -50,8 +52,7 @@ def draw(page: Page, scene: TrainScene) -> None:
     _draw_context(page, run)
     _draw_counts(page, model, run)
     page.flush()
-    settings = counted.key, scene.order, scene.smoothing, scene.add_k
-    page.part("orders", settings, lambda: _draw_held_out(page, scene, counted))
+    _draw_held_out(page, counted, scene.order, scene.smoothing, scene.add_k)
 
 
 def _model(scene: TrainScene, counted: Counted) -> Ngram:
@@ -113,21 +114,24 @@ def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Markup:
     )
 
 
-def _draw_held_out(page: Page, scene: TrainScene, counted: Counted) -> None:
-    found, tokens = results(page, counted, scene.smoothing, scene.add_k), counted.held_out
-    result, sparse = found[scene.order - 1], counted.sparsity[scene.order - 1]
+@part
+def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoothing, k: float) -> None:
+    found, tokens = results(counted, smoothing, k), counted.held_out
+    result, sparse = found[order - 1], counted.sparsity[order - 1]
     blamed = None
     if result.first_impossible is not None:
         token = tokens[result.first_impossible]
         before = tokens.text[max(0, token.start - _BEFORE_THE_BLAMED) : token.start]
         parts = label_text(before), label_text(tokens.text[token.start : token.end][:40]), token.spans
         blamed = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
-    page.render("held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, counted=counted)
-    page.render(
-        "orders", "counting.orders", rows=list(zip(counted.sparsity, found, strict=True)), order=scene.order
+    canvas.render(
+        "held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, counted=counted
     )
-    page.chart("unseen", _unseen_chart(page, counted, scene.order))
-    page.facts(
+    canvas.render(
+        "orders", "counting.orders", rows=list(zip(counted.sparsity, found, strict=True)), order=order
+    )
+    canvas.chart("unseen", _unseen_chart(canvas, counted, order))
+    canvas.facts(
         perplexity=power_of_two(result.bits),
         best_order=_best_order(found),
         seen=f"{sparse.seen:,}",
@@ -141,8 +145,8 @@ def _best_order(found: list[Result]) -> str:
     return "–" if best.impossible else str(best.order)
 
 
-def _unseen_chart(page: Page, counted: Counted, order: int) -> Chart:
-    t, display, palette = page.t, page.display, page.display.palette
+def _unseen_chart(canvas: Canvas, counted: Counted, order: int) -> Chart:
+    t, display, palette = canvas.t, canvas.display, canvas.display.palette
     orders, shares = [s.order for s in counted.sparsity], [s.unseen_share for s in counted.sparsity]
     actions = [Action("order", n) for n in orders]
     bars = {

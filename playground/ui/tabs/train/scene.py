@@ -48,6 +48,10 @@ class TrainScene(FileScene, ModelScene):
     token_id: int | None = Field(None, ge=0, le=2**31)
     """A token that was clicked, in place of the word's own."""
 
+    @property
+    def uses_model(self) -> bool:
+        return self.section == "embeddings"
+
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows: dict[str, Any] = {}
         if "small_text" in changed:

@@ -1,19 +1,27 @@
 """Train one kind of tokenizer at several sizes, and chart how long the held-out text comes out."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from playground.runtime import work
 from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer
-from playground.tokens.training import train_tokenizer
-from playground.ui.framework import charts
+from playground.tokens.training import Algorithm, train_tokenizer
+from playground.ui.framework import charts, jobs
 from playground.ui.framework.charts import Action, Chart, Table
+from playground.ui.framework.jobs import Job
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.curves import line, ring
-from playground.ui.tabs.train.dataset import Dataset, dataset_of, hand_over_tokenizer, sample_groups
+from playground.ui.tabs.train.dataset import (
+    Dataset,
+    dataset_of,
+    dataset_title,
+    hand_over_tokenizer,
+    sample_groups,
+)
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
@@ -39,62 +47,71 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     def make() -> FileTokenizer:
         return train_tokenizer(dataset.training, scene.algorithm, scene.vocab_size)
 
-    if trial := _known(page, dataset, scene, scene.vocab_size):
-        title = f"{page.t(f'algorithm.{scene.algorithm}')} {trial.vocab_size:,} · {dataset.title}"
-        hand_over_tokenizer(page, dataset, where, title, _key(dataset, scene, scene.vocab_size), make)
+    inputs = dataset, scene.algorithm, scene.vocab_size
+    if trial := _trial.known(*inputs):
+        title = (
+            f"{page.t(f'algorithm.{scene.algorithm}')} {trial.vocab_size:,} · {dataset_title(page, scene)}"
+        )
+        hand_over_tokenizer(page, dataset, where, title, _trial.key(*inputs), make)
     return scene
 
 
+def job_of(page: Page, scene: TrainScene) -> Job[float]:
+    return Job(
+        page, "tokenizer sizes", _train_all, dataset_of(page, scene), scene.algorithm, scene.vocab_size
+    )
+
+
+def ask(page: Page, scene: TrainScene) -> None:
+    job_of(page, scene).ask(nbytes=0)  # The trials themselves are remembered.
+
+
 def draw(page: Page, scene: TrainScene) -> None:
-    dataset = dataset_of(page, scene)
-    missing = next(_missing(page, dataset, scene), None) is not None
-    running = missing and (not dataset.heavy or turns.job(page, scene).is_asked)
-    page.flags(can_start=missing and not running, running=running and dataset.heavy)
+    dataset, job = dataset_of(page, scene), job_of(page, scene)
+
+    def is_missing() -> bool:
+        sizes = _sizes(dataset, scene.algorithm, scene.vocab_size)
+        return any(not _trial.known(dataset, scene.algorithm, size) for size in sizes)
+
+    def show() -> None:
+        page.flags(can_start=is_missing() and not job.is_asked, running=job.is_asked and dataset.heavy)
+        _show(page, dataset, scene, waiting=not job.is_asked)
+        if job.is_asked:
+            page.progress(page.t("train.tokenizer.progress"), job.state or 0)
+
+    if is_missing() and not dataset.heavy:
+        ask(page, scene)
     page.render("sweep-buttons", "train.start_and_stop", shown=dataset.heavy, resumes=False)
-    _show(page, dataset, scene, waiting=not running)
-    if running:
-        page.flush()
+    show()
+    if job.is_asked:
         work.checkpoint(turns.QUIET)
-        with turns.turn(page, heavy=dataset.heavy):
-            for size, share in _missing(page, dataset, scene):
-                turns.show_progress(page, page.t("train.tokenizer.progress"), share)
-                _train(page, dataset, scene, size)
-                _show(page, dataset, scene, waiting=False)
-        page.flags(running=False)
-    turns.stop(page, scene)
+    jobs.run(page, [job], show, dataset.line)
+    show()
 
 
-def _missing(page: Page, dataset: Dataset, scene: TrainScene) -> Iterator[tuple[int, float]]:
-    """Each size still to be trained, and how far along that is."""
-    for index, size in enumerate(_sizes(page, dataset, scene)):
-        if not _known(page, dataset, scene, size):
-            yield size, index / (len(_BEYOND_THE_ALPHABET) + 2)
+def _train_all(_: float | None, dataset: Dataset, algorithm: Algorithm, chosen: int) -> Iterator[float]:
+    """Yields how far along it is."""
+    for done, size in enumerate(_sizes(dataset, algorithm, chosen), 1):
+        _trial(dataset, algorithm, size)
+        yield done / (len(_BEYOND_THE_ALPHABET) + 2)
 
 
-def _sizes(page: Page, dataset: Dataset, scene: TrainScene) -> Iterator[int]:
+def _sizes(dataset: Dataset, algorithm: Algorithm, chosen: int) -> Iterator[int]:
     """The chosen size, the alphabet alone, and then more until the text has no more pieces to give."""
-    yield from (scene.vocab_size, 1)
-    smallest = _known(page, dataset, scene, 1)
+    yield from (chosen, 1)
+    smallest = _trial.known(dataset, algorithm, 1)
     for size in [smallest.vocab_size + more for more in _BEYOND_THE_ALPHABET] if smallest else ():
         yield size
-        if (trial := _known(page, dataset, scene, size)) and trial.vocab_size < size:
+        if (trial := _trial.known(dataset, algorithm, size)) and trial.vocab_size < size:
             return
 
 
-def _key(dataset: Dataset, scene: TrainScene, size: int) -> Hashable:
-    return "trained tokenizer", dataset.key, scene.algorithm, size
-
-
-def _known(page: Page, dataset: Dataset, scene: TrainScene, size: int) -> Trial | None:
-    trial: Trial | None = page.recall(_key(dataset, scene, size))
-    return trial
-
-
-def _train(page: Page, dataset: Dataset, scene: TrainScene, size: int) -> None:
-    tokenizer = train_tokenizer(dataset.training, scene.algorithm, size)
+@remembered(lambda trial: 65_536)
+def _trial(dataset: Dataset, algorithm: Algorithm, size: int) -> Trial:
+    tokenizer = train_tokenizer(dataset.training, algorithm, size)
     vocabulary, held_out = tokenizer.vocabulary, tokenizer.tokenize(dataset.held_out)
     by_length = sorted(range(len(vocabulary)), key=lambda i: -len(vocabulary.data[i].strip()))
-    trial = Trial(
+    return Trial(
         tokenizer.vocab_size,
         len(tokenizer.encode(dataset.training)[0]) / len(dataset.training),
         len(held_out) / len(dataset.held_out),
@@ -102,11 +119,11 @@ def _train(page: Page, dataset: Dataset, scene: TrainScene, size: int) -> None:
         sample_groups(tokenizer, dataset),
         [vocabulary.label(token_id) for token_id in by_length[:_PIECES_SHOWN]],
     )
-    page.remember(_key(dataset, scene, size), lambda: trial, lambda _: 65_536)
 
 
 def _show(page: Page, dataset: Dataset, scene: TrainScene, *, waiting: bool) -> None:
-    chosen, *others = (_known(page, dataset, scene, size) for size in _sizes(page, dataset, scene))
+    sizes = _sizes(dataset, scene.algorithm, scene.vocab_size)
+    chosen, *others = (_trial.known(dataset, scene.algorithm, size) for size in sizes)
     curve = sorted({trial.vocab_size: trial for trial in (*others, chosen) if trial}.values())
     page.flags(has_tokenizer=chosen is not None)
     page.chart("sweep", _chart(page, curve, chosen) if curve else None)

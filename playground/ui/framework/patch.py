@@ -1,0 +1,134 @@
+"""What the browser asks, and the patches that answer it. `types.js` has the same shapes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
+
+from pydantic import BaseModel
+
+from playground.ui.framework.charts import Action, Display, Json
+
+Section = Literal["html", "chunks", "charts", "facts", "flags"]
+
+
+class Carried(BaseModel):
+    """What the visitor last chose on another tab."""
+
+    text: str | None = None
+    model: str | None = None
+
+
+class Asked(BaseModel):
+    scene: dict[str, Any] | None = None
+    """None opens the tab."""
+    edits: dict[str, Any] = {}
+    action: Action | None = None
+    carried: Carried = Carried()
+    display: Display = Display()
+    shown: dict[str, list[str]] = {}
+    """The parts that the browser shows, each with what it drew."""
+
+
+class Complaint(TypedDict):
+    text: str
+    field: NotRequired[str]
+
+
+class Opening(TypedDict):
+    tab: str
+    fields: Mapping[str, Any]
+    adds: NotRequired[bool]
+    """The tab keeps its scene, and gets the fields as edits, the text as carried, and then the action."""
+    action: NotRequired[Action | None]
+    text: NotRequired[str | None]
+
+
+class Download(TypedDict):
+    filename: str
+    base64: str
+
+
+class Ahead(TypedDict):
+    action: str
+    patch: "Patch"
+
+
+class Patch(TypedDict, total=False):
+    scene: Json
+    """The scene that the browser is to hold from now on."""
+    html: dict[str, str | Sequence[str]]
+    chunks: dict[str, int]
+    """How many chunks each long strip has. Chunk 3 of `prompt` is the slot `prompt/3`."""
+    charts: dict[str, Json | None]
+    facts: dict[str, str]
+    flags: dict[str, bool]
+    shown: dict[str, list[str] | None]
+    """Parts that are now on show, and with None those that no longer are."""
+    kept: list[str]
+    """Parts that were right already. What a request neither draws nor keeps is dimmed as outdated."""
+    problem: Complaint
+    open: Opening
+    download: Download
+    ahead: Ahead
+
+
+class Screen:
+    """The parts that the browser shows, and the patch that will bring it up to date.
+
+    A part stays on show until anything that it drew is drawn over, by whatever code.
+    """
+
+    def __init__(self, shown: Mapping[str, Iterable[str]]) -> None:
+        self.patch: Patch = {}
+        self.shown = {part: frozenset(outputs) for part, outputs in shown.items()}
+        self._drawing: list[set[str]] = []
+        """The outputs so far of each part that is being drawn, the outermost first."""
+
+    def put(self, section: Section, values: Mapping[str, Any]) -> None:
+        self.patch.setdefault(section, {}).update(values)
+        outputs = {f"{section}:{name}" for name in values}
+        self._forget(part for part, drawn in self.shown.items() if not outputs.isdisjoint(drawn))
+        self._record(outputs)
+
+    def truncate(self, slot: str, count: int) -> None:
+        """Give a long strip `count` chunks."""
+        self.put("chunks", {slot: count})
+        prefix = f"html:{slot}/"
+        kept = {f"{prefix}{n}" for n in range(count)}
+        for name in [name for name in self.patch.get("html", ()) if f"html:{name}".startswith(prefix)]:
+            if f"html:{name}" not in kept:
+                del self.patch["html"][name]
+        self._forget(
+            part for part, drawn in self.shown.items() if any(o.startswith(prefix) for o in drawn - kept)
+        )
+
+    def part(self, name: str, inputs: str, draw: Callable[[], None]) -> None:
+        """Call `draw`, unless the part `name` is on show for the same fingerprint of its `inputs`."""
+        part = f"{name}@{inputs}"
+        if part in self.shown:
+            self.patch.setdefault("kept", []).append(part)
+            self._record(self.shown[part])
+            return
+        self._drawing.append(outputs := set[str]())
+        try:
+            draw()
+        finally:
+            self._drawing.pop()
+        self._forget(
+            old for old, drawn in self.shown.items() if old.startswith(f"{name}@") and drawn == outputs
+        )
+        if outputs:
+            self.shown[part] = frozenset(outputs)
+            self.patch.setdefault("shown", {})[part] = sorted(outputs)
+
+    def take(self) -> Patch:
+        patch, self.patch = self.patch, {}
+        return patch
+
+    def _record(self, outputs: Iterable[str]) -> None:
+        for drawing in self._drawing:
+            drawing.update(outputs)
+
+    def _forget(self, parts: Iterable[str]) -> None:
+        for part in list(parts):
+            del self.shown[part]
+            self.patch.setdefault("shown", {})[part] = None
