@@ -243,3 +243,12 @@ def test_a_hand_over_adds_to_the_other_tab(host):
     scorer.follow(trainer.edit(section="ngram").act("use_ngram", "perplexity"))
     assert (scorer.scene["text"], scorer.scene["compare"]) == ("mine", "texts")
     assert "3-gram" in scorer.facts["model"]
+
+
+def test_the_page_names_a_files_encoding_and_the_visitor_can_change_it(visit):
+    text = "吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。"
+    visitor = visit("tokenizers", tokenizers=["built-in/bytes"]).upload("file", text.encode("euc_jp"))
+    assert "EUC-JP (detected)" in visitor.text("source")
+    assert visitor.facts["characters"] == str(len(text))
+    assert "is not UTF-8 on line 1" in visitor.edit(encoding="utf-8").problem
+    assert visitor.upload("file", text.encode("cp932")).facts["characters"] == str(len(text))

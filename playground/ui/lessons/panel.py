@@ -48,7 +48,7 @@ def take_upload(page: Page, scene: LessonScene) -> LessonScene:
     if not scene.file:
         return scene
     try:
-        source = decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS)
+        source = decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS).text
         return turn(page, LessonScene.checked({"source": source}), 0)
     except Problem as problem:
         page.problem(problem)

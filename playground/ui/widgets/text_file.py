@@ -7,7 +7,7 @@ from pydantic import Field
 
 from playground.problems import Problem, check_whole
 from playground.resources import aozora
-from playground.resources.files import decode_text
+from playground.resources.files import ENCODINGS, Decoded, decode_text
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
@@ -18,12 +18,17 @@ from playground.ui.host.store import Item
 
 class FileScene(Scene):
     file: Name = ""
+    encoding: Name = ""
+    """Of the file. Empty is the library's guess."""
     strip_aozora: bool = False
     """Leave out ruby, notes, header and footer, if the file has them."""
 
     @property
     def has_work(self) -> bool:
         return bool(self.file)
+
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        return {"encoding": ""} if "file" in changed else {}
 
 
 class ReadingScene(FileScene):
@@ -33,10 +38,10 @@ class ReadingScene(FileScene):
     page: int = Field(1, ge=1, le=limits.TEXT_CHARACTERS)
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
-        follows: dict[str, Any] = {}
+        follows = super().follows(changed)
         if "text" in changed:
             follows["file"] = ""
-        if changed.keys() & {"file", "strip_aozora"}:
+        if changed.keys() & {"file", "encoding", "strip_aozora"}:
             follows["page"] = 1
         return follows
 
@@ -51,37 +56,45 @@ def chosen_text(page: Page, scene: ReadingScene) -> str:
 
 def uploaded_text(page: Page, scene: FileScene) -> str | None:
     """The text of the scene's file, if it has one. The slot `source` shows which file that is."""
-    title, size, is_aozora = scene.file and page.library.title(scene.file), 0, False
+    title, size, guess, is_aozora = scene.file and page.library.title(scene.file), 0, "", False
     try:
         if not scene.file:
             return None
-        whole, stripped = _read(page.library.own(scene.file, "file"), title)
+        (whole, used), stripped = _read(page.library.own(scene.file, "file"), title, scene.encoding)
         text = stripped if scene.strip_aozora and stripped is not None else whole
-        size, is_aozora = len(text), stripped is not None
+        size, guess, is_aozora = len(text), "" if scene.encoding else used, stripped is not None
         if size > limits.TEXT_CHARACTERS:
             raise _too_long(title, limits.TEXT_CHARACTERS)
         return text
     finally:  # A file that is refused needs its remove button most of all.
-        _draw_file(page, title, size, is_aozora)
+        _draw_file(page, title, size, guess, is_aozora)
 
 
-def decoded(upload: Item, limit: int) -> str:
+def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
     """An upload as text. One that cannot be within `limit` characters is refused unread."""
     if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
         raise _too_long(upload.title, limit)
-    return decode_text(upload.value, upload.title)
+    return decode_text(upload.value, upload.title, encoding or None)
 
 
 @part
-def _draw_file(canvas: Canvas, name: str, size: int, is_aozora: bool) -> None:
-    canvas.render("source", "text_file.file", name=name, size=size, is_aozora=is_aozora)
+def _draw_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool) -> None:
+    canvas.render(
+        "source",
+        "text_file.file",
+        name=name,
+        size=size,
+        guess=guess,
+        encodings=ENCODINGS,
+        is_aozora=is_aozora,
+    )
 
 
-@remembered(lambda texts: 8 * len(texts[0]))
-def _read(upload: Item, title: str) -> tuple[str, str | None]:
+@remembered(lambda texts: 8 * len(texts[0].text))
+def _read(upload: Item, title: str, encoding: str) -> tuple[Decoded, str | None]:
     """The whole text and, if it is from Aozora Bunko, the work alone. A refusal names `title`."""
-    text = decoded(upload, limits.TEXT_CHARACTERS)
-    return text, aozora.work_alone(text) if aozora.has_markup(text) else None
+    whole = decoded(upload, limits.TEXT_CHARACTERS, encoding)
+    return whole, aozora.work_alone(whole.text) if aozora.has_markup(whole.text) else None
 
 
 def _too_long(title: str, limit: int) -> Problem:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from playground.generation.run import Run
 from playground.models.kinds import registered
 from playground.problems import Problem
-from playground.resources.catalogue import BUILT_IN
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
@@ -27,7 +26,9 @@ def preview(page: Page, scene: GenerateScene) -> None:
     library = page.library
     model_picker(page, "models", scene.model)
     name = scene.model or library.host.default_model
-    if name.startswith(OWN) or registered(name):  # These have no files, and the hub must not be asked for any.
+    if name.startswith(OWN) or registered(
+        name
+    ):  # These have no files, and the hub must not be asked for any.
         return
     with suppress(Problem):
         library.host.model(name, trusted=library.trusted)

@@ -27,7 +27,7 @@ class PerplexityScene(ReadingScene, ModelScene):
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
-        causes = {"text", "file", "strip_aozora", "model", "compare"}
+        causes = {"text", "file", "encoding", "strip_aozora", "model", "compare"}
         if changed.keys() & (causes | {"text_b", "model_b"} if self.side == "b" else causes):
             follows |= {"side": "a", "token": -1}  # An index means nothing among other tokens.
         if "compare" in changed and "windows" in (self.compare, changed["compare"]):

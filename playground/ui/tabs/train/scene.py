@@ -53,10 +53,10 @@ class TrainScene(FileScene, ModelScene):
         return self.section == "embeddings"
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
-        follows: dict[str, Any] = {}
+        follows = super().follows(changed)
         if "small_text" in changed:
             follows["merges"] = 0
-        if changed.keys() & {"context", "tokenizer", "corpus", "file", "strip_aozora"}:
+        if changed.keys() & {"context", "tokenizer", "corpus", "file", "encoding", "strip_aozora"}:
             follows["chosen"] = ()
         if changed.keys() & {"word", "model"}:
             follows["token_id"] = None
