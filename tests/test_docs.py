@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import playground as pg
+from docs import reference
 from playground.ui.host import limits
 from playground.ui.lessons import Lesson
-from playground.ui.tabs import TABS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
@@ -66,10 +66,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("tab", TABS, ids=lambda tab: tab.name)
-def test_each_tabs_page_names_all_its_scene_fields(tab):
-    text = (ROOT / f"docs/tabs/{tab.name}.md").read_text("utf-8")
-    assert [name for name in tab.scene.model_fields if f"`{name}`" not in text] == []
+def test_the_reference_for_lesson_authors_is_what_the_code_gives():
+    assert reference.PAGE.read_text("utf-8") == reference.reference(), "run: python -m docs.reference"
 
 
 def test_the_stated_limits_are_those_enforced():

@@ -272,7 +272,7 @@ def test_a_long_strip_is_redrawn_only_where_it_changed_and_ends_as_a_fresh_visit
 
     visitor = visit("generate", model=GPT2, prompt="a b" * 150)
     assert sent(visitor.edit(prompt="a b" * 150 + "c")) == ["prompt/2"]
-    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated/5"]
+    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated/3"]
     for edit in (
         {"chosen": [33, *range(33, 232)]},
         {"chosen": [32] * 128},

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground.ui.classroom import links
+from playground.ui.server.panels import PANELS
 from playground.ui.tabs import TABS
 from tests.visitor import Visitor
 
@@ -29,7 +30,10 @@ def test_a_link_restores_the_scene_of_any_tab(visit, host, tab):
     visitor = visit(tab, "ja")
     opened = restore(host, share(visitor).fragment)
     assert opened.problem is None
-    assert opened.last("open") == {"tab": tab, "fields": visitor.scene}
+    assert opened.last("open") == {
+        "tab": tab,
+        "fields": PANELS[tab].scene.checked(visitor.scene).model_dump(mode="json"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,9 @@ def test_the_shortest_texts_get_a_clear_answer_and_leave_the_other_side_alone(vi
 
 
 def test_a_model_that_is_gone_leaves_no_stale_figures(visit):
-    v = visit("perplexity").edit(model="own:gone")
+    v = visit("perplexity")
+    v.scene["model"] = "own:gone"
+    v.edit()
     assert "no longer here" in v.problem
     assert not v.text("strip_a") and v.charts["along_a"] is None and not v.flags["scored"]
 

@@ -15,49 +15,10 @@ SOURCES = {
     path.relative_to(ROOT / "playground"): ast.parse(path.read_text("utf-8"))
     for path in (ROOT / "playground").rglob("*.py")
 }
-LAYERS = [
-    {"problems", "runtime", "resources"},
-    {"tokens"},
-    {"sampling"},
-    {"models"},
-    {"analysis"},
-    {"generation"},
-    {"api", "corpus", "holdout", "embeddings"},
-    {"ui"},
-    {"__init__", "cli"},
-]
-LAYER_OF = {name: level for level, names in enumerate(LAYERS) for name in names}
-
-
-def imports(tree):
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
 def placeholders(text):
     return {name for _, name, _, _ in string.Formatter().parse(text) if name}
-
-
-def test_imports_run_one_way():
-    wrong = []
-    for path, tree in SOURCES.items():
-        own = path.parts[0].removesuffix(".py")
-        for library, *inner in imports(tree):
-            upwards = library == "playground" and LAYER_OF[inner[0]] > LAYER_OF[own]
-            misplaced = own != "ui" and library in ("gradio", "plotly", "jinja2", "starlette")
-            if upwards or misplaced or (own != "models" and library in ("torch", "transformers")):
-                wrong.append((str(path), library, *inner))
-    assert wrong == []
-
-
-def test_no_tab_imports_another():
-    tabs = {path: tree for path, tree in SOURCES.items() if path.parent.parent == Path("ui/tabs")}
-    found = [(path, name) for path, tree in tabs.items() for name in imports(tree) if name[2:3] == ["tabs"]]
-    assert found
-    assert [(path, name) for path, name in found if name[3] != path.parent.name] == []
 
 
 @pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "en"])

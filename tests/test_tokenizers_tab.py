@@ -21,7 +21,7 @@ BYTES, CHARACTERS = "built-in/bytes", "built-in/characters"
 
 
 def strip(visitor, lane=0):
-    return "".join(visitor.html.get(f"strip-{lane}-{n}", "") for n in range(16))
+    return visitor.html.get(f"strip-{lane}", "")
 
 
 def ids(visitor, lane=0):

@@ -16,7 +16,7 @@ from playground.ui.server.panels import PANELS
 
 class Visitor:
     def __init__(self, host, tab, language="en", *, name=None, trusted=True, **display):
-        self.tab, self.display = tab, Display(**display)
+        self.host, self.tab, self.display = host, tab, Display(**display)
         self.name = name or secrets.token_hex(4)
         self.library = Library(host, texts_in(language), self.name, trusted)
         self.scene = self.problem = None
@@ -72,6 +72,8 @@ class Visitor:
     def _apply(self, patch):
         patch = json.loads(json.dumps(patch, allow_nan=False))
         self.patches.append(patch)
+        declared = PANELS[self.tab].facts
+        assert not declared or patch.get("facts", {}).keys() <= declared.keys()
         self.scene = patch.get("scene", self.scene)
         self.problem = patch.get("problem", {}).get("text", self.problem)
         self.html |= {slot: "".join(content) for slot, content in patch.get("html", {}).items()}

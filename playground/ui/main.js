@@ -4,6 +4,7 @@ import { App } from "./framework/app.js";
 import { loadPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
 import { swallowStrayPresses } from "./framework/presses.js";
+import { enableTooltips } from "./framework/tooltips.js";
 import { enableStepping } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";
 
@@ -15,6 +16,7 @@ export function start(root, layouts) {
   const app = new App(root, layouts);
   swallowStrayPresses(root);
   enableControls(app);
+  enableTooltips(root);
   enableStepping(app);
   enableLinking(root);
   enableClassroom(app);

@@ -93,8 +93,8 @@ def test_text_and_model_carry_over_between_tabs(open_page, tiny_folder):
     page.fill("#prompt", "a red hat")
     page.select_option("[data-panel=generate] .models", str(tiny_folder))
     go(settle(page), "perplexity")
-    assert page.input_value("[data-panel=perplexity] [data-carry=text]") == "a red hat"
-    assert page.input_value("[data-panel=perplexity] [data-carry=model]") == str(tiny_folder)
+    assert page.input_value("[data-panel=perplexity] [data-field=text]") == "a red hat"
+    assert page.input_value("[data-panel=perplexity] [data-field=model]") == str(tiny_folder)
 
 
 def test_a_text_too_long_to_carry_over_leaves_the_tab_working(open_page):

@@ -1,5 +1,5 @@
 // The frame of the page: tabs, language, theme and the saved session.
-/** @import { Display, Edits } from "./protocol.js" */
+/** @import { Carried, Display, Edits, Opening } from "./protocol.js" */
 import { closest, find, findAll } from "./elements.js";
 import { Panel } from "./panel.js";
 import { load, save } from "./storage.js";
@@ -10,11 +10,8 @@ const phone = matchMedia("(max-width: 700px)");
 export class App {
   /** @type {Record<string, Panel>} */
   panels = {};
-  /**
-   * By `data-carry`: the text and the model that the visitor last chose, and the tabs that have been given them.
-   * @type {Record<string, { value: unknown, given: Set<Panel> } | undefined>}
-   */
-  #carried = {};
+  /** @type {Carried} */
+  #carried;
   #layouts;
 
   /**
@@ -25,6 +22,7 @@ export class App {
     this.root = root;
     this.#layouts = layouts;
     const session = load("sessionStorage", "session");
+    this.#carried = session?.carried ?? {};
     this.#setTheme(openingTheme());
     root.dataset.projector = String(Boolean(session?.projector));
     this.#layOut(openingLanguage(Object.keys(layouts)));
@@ -65,36 +63,44 @@ export class App {
    * @param {Edits} edits
    */
   edit(panel, edits) {
-    for (const { kind, field } of carriers(panel)) {
-      if (field in edits) this.#carried[kind] = { value: edits[field], given: new Set([panel]) };
+    for (const { dataset } of findAll(panel.element, "[data-carry]")) {
+      const text = edits[dataset.field ?? ""];
+      if (typeof text === "string") this.#carried.text = text;
     }
     panel.edit(edits);
   }
 
   /**
-   * Show a tab: as it was left, or afresh with `fields`.
+   * Show a tab as it was left.
    * @param {string} name
-   * @param {Edits} [fields]
    */
-  go(name, fields) {
+  go(name) {
+    const panel = this.panels[name];
+    if (panel.element.hidden && (name !== this.tab || !panel.scene)) panel.carried = { ...this.#carried };
+    this.#show(name);
+    panel.refresh();
+  }
+
+  /** @param {Opening} opening */
+  #open({ tab, fields, adds, text, action }) {
+    const panel = this.panels[tab];
+    const inUse = this.panels[this.tab].scene?.model;
+    const model = typeof inUse === "string" && inUse ? inUse : this.#carried.model;
+    this.#show(tab);
+    panel.carried = { model, text: text ?? undefined };
+    if (adds) panel.edit(fields);
+    else panel.open(fields);
+    if (action) panel.act(...action);
+  }
+
+  /** @param {string} name */
+  #show(name) {
     this.tab = name;
     for (const section of findAll(this.root, "[data-tab]")) section.hidden = section.dataset.panel !== name;
     for (const button of findAll(this.root, "[data-go]")) {
       if (button.dataset.go === name) button.setAttribute("aria-current", "page");
       else button.removeAttribute("aria-current");
     }
-    const panel = this.panels[name];
-    /** @type {Edits} */
-    const edits = {};
-    for (const { kind, field } of carriers(panel)) {
-      const carried = this.#carried[kind];
-      if (!carried) continue;
-      const isDue = fields ? kind === "model" : !carried.given.has(panel);
-      if (isDue) edits[field] = carried.value;
-      carried.given.add(panel);
-    }
-    if (fields) panel.open({ ...edits, ...fields });
-    else panel.edit(edits);
   }
 
   /** @param {EventTarget | null} target */
@@ -133,7 +139,7 @@ export class App {
     const panels = Object.values(this.panels);
     const scenes = Object.fromEntries(panels.map(({ name, scene }) => [name, scene]));
     const edits = Object.fromEntries(panels.map(({ name, unconfirmed }) => [name, unconfirmed]));
-    const session = { tab: this.tab, projector: this.display().projector, scenes };
+    const session = { tab: this.tab, projector: this.display().projector, carried: this.#carried, scenes };
     // A refused text may be too long for the store. The scenes must be kept even then.
     save("sessionStorage", "session", session);
     save("sessionStorage", "session", { ...session, edits });
@@ -157,9 +163,11 @@ export class App {
    */
   #newPanel(name, element) {
     const panel = new Panel(name, element, this);
-    panel.onPatch((patch) => {
+    panel.onPatch((patch, before) => {
       if (patch.download) download(patch.download);
-      if (patch.open) this.go(patch.open.tab, patch.open.fields);
+      const model = patch.scene?.model;
+      if (typeof model === "string" && model && model !== before?.model) this.#carried.model = model;
+      if (patch.open) this.#open(patch.open);
     });
     return panel;
   }
@@ -173,17 +181,6 @@ export class App {
   #showProjector() {
     find(this.root, '[data-tool="projector"]').setAttribute("aria-pressed", String(this.display().projector));
   }
-}
-
-/**
- * The fields of a panel that take part in carrying, each with the kind of value that it holds.
- * @param {Panel} panel
- */
-function carriers(panel) {
-  return findAll(panel.element, "[data-carry]").map(({ dataset }) => ({
-    kind: dataset.carry ?? "",
-    field: dataset.field ?? "",
-  }));
 }
 
 function openingTheme() {

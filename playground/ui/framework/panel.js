@@ -1,7 +1,8 @@
 // A panel holds one scene. requests.js sends what the visitor does to it; patches.js shows what comes back.
 /** @import { App } from "./app.js" */
-/** @import { Edits, Patch, Problem, Scene } from "./protocol.js" */
+/** @import { Carried, Edits, Patch, Problem, Scene, Shown } from "./protocol.js" */
 import { keptFields, showScene, typedEdits } from "./fields.js";
+import { Outdated } from "./outdated.js";
 import { clearMessages, showBusyButtons, showPatch, showProblem } from "./patches.js";
 import { Requests } from "./requests.js";
 import { ask } from "./server.js";
@@ -13,9 +14,15 @@ export class Panel {
   flags = {};
   /** @type {Record<string, string>} */
   facts = {};
-  /** @type {Record<string, string>} */
+  /**
+   * Offered with the next request. The server takes what replaces nothing of the visitor's.
+   * @type {Carried}
+   */
+  carried = {};
+  /** @type {Shown} */
   #shown = {};
-  /** @type {((patch: Patch) => void)[]} */
+  #outdated;
+  /** @type {((patch: Patch, before: Scene | null) => void)[]} */
   #listeners = [];
   #requests;
 
@@ -27,12 +34,18 @@ export class Panel {
   constructor(name, element, app) {
     this.name = name;
     this.element = element;
+    this.#outdated = new Outdated(element);
     this.#requests = new Requests({
-      ask: (sent, onPatch) =>
-        ask(name, { ...sent, scene: this.scene, display: app.display(), shown: this.#shown }, onPatch),
+      ask: (sent, onPatch) => {
+        if (sent.action || Object.keys(sent.edits).length) this.#outdated.doubt();
+        const { scene, carried } = this;
+        this.carried = {};
+        return ask(name, { ...sent, scene, carried, display: app.display(), shown: this.#shown }, onPatch);
+      },
       typed: (edits) => typedEdits(this.element, edits),
       onPatch: (patch, isFirst) => {
         if (isFirst) clearMessages(this.element);
+        if (isFirst && !patch.scene) this.#outdated.restore();
         this.#apply(patch);
       },
       onBusy: (isBusy) => {
@@ -68,6 +81,7 @@ export class Panel {
    * @param {HTMLElement} element
    */
   attach(element) {
+    if (element !== this.element) this.#outdated = new Outdated(element);
     this.element = element;
     this.#shown = {};
     this.#requests.abandon();
@@ -106,7 +120,7 @@ export class Panel {
     showProblem(this.element, problem);
   }
 
-  /** @param {(patch: Patch) => void} listener Called after each patch has been shown. */
+  /** @param {(patch: Patch, before: Scene | null) => void} listener Called after each patch is shown. */
   onPatch(listener) {
     this.#listeners.push(listener);
   }
@@ -117,12 +131,18 @@ export class Panel {
 
   /** @param {Patch} patch */
   #apply(patch) {
-    this.scene = patch.scene ?? this.scene;
+    const before = this.scene;
+    this.scene = patch.scene ?? before;
+    if (JSON.stringify(before) !== JSON.stringify(this.scene)) this.#outdated.doubt();
+    this.#outdated.confirm(patch, this.#shown);
     showPatch(this, patch);
     this.#showBusyButtons();
-    Object.assign(this.#shown, patch.shown);
+    for (const [part, outputs] of Object.entries(patch.shown ?? {})) {
+      if (outputs) this.#shown[part] = outputs;
+      else delete this.#shown[part];
+    }
     Object.assign(this.facts, patch.facts);
     Object.assign(this.flags, patch.flags);
-    for (const listener of this.#listeners) listener(patch);
+    for (const listener of this.#listeners) listener(patch, before);
   }
 }

@@ -1,4 +1,4 @@
-"""What the browser asks, and the patches that answer it. `types.js` has the same shapes."""
+"""What the browser asks, and the patches that answer it. `protocol.js` has the same shapes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict

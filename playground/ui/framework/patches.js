@@ -4,7 +4,7 @@
 import { drawChart } from "./charts.js";
 import { find, findAll } from "./elements.js";
 import { actionOf, showScene } from "./fields.js";
-import { fill } from "./slots.js";
+import { fill, setChunks } from "./slots.js";
 
 /**
  * @param {Panel} panel It already holds the patch's scene.
@@ -16,8 +16,12 @@ export function showPatch(panel, patch) {
   for (const [name, chart] of Object.entries(patch.charts ?? {})) {
     drawChart(find(element, `[data-chart="${name}"]`), chart, panel);
   }
-  for (const [name, html] of Object.entries(patch.html ?? {}))
+  for (const [name, count] of Object.entries(patch.chunks ?? {})) {
+    setChunks(find(element, `[data-slot="${name}"]`), count);
+  }
+  for (const [name, html] of Object.entries(patch.html ?? {})) {
     fill(find(element, `[data-slot="${name}"]`), html);
+  }
   if (scene && (patch.scene || patch.html)) showScene(element, scene, panel.unsent);
   for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {
     for (const control of findAll(element, `[data-needs="${flag}"]`)) {

@@ -14,7 +14,8 @@
  * @property {Edits} edits
  * @property {Action} [action]
  * @property {Display} display
- * @property {Record<string, string>} shown For each part on show, a digest of what it was drawn from.
+ * @property {Carried} carried
+ * @property {Shown} shown
  */
 
 /**
@@ -22,15 +23,28 @@
  * @property {Scene} [scene] The scene to hold from now on. A first patch without one refuses the edits.
  * @property {Record<string, Html>} [html] By `data-slot`.
  * @property {Record<string, Chart | null>} [charts] By `data-chart`. Null empties a chart.
- * @property {Record<string, string>} [shown] Digests, to be sent back with the next request.
+ * @property {Record<string, number>} [chunks] How many chunks a long strip has. Its slots are `name/0` and on.
+ * @property {Record<string, string[] | null>} [shown] Changes to the parts on show. Null removes one.
+ * @property {string[]} [kept] Parts that were right already.
  * @property {Record<string, string>} [facts] Live figures, for lessons to quote.
  * @property {Record<string, boolean>} [flags] By `data-needs`.
  * @property {Problem} [problem]
  * @property {Ahead} [ahead]
  * @property {Download} [download]
- * @property {{ tab: string, fields: Edits }} [open] Go to a tab, with its opening scene changed by `fields`.
+ * @property {Opening} [open]
  */
 
+/**
+ * @typedef {object} Opening Go to a tab, with its opening scene changed by `fields`.
+ * @property {string} tab
+ * @property {Edits} fields
+ * @property {boolean} [adds] The tab keeps its scene, and gets `fields` as edits, `text` and then `action`.
+ * @property {string | null} [text]
+ * @property {Action | null} [action]
+ */
+
+/** @typedef {{ text?: string, model?: string }} Carried What the visitor last chose, on whatever tab. */
+/** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it drew. */
 /** @typedef {{ action: string, patch: Patch }} Ahead What an action would draw, sent before it is asked for. */
 
 /**

@@ -83,7 +83,8 @@ class Scene(BaseModel):
 
 
 class ModelScene(Scene):
-    model: Name = Field("", description="A name from the picker. Left out, it is the visitor's.")
+    model: Name = ""
+    """A name from the picker. Left out, it is the one that the visitor is using."""
     next_model: Name = Field("", exclude=True)
     """Chosen, and still loading. `model` goes on working until then, and stays if this fails."""
 
@@ -101,15 +102,23 @@ class SamplerScene(ModelScene):
     """The part of a scene that the shared sampler controls edit."""
 
     temperature: float = 1.0
+    """0 is greedy."""
     top_k: int = 5
+    """0 is off."""
     top_p: float = 0.9
+    """1 is off."""
     min_p: float = 0.0
+    """0 is off."""
     repetition_penalty: float = 1.0
+    """1 is off."""
     cooling: bool = False
+    """The temperature moves in a straight line to `final_temperature` over `cooling_steps` tokens."""
     final_temperature: float = 0.3
     cooling_steps: int = 32
     seed: Seed = Field(default_factory=new_seed)
+    """The same seed draws the same tokens."""
     bars: int = Field(10, ge=1, le=limits.BARS)
+    """How many tokens get a bar of their own. A projector shows seven tenths as many."""
 
     @property
     def sampler(self) -> Sampler:

@@ -22,6 +22,18 @@ export function fill(slot, html) {
 }
 
 /**
+ * Give a long strip `count` chunks, each a slot of its own.
+ * @param {HTMLElement} strip
+ * @param {number} count
+ */
+export function setChunks(strip, count) {
+  while (strip.children.length > count) strip.lastElementChild?.remove();
+  for (let n = strip.children.length; n < count; n++) {
+    strip.appendChild(document.createElement("span")).dataset.slot = `${strip.dataset.slot}/${n}`;
+  }
+}
+
+/**
  * A keystroke or a step changes the end of a strip, so the hundreds of cards before it stay.
  * @param {HTMLElement} slot
  * @param {string[]} before

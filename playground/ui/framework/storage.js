@@ -1,11 +1,12 @@
 // What the browser keeps between visits. A frame or a full store may refuse; the page works without.
-/** @import { Edits, Scene } from "./protocol.js" */
+/** @import { Carried, Edits, Scene } from "./protocol.js" */
 
 /** @typedef {"localStorage" | "sessionStorage"} Store */
 /**
  * @typedef {object} Session
  * @property {string} tab
  * @property {boolean} projector
+ * @property {Carried} [carried]
  * @property {Record<string, Scene | null>} scenes By panel.
  * @property {Record<string, Edits>} [edits] By panel, what the server has not had or has refused.
  */

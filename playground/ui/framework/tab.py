@@ -33,6 +33,8 @@ class Tab(Generic[S]):
     """Draws what needs no model, while the scene's model loads."""
     settle: Callable[[Page, S], S] = lambda page, scene: scene
     """Finishes a scene before it is drawn: takes in an upload, or keeps a page number in range."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """The live figures that a lesson may quote, each with its meaning."""
     text_field: str = ""
     """Where a text that follows the visitor from another tab goes."""
     link_note: Callable[[S], str] = lambda scene: ""

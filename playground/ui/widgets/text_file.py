@@ -18,6 +18,7 @@ from playground.ui.host.store import Item
 
 class FileScene(Scene):
     file: Name = ""
+    """An upload, which takes the text's place. A lesson cannot set one."""
     encoding: Name = ""
     """Of the file. Empty is the library's guess."""
     strip_aozora: bool = False
@@ -35,7 +36,9 @@ class ReadingScene(FileScene):
     """A typed text, or a file in its place, shown a page at a time."""
 
     text: Text = ""
+    """As typed."""
     page: int = Field(1, ge=1, le=limits.TEXT_CHARACTERS)
+    """Of a long text."""
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)

@@ -19,7 +19,9 @@ _OUTSIDE, _INSIDE = Extra(classes="outside"), Extra()
 
 
 @part
-def draw_prompt(canvas: Canvas, tokenizer: Tokenizer, prompt: Tokens, prefix: Sequence[int], outside: range) -> None:
+def draw_prompt(
+    canvas: Canvas, tokenizer: Tokenizer, prompt: Tokens, prefix: Sequence[int], outside: range
+) -> None:
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
     t = canvas.t
     first_inside = outside.stop - len(prefix)

@@ -8,7 +8,7 @@ from playground.problems import Problem
 from playground.runtime.loader import wait_for_any
 from playground.tokens.files import repository
 from playground.tokens.loading import tokenizer_from_files
-from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library, Offer
 from playground.ui.framework.page import Page

@@ -1,6 +1,6 @@
 """Give GPT-2 new tokens, and see how much shorter the held-out text gets."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from playground.resources.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
