@@ -17,8 +17,9 @@ from playground.ui.tabs import TABS
 PAGE = Path(__file__).with_suffix(".md")
 _INTRODUCTION = """# Reference for lesson authors
 
-What a [lesson's](teaching.md#a-lesson-of-your-own) step can set in `scene`, and the facts that it can quote as
-`{name}`. Texts open on an example in the visitor's language. `python -m docs.reference` writes this page from the code.
+What a step of a [lesson](teaching.md#a-lesson-of-your-own) can set in `scene`, and the facts that it can
+quote as `{name}`. Texts open on an example in the visitor's language.
+`python -m docs.reference` writes this page from the code.
 """
 
 

@@ -17,7 +17,7 @@ from playground.models.predictor import ExecutionPath, Message, Predictor
 from playground.problems import check_text, check_whole
 from playground.resources.corpus import corpus
 from playground.resources.holdout import hold_out
-from playground.resources.hub import Progress
+from playground.runtime.work import Progress
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
 from playground.tokens.files import repository

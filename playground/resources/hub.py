@@ -22,10 +22,9 @@ from huggingface_hub.file_download import repo_folder_name
 from tqdm import tqdm
 
 from playground.problems import Problem
+from playground.runtime.work import Progress
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
-"""Called with the bytes downloaded so far, which only rise, and the bytes in all."""
 
 TEMPORARY = ("hub_busy", "offline", "download_broke")
 """The codes of the problems that may be gone at a later try."""

@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
-from playground.resources.hub import Progress
+from playground.runtime.work import Progress
 
 T = TypeVar("T")
 _RETRY_AFTER = 20.0
@@ -26,6 +27,11 @@ class Loading(Generic[T]):
     @property
     def ready(self) -> bool:
         return self.result.done() and self.failed is None
+
+
+def in_background(function: Callable[[], object]) -> None:
+    """Nobody waits for it, not even Python's exit."""
+    threading.Thread(target=function, daemon=True).start()
 
 
 def wait_for_any(loadings: Iterable[Loading[Any]], seconds: float) -> bool:
@@ -49,7 +55,7 @@ class Loader(Generic[T]):
                 del self._loadings[old.name]
             if name not in self._loadings:
                 self._loadings[name] = Loading(name)
-                threading.Thread(target=self._run, args=[self._loadings[name]], daemon=True).start()
+                in_background(partial(self._run, self._loadings[name]))
             self._loadings[name].used = now
             return self._loadings[name]
 

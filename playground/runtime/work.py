@@ -5,11 +5,14 @@ So no function in between has to pass a priority or a stop flag along.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes downloaded so far, and the bytes in all."""
 
 
 class Urgency(IntEnum):

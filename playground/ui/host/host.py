@@ -1,7 +1,6 @@
 """What this server offers, and all that it keeps between requests."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -11,7 +10,7 @@ from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.cache import MB, Cache
-from playground.runtime.loader import Loader, Loading
+from playground.runtime.loader import Loader, Loading, in_background
 from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
@@ -65,7 +64,7 @@ class Host:
             for problem in self.download().values() if self.settings.public else ():
                 print(f"Not offered: {problem}", file=sys.stderr)
 
-        threading.Thread(target=load_default, daemon=True).start()
+        in_background(load_default)
 
     def download(self) -> dict[str, Problem]:
         """Fetch the default model, those that the host named, and the tokenizers that a class uses.

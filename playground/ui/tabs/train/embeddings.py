@@ -33,11 +33,11 @@ def _draw(canvas: Canvas, model: Model, typed: str, clicked: int | None) -> None
     suited = [word for word, spellings in examples.items() if spellings and len(spellings[0]) == 1]
     word = typed or next(iter(suited), "")
     spellings = _spellings(model.tokenizer, word)
-    if word and not spellings and scene.token_id is None:
-        page.render(
+    if word and not spellings and clicked is None:
+        canvas.render(
             "spelling", "embeddings.spelling", tokens=[], chosen=None, split=False, examples=suited[:8]
         )
-        page.html("neighbours", Markup())
+        canvas.html("neighbours", Markup())
         raise Problem("cannot_spell", f"{model.name} lacks a character of {word!r}", value=word)
     offered = list(dict.fromkeys(token_id for ids in spellings for token_id in ids))
     token_id = clicked if clicked is not None else next(iter(offered), model.predictor.empty_id)
