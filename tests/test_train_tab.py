@@ -155,7 +155,8 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     neural = kept.value.score(held_out).perplexity
     assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
     assert (visitor.facts["winner"] == "Neural") == (neural < float(visitor.facts["ngram_perplexity"]))
-    assert visitor.act("use_neural", "embeddings").scene["model"] == kept.name and visitor.problem is None
+    assert visitor.follow(visitor.act("use_neural", "embeddings")).scene["model"] == kept.name
+    assert visitor.problem is None
 
 
 def test_a_request_that_is_late_to_end_does_not_undo_the_click_that_ended_it(visit):

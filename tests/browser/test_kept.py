@@ -156,13 +156,14 @@ def test_an_export_is_busy_until_its_file_comes_and_three_clicks_give_one(open_t
     for _ in range(3):
         csv.click()
     expect(csv).to_have_attribute("aria-busy", "true")
+    page.click(PERPLEXITY + ".cell >> nth=0")  # The next click does not cancel it.
     with page.expect_download():
         held[0].continue_()
     expect(csv).to_have_attribute("aria-busy", "false")
     csv.hover()
     press(page, 2)
     settle(page)
-    assert sent == ["export"]
+    assert sent == ["export", "inspect_a"]
 
 
 def test_the_enter_that_confirms_input_in_safari_does_not_submit(open_tiny):

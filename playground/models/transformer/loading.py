@@ -18,6 +18,7 @@ from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.problems import Problem
 from playground.resources import hub
 from playground.tokens.loading import download_tokenizer
+from playground.runtime.work import Progress
 
 _HALF_TYPES = {"BF16": torch.bfloat16, "F16": torch.float16}
 _LENGTH_LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
@@ -27,7 +28,7 @@ _COUNTS_FROM_PADDING = ("roberta", "camembert", "data2vec-text", "xmod")
 
 
 class Checkpoint:
-    def __init__(self, name: str, progress: hub.Progress | None) -> None:
+    def __init__(self, name: str, progress: Progress | None) -> None:
         self.name = name
         _check_kind(name)
         download_tokenizer(name)

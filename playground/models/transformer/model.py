@@ -17,10 +17,11 @@ from playground.models.transformer.logit_cache import LogitCache
 from playground.models.transformer.passes import NoSuchView, Query
 from playground.models.transformer.paths import fastest_exact
 from playground.problems import Problem, check_whole
-from playground.resources.hub import Progress
 from playground.runtime.cache import MB
 from playground.runtime.engine import ENGINE, beside_the_engine
 from playground.tokens.loading import load_tokenizer
+from playground.runtime.work import Progress
+from playground.tokens.tokenizer import FileTokenizer
 
 _READ_AT_ONCE = 256
 

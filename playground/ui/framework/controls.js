@@ -55,7 +55,12 @@ export function enableControls(app) {
     const { set, action } = button.dataset;
     const panel = app.panelOf(button);
     if (set) app.edit(panel, JSON.parse(set));
-    if (action) panel.act(...actionOf(button));
+    if (action && button.matches("[data-aside]")) {
+      button.setAttribute("aria-busy", "true");
+      panel.actAside(actionOf(button)).finally(() => button.setAttribute("aria-busy", "false"));
+    } else if (action) {
+      panel.act(...actionOf(button));
+    }
   });
 
   root.addEventListener("keydown", ({ key, keyCode, target, isComposing }) => {

@@ -1,11 +1,11 @@
 // A panel holds one scene. requests.js sends what the visitor does to it; patches.js shows what comes back.
 /** @import { App } from "./app.js" */
-/** @import { Carried, Edits, Patch, Problem, Scene, Shown } from "./protocol.js" */
+/** @import { Action, Carried, Edits, Patch, Problem, Scene, Shown } from "./protocol.js" */
 import { keptFields, showScene, typedEdits } from "./fields.js";
 import { Outdated } from "./outdated.js";
-import { clearMessages, showBusyButtons, showPatch, showProblem } from "./patches.js";
+import { clearMessages, showPatch, showProblem } from "./patches.js";
 import { Requests } from "./requests.js";
-import { ask } from "./server.js";
+import { ask, Unreachable } from "./server.js";
 
 export class Panel {
   /** @type {Scene | null} */
@@ -25,6 +25,7 @@ export class Panel {
   /** @type {((patch: Patch, before: Scene | null) => void)[]} */
   #listeners = [];
   #requests;
+  #app;
 
   /**
    * @param {string} name
@@ -33,6 +34,7 @@ export class Panel {
    */
   constructor(name, element, app) {
     this.name = name;
+    this.#app = app;
     this.element = element;
     this.#outdated = new Outdated(element);
     this.#requests = new Requests({
@@ -48,10 +50,7 @@ export class Panel {
         if (isFirst && !patch.scene) this.#outdated.restore();
         this.#apply(patch);
       },
-      onBusy: (isBusy) => {
-        this.element.setAttribute("aria-busy", String(isBusy));
-        this.#showBusyButtons();
-      },
+      onBusy: (isBusy) => this.element.setAttribute("aria-busy", String(isBusy)),
       onUnreachable: () => this.#apply({ problem: { text: app.text("offline") } }),
     });
   }
@@ -108,7 +107,22 @@ export class Panel {
    */
   act(name, value = null) {
     this.#requests.act([name, value]);
-    this.#showBusyButtons();
+  }
+
+  /**
+   * An action that leaves the scene as it is, such as a download. No later click ends it.
+   * @param {Action} action
+   */
+  async actAside(action) {
+    const request = { scene: this.scene, edits: {}, action, display: this.#app.display(), aside: true };
+    try {
+      await ask(this.name, request, ({ problem, download, open }) =>
+        this.#apply({ problem, download, open }),
+      );
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      this.complain({ text: this.#app.text("offline") });
+    }
   }
 
   refresh() {
@@ -125,10 +139,6 @@ export class Panel {
     this.#listeners.push(listener);
   }
 
-  #showBusyButtons() {
-    showBusyButtons(this.element, this.#requests.unanswered);
-  }
-
   /** @param {Patch} patch */
   #apply(patch) {
     const before = this.scene;
@@ -136,7 +146,6 @@ export class Panel {
     if (JSON.stringify(before) !== JSON.stringify(this.scene)) this.#outdated.doubt();
     this.#outdated.confirm(patch, this.#shown);
     showPatch(this, patch);
-    this.#showBusyButtons();
     for (const [part, outputs] of Object.entries(patch.shown ?? {})) {
       if (outputs) this.#shown[part] = outputs;
       else delete this.#shown[part];

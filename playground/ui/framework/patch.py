@@ -22,6 +22,8 @@ class Asked(BaseModel):
     """None opens the tab."""
     edits: dict[str, Any] = {}
     action: Action | None = None
+    aside: bool = False
+    """Only do the action, such as a download, beside whatever else the tab is doing."""
     carried: Carried = Carried()
     display: Display = Display()
     shown: dict[str, list[str]] = {}

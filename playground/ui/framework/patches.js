@@ -1,9 +1,9 @@
 // Apply a patch to a panel's elements.
 /** @import { Panel } from "./panel.js" */
-/** @import { Action, Patch, Problem } from "./protocol.js" */
+/** @import { Patch, Problem } from "./protocol.js" */
 import { drawChart } from "./charts.js";
 import { find, findAll } from "./elements.js";
-import { actionOf, showScene } from "./fields.js";
+import { showScene } from "./fields.js";
 import { fill, setChunks } from "./slots.js";
 
 /**
@@ -29,18 +29,6 @@ export function showPatch(panel, patch) {
     }
   }
   if (patch.problem) showProblem(element, patch.problem);
-}
-
-/**
- * A button marked `data-once` is busy, and ignores clicks, while its action is unanswered.
- * @param {HTMLElement} element
- * @param {Action[]} unanswered
- */
-export function showBusyButtons(element, unanswered) {
-  const busy = unanswered.map((action) => JSON.stringify(action));
-  for (const button of findAll(element, "[data-once][data-action]")) {
-    button.setAttribute("aria-busy", String(busy.includes(JSON.stringify(actionOf(button)))));
-  }
 }
 
 /**

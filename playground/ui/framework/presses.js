@@ -44,7 +44,7 @@ export function swallowStrayPresses(root) {
  */
 function press(target, isRepeat) {
   const control = closest(target, CONTROL);
-  isStray = isRepeat && (meaningOf(control) !== firstControl || Boolean(control?.matches("[data-once]")));
+  isStray = isRepeat && (meaningOf(control) !== firstControl || Boolean(control?.matches("[data-aside]")));
   if (!isRepeat) firstControl = meaningOf(control);
 }
 

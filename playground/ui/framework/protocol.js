@@ -14,8 +14,9 @@
  * @property {Edits} edits
  * @property {Action} [action]
  * @property {Display} display
- * @property {Carried} carried
- * @property {Shown} shown
+ * @property {Carried} [carried]
+ * @property {Shown} [shown]
+ * @property {boolean} [aside] Only do the action, beside whatever else the panel is doing.
  */
 
 /**

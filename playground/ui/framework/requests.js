@@ -59,12 +59,6 @@ export class Requests {
     return { ...this.#refused, ...this.#awaited?.edits, ...this.#queued.edits };
   }
 
-  /** The actions that are queued, and the one whose answer has not ended. */
-  get unanswered() {
-    const current = this.#state.sent?.action;
-    return current ? [current, ...this.#queued.actions] : this.#queued.actions;
-  }
-
   /** The request that has had no patch yet, if there is one. */
   get #awaited() {
     const { name, sent } = this.#state;

@@ -10,9 +10,10 @@ const page = randomToken();
  * @param {string} path
  * @param {BodyInit} body
  * @param {Record<string, string>} [headers]
+ * @param {boolean} [aside] No later request ends it.
  */
-function post(path, body, headers = {}) {
-  const sender = JSON.stringify({ visitor, page, language: document.documentElement.lang });
+function post(path, body, headers = {}, aside = false) {
+  const sender = JSON.stringify({ visitor, page, aside, language: document.documentElement.lang });
   const url = new URL(`../../../${path}`, import.meta.url);
   return fetch(url, { method: "POST", body, headers: { "X-Playground": sender, ...headers } });
 }
@@ -32,7 +33,7 @@ function unreachable() {
  * @param {(patch: Patch) => void} onPatch
  */
 export async function ask(panel, request, onPatch) {
-  const response = await post(panel, JSON.stringify(request)).catch(unreachable);
+  const response = await post(panel, JSON.stringify(request), {}, request.aside).catch(unreachable);
   if (!response.ok) {
     const { problem } = await response.json().catch(unreachable);
     return onPatch({ problem: problem ?? unreachable() });

@@ -57,6 +57,8 @@ class Tab(Generic[S]):
             scene = hold(self._opened(page, asked) if asked.scene is None else self._resumed(page, asked))
             if asked.action:
                 scene = hold(self._act(page, scene, asked.action))
+            if asked.aside:
+                return
             if isinstance(scene, ModelScene) and scene.uses_model:
                 scene = hold(_with_model(cast(Tab[Any], self), page, scene))
             self.draw(page, hold(self.settle(page, scene)))

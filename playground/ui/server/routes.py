@@ -46,6 +46,8 @@ class _Sender(BaseModel):
     visitor: _Token
     page: _Token
     language: str
+    aside: bool = False
+    """No later request ends it."""
 
 
 class Routes:
@@ -103,7 +105,8 @@ class _Admitted:
         try:
             sender = _Sender.model_validate_json(request.headers["x-playground"])
             t, panel = _texts(sender), request.path_params.get("panel")
-            with self.admission.admit(sender.visitor, panel and f"{sender.page}/{panel}") as doing:
+            channel = f"{sender.page}/{panel}" if panel and not sender.aside else None
+            with self.admission.admit(sender.visitor, channel) as doing:
                 response = await self.endpoint(request, sender, doing)
                 return await response(scope, receive, send)
         except Problem as problem:
