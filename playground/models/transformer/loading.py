@@ -17,8 +17,8 @@ from transformers.models.auto import modeling_auto
 from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.problems import Problem
 from playground.resources import hub
-from playground.tokens.loading import download_tokenizer
 from playground.runtime.work import Progress
+from playground.tokens.loading import download_tokenizer
 
 _HALF_TYPES = {"BF16": torch.bfloat16, "F16": torch.float16}
 _LENGTH_LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")

@@ -19,9 +19,8 @@ from playground.models.transformer.paths import fastest_exact
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import MB
 from playground.runtime.engine import ENGINE, beside_the_engine
-from playground.tokens.loading import load_tokenizer
 from playground.runtime.work import Progress
-from playground.tokens.tokenizer import FileTokenizer
+from playground.tokens.loading import load_tokenizer
 
 _READ_AT_ONCE = 256
 
