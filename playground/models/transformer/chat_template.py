@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from transformers.utils.chat_template_utils import render_jinja_template
 
@@ -19,7 +20,7 @@ class JinjaTemplate(ChatTemplate):
 
     def render(self, messages: Sequence[Message], *, add_generation_prompt: bool) -> str:
         try:
-            rendered, _ = render_jinja_template(
+            result: Any = render_jinja_template(
                 [[message._asdict() for message in messages]],
                 chat_template=self.source,
                 add_generation_prompt=add_generation_prompt,
@@ -30,7 +31,8 @@ class JinjaTemplate(ChatTemplate):
             raise Problem(
                 "chat_refused", f"the chat template refuses these messages: {cause}", cause=cause
             ) from None
-        return str(rendered[0])
+        texts, _ = result  # transformers annotates this pair as a str.
+        return str(texts[0])
 
 
 def load_chat_template(folder: Path) -> JinjaTemplate | None:
