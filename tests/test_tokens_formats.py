@@ -30,6 +30,8 @@ from playground.tokens.loading import download_tokenizer, is_downloaded, tokeniz
 from playground.tokens.search import search
 from playground.tokens.tokens import Tokens
 from playground.tokens.why import explain
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from tests.standins import save_tiny_llama
 from tests.texts import GPT2, T5, TEXTS, XLMR
 
@@ -314,6 +316,13 @@ def test_a_repository_with_only_a_sentencepiece_model_loads_and_then_needs_no_ne
     own = sentencepiece.SentencePieceProcessor(model_proto=trained()).encode("the rain")
     assert tokenizer.tokenize("the rain").ids == [token_id + 1 for token_id in own]
     assert (tokenizer.name, hub.asked) == ("some/model", [])
+
+
+def test_a_model_can_be_downloaded_and_loaded_by_its_address(hub):
+    address = "https://huggingface.co/some/model/"
+    assert address not in Host(Settings(models=(address,))).download()
+    hub.unplug()
+    assert pg.load_model(address).name == "some/model"
 
 
 def test_an_upload_is_named_by_what_it_is(tokenizer, tmp_path):

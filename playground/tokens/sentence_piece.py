@@ -108,6 +108,8 @@ class SentencePieceTokenizer(Tokenizer):
         """Put the pieces in the order of the class's ids, so that SentencePiece gives those ids itself."""
         own = {piece.piece: piece for piece in model.pieces}
         order = self._class.order(list(own), config)
+        if order == list(own):
+            return
         pieces = [own.get(piece) or _Piece(piece=piece, type=_Piece.CONTROL) for piece in order]
         renumbered = _Model(pieces=pieces)
         del model.pieces[:]

@@ -11,6 +11,7 @@ from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.cache import MB, Cache
 from playground.runtime.loader import Loader, Loading, in_background
+from playground.tokens.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
@@ -84,7 +85,7 @@ class Host:
 
         def fetch_model(name: str) -> None:
             download_tokenizer(name)
-            hub.fetch_model(name)
+            hub.fetch_model(repository(name))
 
         while not fetch(name := self.default_model, fetch_model) and name != self._candidates[-1]:
             self.passed_over[name] = failures[name]
