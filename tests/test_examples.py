@@ -2,12 +2,14 @@
 
 import json
 import runpy
+import tomllib
 
 import httpx
 import pytest
 import torch
 
 import playground as pg
+from playground.cli.serve import parse
 from tests.browser.driving import ROOT, free_port
 
 
@@ -35,3 +37,10 @@ def test_the_gradio_app_charts_the_models_probabilities_and_steps(monkeypatch, t
     assert bars(first) == pytest.approx(logits.softmax(0).topk(10).values.tolist(), abs=1e-4)
     assert bars(colder) == pytest.approx((logits / 0.5).softmax(0).topk(10).values.tolist(), abs=1e-4)
     assert text == tiny.start("日本の").choose(int(logits.argmax())).text
+
+
+def test_the_colab_notebook_runs_the_projects_command_with_flags_that_exist():
+    cells = json.loads((ROOT / "examples/colab.ipynb").read_text("utf-8"))["cells"]
+    command, *flags = cells[-1]["source"][-1].partition('"{SOURCE}"')[2].split()
+    assert command in tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]
+    assert parse(flags, {})[0].share

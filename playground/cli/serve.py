@@ -15,7 +15,7 @@ from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
 from playground.ui.host.host import Host
 from playground.ui.host.lan import lan_urls
-from playground.ui.host.settings import Settings
+from playground.ui.host.settings import Settings, on_zero_gpu
 
 _CLASS_CACHE_MB = 1024
 _FLAGS: dict[str, dict[str, Any]] = {
@@ -79,7 +79,7 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
         tokenizers=tuple(given["tokenizer"] or ()),
         host=given["host"] or ("0.0.0.0" if everywhere else Settings.host),
         share=given["share"],
-        device=given["device"],
+        device="cpu" if on_zero_gpu(environment) else given["device"],
         **numbers,
     )
     if settings.public and "cache_mb" not in numbers:

@@ -1,6 +1,7 @@
 """What the host decides."""
 
 import ipaddress
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -32,3 +33,8 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def on_zero_gpu(environment: Mapping[str, str]) -> bool:
+    """Whether this is a ZeroGPU Space, where torch claims to have CUDA but may use it only when lent one."""
+    return environment.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")

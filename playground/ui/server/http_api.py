@@ -17,6 +17,7 @@ from playground.ui.framework.scene import Name, Scene, Text
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
+from playground.ui.server import zero_gpu
 from playground.ui.server.routes import is_host, log_stack
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.widgets.export import check_rows
@@ -134,7 +135,7 @@ class HttpApi:
             asked = _Subject.checked({"text": text, "model": model})
             predictor = library.model(asked.model).predictor
             check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
-            reading = Score.unread(predictor, tokens).read_on()
+            reading = zero_gpu.read_on(Score.unread(predictor, tokens))
         while True:
             with self._turn(request):
                 score = next(reading)
