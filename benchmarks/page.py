@@ -8,7 +8,7 @@ from benchmarks.harness import Row, prompt_of, serving_gradio
 PROMPT = "#prompt textarea, textarea#prompt"
 SLIDER = "#temperature input[type=range], input#temperature[type=range]"
 TYPED = " and then we went home"
-REPEATS, WARM_UP = 11, 3
+REPEATS, WARM_UP = 9, 3
 _STOPWATCH = Path(__file__).with_name("stopwatch.js").read_text()
 
 
