@@ -295,6 +295,13 @@ def test_exports_add_up_to_the_totals_and_keep_text_as_text(visit):
     assert b["text"] == typed == bytes.fromhex(" ".join(b["tokens"]["bytes"])).decode()
 
 
+def test_a_csv_s_bytes_need_no_guard_and_spell_the_text(visit):
+    v = visit("perplexity", model=GPT2, text="It is 1 鬱").act("export", "csv")
+    column = [row["bytes"] for row in csv.DictReader(io.StringIO(v.downloaded().decode("utf-8-sig")))]
+    assert column[:3] == ["0x49 0x74", "0x20 0x69 0x73", "0x20 0x31"]
+    assert bytes(int(byte, 16) for cell in column for byte in cell.split(" ")).decode() == "It is 1 鬱"
+
+
 @pytest.mark.parametrize(
     ("action", "value"),
     [

@@ -10,7 +10,7 @@ from playground.problems import Problem
 from playground.ui.host import limits
 
 # What a spreadsheet would run (=1+1, @A1) or turn into a number, date or truth value (007, 1/2, TRUE).
-_REREAD = re.compile(
+_NEEDS_GUARD = re.compile(
     r"""\s*(?:[-=+@'－＝＋＠]|[$¥￥(.]*\d(?!x)|(?:true|false)\s*$)|[\t\r\n]""", re.IGNORECASE
 )
 _JOINER = "\u2060"
@@ -29,14 +29,19 @@ def csv_bytes(head: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow(map(_inert, head))
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerow(map(_guarded, head))
+    writer.writerows(map(_guarded, row) for row in rows)
     return file.getvalue().encode("utf-8-sig")
+
+
+def bytes_cell(data: bytes) -> str:
+    """`0xE4 0xBA`. Without the prefix, a spreadsheet would take `20` for a number."""
+    return " ".join(f"0x{byte:02X}" for byte in data)
 
 
 def json_bytes(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, allow_nan=False).encode() + b"\n"
 
 
-def _inert(cell: object) -> object:
-    return _JOINER + cell if isinstance(cell, str) and _REREAD.match(cell) else cell
+def _guarded(cell: object) -> object:
+    return _JOINER + cell if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell

@@ -1,6 +1,7 @@
 """Scores as files: each scored token's figures and, in JSON, the totals too."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from playground.analysis.scoring import Score
@@ -10,7 +11,7 @@ from playground.tokens.labels import hexadecimal, plain
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable
-from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes
+from playground.ui.widgets.export import bytes_cell, check_rows, csv_bytes, json_bytes
 
 
 def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
@@ -26,11 +27,11 @@ def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
     return scene
 
 
-def _columns(score: Score) -> dict[str, list[Any]]:
+def _columns(score: Score, write_bytes: Callable[[bytes], str]) -> dict[str, list[Any]]:
     work.checkpoint()
     ids, vocabulary = score.tokens.ids[: score.count], score.tokens.vocabulary
     labels = {token_id: plain(vocabulary.label(token_id)) for token_id in set(ids)}
-    data = {token_id: hexadecimal(vocabulary.data[token_id]) for token_id in labels}
+    data = {token_id: write_bytes(vocabulary.data[token_id]) for token_id in labels}
     starts, ends = score.tokens.offsets[: score.count].T.tolist()
     return {
         "index": list(range(score.count)),
@@ -46,7 +47,7 @@ def _columns(score: Score) -> dict[str, list[Any]]:
 
 
 def _csv(sides: list[Side]) -> bytes:
-    tables = [(side, _columns(side.score)) for side in sides]
+    tables = [(side, _columns(side.score, bytes_cell)) for side in sides]
     rows = (
         (side.letter.upper(), side.title, side.score.window, *row)
         for side, columns in tables
@@ -56,12 +57,13 @@ def _csv(sides: list[Side]) -> bytes:
 
 
 def _record(side: Side) -> dict[str, Any]:
-    score, columns = side.score, _columns(side.score)
+    score, columns = side.score, _columns(side.score, hexadecimal)
     columns["surprisal_bits"] = [None if math.isinf(bits) else bits for bits in columns["surprisal_bits"]]
     return {
         "side": side.letter.upper(),
         "model": side.title,
         "window": score.window,
+        "start_token": score.start_token,
         "text": score.text,
         "complete": score.complete,
         "lossless": score.tokens.lossless,

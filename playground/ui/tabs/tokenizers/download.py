@@ -12,7 +12,7 @@ from playground.tokens.tokens import Tokens
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
-from playground.ui.widgets.export import check_rows, csv_bytes, json_bytes
+from playground.ui.widgets.export import bytes_cell, check_rows, csv_bytes, json_bytes
 from playground.ui.widgets.text_file import chosen_text
 
 _COLUMNS = ("id", "token", "bytes", "start", "end", "text")
@@ -51,7 +51,7 @@ def _rows(tokens: Tokens) -> Iterator[tuple[object, ...]]:
     @cache
     def about(token_id: int, at_start: bool) -> tuple[int, str, str]:
         data = vocabulary.join([token_id], at_start=at_start)
-        return token_id, plain(vocabulary.label(token_id)), " ".join(f"0x{byte:02X}" for byte in data)
+        return token_id, plain(vocabulary.label(token_id)), bytes_cell(data)
 
     for first in range(0, len(tokens), _ROWS_AT_A_TIME):
         work.checkpoint()
