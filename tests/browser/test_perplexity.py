@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -19,7 +20,10 @@ def test_typing_shades_the_tokens_and_a_click_explains_one(open_page):
     blue = [float(shade.strip(")").split()[3]) for shade in shades]
     assert blue[bits.index(max(bits))] == min(blue) < max(blue) == blue[bits.index(min(bits))]
 
+    expect(page.locator(TAB + '[data-slot="strip_a"] .start')).to_be_visible()
+    expect(page.locator(TAB + '[data-slot="expected"]')).to_be_hidden()
     cells.last.click()
+    expect(page.locator(TAB + '[data-chart="expected"] .main-svg').first).to_be_visible()
     expect(page.locator(TAB + '[data-slot="expected"]')).to_contain_text("(rank 1)")
     with page.expect_download() as download:
         page.click(TAB + ">> text=JSON")
@@ -47,5 +51,8 @@ def test_two_models_fit_a_phone_and_answer_a_touch(open_page):
     page.tap(TAB + ">> text=モデルを比較")
     expect(settle(page).locator(TAB + ".verdict")).to_contain_text("比べられません")
     page.locator(TAB + '[data-slot="strip_b"] .cell').nth(5).tap()
-    expect(page.locator(TAB + ".came")).to_have_text("天")
+    expect(page.locator(TAB + ".quote .came")).to_have_text("天")
     assert settle(page).evaluate("document.documentElement.scrollWidth") <= 390
+    assert not re.search(r"\bE\d\b", page.inner_text(TAB + '[data-slot="strip_a"]'))
+    page.select_option(TAB + '[data-field="model_b"]', page.input_value(TAB + '[data-field="model"]'))
+    expect(page.locator(TAB + '[data-slot="strip_b"]')).to_be_hidden()

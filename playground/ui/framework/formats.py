@@ -26,10 +26,10 @@ def precise(p: float) -> str:
 
 
 def probability_of_bits(bits: float) -> str:
-    """2^-bits, also where a float would have reached 0: a long text's probability is such a number."""
-    if bits < 13 or math.isinf(bits):
+    """2^-bits as a percentage, also where a float would have reached 0, as for a long text."""
+    if bits < 19 or math.isinf(bits):
         return precise(2**-bits)
-    return power_of_two(-bits)
+    return f"{power_of_two(math.log2(100) - bits)}%"
 
 
 def power_of_two(bits: float) -> str:

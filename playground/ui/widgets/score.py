@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from markupsafe import Markup
@@ -41,14 +41,17 @@ def score_html(t: Texts, score: Score) -> Markup:
 def shaded_cards(
     t: Texts,
     score: Score,
-    shown: Iterable[Extent],
+    shown: Sequence[Extent],
     action: Callable[[int], Action | None] = lambda index: None,
     chosen: int | None = None,
 ) -> list[Markup]:
-    """For an element of the classes `strip shaded`. `action` gets a token's index."""
+    """For an element of the classes `strip shaded`. `action` gets a token's index.
+
+    The start token stands before the text's first card.
+    """
 
     def extra(index: int) -> Extra:
-        outline = " chosen" * (index == chosen)
+        outline = " chosen" if index == chosen else ""
         if index >= score.count:
             return Extra("…", action=action(index), classes="unscored" + outline)
         bits = float(score.surprisal[index])
@@ -56,16 +59,20 @@ def shaded_cards(
         hint = t("score.hint", probability=probability_of_bits(bits), bits=decimals(bits))
         return Extra(decimals(bits, 1), hint, action(index), shade + outline)
 
-    return strip.clipped_cards(t, score.tokens, shown, extra)
+    cards = strip.clipped_cards(t, score.tokens, shown, extra)
+    if score.start_token is None or not shown or shown[0].start:
+        return cards
+    name = plain(score.tokens.vocabulary.label(score.start_token))
+    return [t.render("score.start", name=name, token_id=score.start_token), *cards]
 
 
 def token_label(t: Texts, tokens: Tokens, index: int) -> Label:
-    """Away from the strip, a fragment means nothing without its character: `E4 BB (of 今)`."""
+    """Away from the strip, a fragment or an unknown token is named by its text: `part of 今`."""
     token = tokens[index]
     if not (token.unknown or any(span.kind == "bytes" for span in token.spans)):
         return token.spans
     whole = plain(label_text(tokens.text[token.start : min(token.end, token.start + 8)]))
-    return (*token.spans, Span("mark", t("score.part_of", text=whole)))
+    return (Span("text", t("score.unknown_of" if token.unknown else "score.part_of", text=whole)),)
 
 
 def legend(t: Texts) -> Markup:

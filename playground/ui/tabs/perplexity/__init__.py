@@ -5,7 +5,7 @@ from functools import partial
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.perplexity import actions, export
 from playground.ui.tabs.perplexity.scene import PerplexityScene
-from playground.ui.tabs.perplexity.sides import LIVE_TOKENS
+from playground.ui.tabs.perplexity.sides import LIVE_TOKENS, fact_name
 from playground.ui.tabs.perplexity.view import draw, draw_pickers
 
 
@@ -14,6 +14,33 @@ def _link_note(scene: PerplexityScene) -> str:
     texts = [scene.text, scene.text_b] if scene.compare == "texts" else [scene.text]
     return "press_score" if any(len(text.encode()) >= LIVE_TOKENS for text in texts) else ""
 
+
+_SIDE_FACTS = {
+    "model": "the model's name",
+    "window": "the window, in tokens",
+    "tokens": "the number of tokens, the start token aside",
+    "characters": "the number of characters",
+    "bytes": "the number of UTF-8 bytes",
+    "probability": "the probability of the whole text",
+    "total_bits": "the sum of the surprisals",
+    "cross_entropy": "bits per token",
+    "perplexity": "2 to the power of the cross-entropy",
+    "bits_per_character": "total bits ÷ characters",
+    "bits_per_byte": "total bits ÷ bytes",
+    "model_bytes": "the size that the model could compress the text to",
+    "gzip_bytes": "the size that gzip compresses it to",
+}
+_FACTS = {
+    **{fact_name("a", name): f"Side A: {meaning}" for name, meaning in _SIDE_FACTS.items()},
+    **{fact_name("b", name): f"As `{name}`, for side B" for name in _SIDE_FACTS},
+    "verdict": "The conclusion of a comparison, as a sentence",
+    "token": "The token being explained",
+    "token_probability": "Its probability",
+    "token_bits": "Its surprisal",
+    "token_rank": "Its rank among the model's candidates",
+    "token_entropy": "The entropy of those candidates, in bits",
+    "expected_token": "The likeliest token in its place",
+}
 
 TAB = Tab(
     name="perplexity",
@@ -25,6 +52,7 @@ TAB = Tab(
     preview=draw_pickers,
     settle=lambda page, scene: actions.turn(page, scene, 0) if scene.page > 1 else scene,
     draw=draw,
+    facts=_FACTS,
     text_field="text",
     link_note=_link_note,
     actions={

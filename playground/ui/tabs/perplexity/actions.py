@@ -24,9 +24,9 @@ def turn(page: Page, scene: PerplexityScene, by: object) -> PerplexityScene:
 
 
 def inspect(letter: Letter, page: Page, scene: PerplexityScene, value: object) -> PerplexityScene:
-    """Look at one token, and turn to its page."""
+    """Explain one token, and turn to its page."""
     for side in scorable(page, scene):
         if side.letter == letter:
             index = check_whole("token", value, 0, len(side.score.tokens) - 1)
-            return scene.but(side=letter, token=index, page=side.pages.holding(index))
+            return scene.but(side=letter, token=index, page=side.pages.holding(index), show_expected=True)
     raise Problem("bad_value", f"side {letter} has no tokens", name="token", value=value)

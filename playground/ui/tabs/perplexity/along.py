@@ -1,4 +1,4 @@
-"""Surprisal and entropy along the text: a bar for each token, or in a long text for each stretch."""
+"""Surprisal and entropy along the text: a bar for each token, or in a long text for each bin of them."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _MOST_BARS = 120
 _MOST_LABELS = 40
 
 
-def top(sides: Sequence[Side]) -> int:
+def axis_top(sides: Sequence[Side]) -> int:
     """The end of the axis, which both sides share. An infinite bar reaches it."""
     bars = [_means(side.score, row) for side in sides for row in (side.score.surprisal, side.score.entropy)]
     return math.ceil(1.15 * max((row[np.isfinite(row)].max(initial=1) for row in bars), default=1))
@@ -31,7 +31,7 @@ def top(sides: Sequence[Side]) -> int:
 @part
 def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: int) -> None:
     t, display, palette = canvas.t, canvas.display, canvas.display.palette
-    size, length = _stretch(score), len(score.tokens)
+    size, length = _bin_size(score), len(score.tokens)
     starts = range(0, score.count, size)
     surprisal, entropy = (_means(score, row).tolist() for row in (score.surprisal, score.entropy))
     worst = [start + int(score.surprisal[start : start + size].argmax()) for start in starts]
@@ -39,10 +39,10 @@ def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: 
 
     names = [t("along.surprisal"), t("along.entropy")]
     head = [t("along.place"), t("chart.token" if size == 1 else "along.worst"), *names]
-    places = [f"{n + 1:,}" + f"–{min(n + size, score.count):,}" * (size > 1) for n in starts]
+    places = [f"{n + 1:,}–{min(n + size, score.count):,}" if size > 1 else f"{n + 1:,}" for n in starts]
     cells = [
-        [place, plain(token_label(t, score.tokens, index)), decimals(bits), decimals(spread)]
-        for place, index, bits, spread in zip(places, worst, surprisal, entropy, strict=True)
+        [place, plain(token_label(t, score.tokens, index)), decimals(bits), decimals(uncertainty)]
+        for place, index, bits, uncertainty in zip(places, worst, surprisal, entropy, strict=True)
     ]
     x = [start + (size + 1) / 2 for start in starts]
     colours = [palette.ink if math.isinf(bits) else palette.series[5] for bits in surprisal]
@@ -54,7 +54,7 @@ def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: 
         "y": [round(min(bits, top), 3) for bits in surprisal],
         "width": size * 0.8,
         "marker": {"color": colours, "line": {"width": 0}},
-        "text": ["∞" * math.isinf(bits) for bits in surprisal],
+        "text": ["∞" if math.isinf(bits) else "" for bits in surprisal],
         "textposition": "inside",
         "textangle": 0,
         "hovertext": [
@@ -65,7 +65,13 @@ def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: 
         "customdata": actions,
         "showlegend": False,
     }
-    key = {"type": "bar", "name": names[0], "x": [None], "y": [None], "marker": {"color": palette.series[5]}}
+    legend_key = {
+        "type": "bar",
+        "name": names[0],
+        "x": [None],
+        "y": [None],
+        "marker": {"color": palette.series[5]},
+    }
     line = {
         "name": names[1],
         "x": x,
@@ -85,12 +91,12 @@ def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: 
         yaxis=charts.axis(display, t("along.bits"), range=[0, top], showgrid=True),
     )
     layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
-    chart = Chart([bars, key, line], layout, Table(head, cells, actions))
+    chart = Chart([bars, legend_key, line], layout, Table(head, cells, actions))
     canvas.chart(f"along_{letter}", chart, later=True)
 
 
 def _ticks(canvas: Canvas, score: Score) -> Json:
-    tokens, size = score.tokens, _stretch(score)
+    tokens, size = score.tokens, _bin_size(score)
     if len(tokens) > _MOST_LABELS:
         title = canvas.t("along.place" if size == 1 else "along.binned", n=size)
         return {"title": title, "tickformat": ",d"}
@@ -103,12 +109,12 @@ def _ticks(canvas: Canvas, score: Score) -> Json:
     }
 
 
-def _stretch(score: Score) -> int:
+def _bin_size(score: Score) -> int:
     """Tokens to a bar. It depends on the whole length, so that bars stay put while more are added."""
     return -(-len(score.tokens) // _MOST_BARS)
 
 
 def _means(score: Score, values: Floats) -> Floats:
-    starts = np.arange(0, score.count, _stretch(score))
+    starts = np.arange(0, score.count, _bin_size(score))
     means: Floats = np.add.reduceat(values, starts) / np.diff(starts, append=score.count)
     return means

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from playground.analysis.scoring import Score
 from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
+from playground.tokens.groups import extents
 from playground.tokens.labels import Label, Span, label_bytes, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
@@ -30,37 +31,50 @@ _QUOTED = 24
 """Tokens of the context."""
 
 
-def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | None:
-    """The token that the visitor chose or else, once all are scored, the most surprising one.
+def most_surprising(score: Score) -> int:
+    """The index of that token in a complete score.
 
-    The first is passed over unless it is impossible: with no context, it is nearly always a surprise.
+    The text's first word or character is passed over, unless it is all there is or a token is impossible:
+    with none of the text before it, it is nearly always a surprise.
     """
+    first = next(extent.stop for extent in extents(score.tokens) if extent.stop)
+    if score.impossible or first == score.count:
+        first = 0
+    return first + int(score.surprisal[first:].argmax())
+
+
+def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | None:
+    """The token that the visitor chose or else, once all are scored, the most surprising one."""
     for side in sorted(sides, key=lambda side: side.letter != scene.side):
         if side.letter == scene.side and 0 <= scene.token < len(side.score.tokens):
             return side, scene.token
         if side.score.complete:
-            first = 0 if side.score.impossible or side.score.count == 1 else 1
-            return side, first + int(side.score.surprisal[first:].argmax())
+            return side, most_surprising(side.score)
     return None
 
 
 def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+    """The words are drawn even while folded away, since a lesson may quote their facts."""
     if chosen := choice(scene, sides):
         side, index = chosen
-        _draw(page, side.letter, side.score, index, _known_completions(side.score, index))
+        _draw_words(page, side.letter, side.score, index)
     else:
         page.html("expected", Markup())
+    if chosen and scene.show_expected:
+        _draw_bars(page, side.score, index, _known_completions(side.score, index))
+    else:
         page.chart("expected", None)
     page.flush()
 
 
 def add_completions(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     """When the machine is idle, find the characters that the fragments among the bars lead to."""
-    if (chosen := choice(scene, sides)) and _is_as_in_a_run(chosen[0].score, chosen[1]):
-        side, index = chosen
-        with page.spare_time():
-            if candidates.find_completions(_run(side.score, index), side.score.expected(index), _BARS):
-                draw(page, scene, sides)
+    if scene.show_expected and (chosen := choice(scene, sides)):
+        score, index = chosen[0].score, chosen[1]
+        if _is_as_in_a_run(score, index):
+            with page.spare_time():
+                if candidates.find_completions(_run(score, index), score.expected(index), _BARS):
+                    draw(page, scene, sides)
 
 
 def _known_completions(score: Score, index: int) -> candidates.Completions:
@@ -68,12 +82,9 @@ def _known_completions(score: Score, index: int) -> candidates.Completions:
 
 
 @part
-def _draw(canvas: Canvas, letter: Letter, score: Score, index: int, known: candidates.Completions) -> None:
+def _draw_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> None:
     t = canvas.t
-    d, run, actual = score.expected(index), _run(score, index), score.tokens.ids[index]
-    plainly = describe_tokens(t, score.tokens.vocabulary, d.logits, run.pending)
-    describe = candidates.describe_next(t, run, known) if known else plainly
-
+    d, actual = score.expected(index), score.tokens.ids[index]
     p, context = float(d.probs[actual]), score.context(index)
     # Two passes over one context differ by rounding, which must not show as two figures.
     bits = float(score.surprisal[index]) if index < score.count else abs(math.log2(p)) if p else math.inf
@@ -83,23 +94,35 @@ def _draw(canvas: Canvas, letter: Letter, score: Score, index: int, known: candi
         "token_bits": decimals(bits),
         "token_rank": f"{d.rank(actual):,}",
         "token_entropy": decimals(d.entropy_bits),
-        "expected_token": plain(plainly(int(d.order[0])).label),
+        "expected_token": plain(
+            score.tokens.vocabulary.label(int(d.order[0]), after=_run(score, index).pending)
+        ),
     }
     canvas.facts(**facts)
     canvas.render(
         "expected",
         "perplexity.expected",
         letter=letter,
-        context=label_html(_quote(score, context) if score.window else ()),
+        context=label_html(_quote(score, index)),
         token=label_html(token_label(t, score.tokens, index)),
         seen=score.seen(index),
+        has_start=score.start_token is not None,
         place=index + 1,
         is_worst=score.complete and bits == score.surprisal.max(),
         is_possible=p > 0,
         remark=score.predictor.remark(context),
         facts=facts,
     )
-    canvas.chart("expected", _bars(canvas, d, describe, actual))
+
+
+@part
+def _draw_bars(canvas: Canvas, score: Score, index: int, known: candidates.Completions) -> None:
+    t, d, run = canvas.t, score.expected(index), _run(score, index)
+    if known:
+        describe = candidates.describe_next(t, run, known)
+    else:
+        describe = describe_tokens(t, score.tokens.vocabulary, d.logits, run.pending)
+    canvas.chart("expected", _bars(canvas, d, describe, score.tokens.ids[index]))
 
 
 def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> Chart:
@@ -115,7 +138,8 @@ def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> C
         hover = "<br>".join(charts.escape(f"{name}: {value}") for name, value in details)
         label = f"{label} {charts.small(candidate.suffix, display)}" if candidate.suffix else label
         rows.append(Bar(label, p, palette.accent if came else palette.soft, hover, highlighted=came))
-        cells.append([plain(candidate.label), precise(p), rank, str(token_id), t("expected.came") * came])
+        mark = t("expected.came") if came else ""
+        cells.append([plain(candidate.label), precise(p), rank, str(token_id), mark])
     others = d.order[: d.possible]
     if len(others := others[~np.isin(others, shown)]):
         name, p = t("chart.others", n=len(others)), float(d.probs[others].sum())
@@ -127,11 +151,13 @@ def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> C
     return bar_chart(display, rows, Table(head, cells), room_for=(_BARS + 2, 0))
 
 
-def _quote(score: Score, context: Sequence[int]) -> Label:
-    """The end of what the model saw. Special tokens spell nothing, so they go by name."""
-    vocabulary = score.tokens.vocabulary
-    spans = [Span("mark", "…")] if len(context) > _QUOTED else []
-    for is_special, ids in groupby(context[-_QUOTED:], vocabulary.special.__contains__):
+def _quote(score: Score, index: int) -> Label:
+    """The end of what the model saw, after the start token. Special tokens spell nothing: they go by name."""
+    vocabulary, quoted = score.tokens.vocabulary, min(score.seen(index), _QUOTED)
+    spans = [span for token_id in score.predictor.start_ids for span in vocabulary.label(token_id)]
+    if 0 < quoted < index:
+        spans.append(Span("mark", "…"))
+    for is_special, ids in groupby(score.tokens.ids[index - quoted : index], vocabulary.special.__contains__):
         if is_special:
             spans += [span for token_id in ids for span in vocabulary.label(token_id)]
         else:
@@ -145,5 +171,5 @@ def _run(score: Score, index: int) -> Run:
 
 
 def _is_as_in_a_run(score: Score, index: int) -> bool:
-    """Not so if a shrunk window has hidden some of the context."""
+    """Not so if a shrunken window has hidden some of the context."""
     return _run(score, index).context == score.context(index)

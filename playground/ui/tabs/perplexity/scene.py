@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from playground.ui.framework.scene import ModelScene, Name, Text
 from playground.ui.host import limits
@@ -17,13 +17,36 @@ class PerplexityScene(ReadingScene, ModelScene):
     """Side A is `text`, or the file, under `model`. Side B differs from it in what `compare` names."""
 
     compare: Literal["none", "texts", "models", "windows"] = "none"
+    """What side B differs in. With `none` there is only side A."""
     text_b: Text = ""
+    """Side B's text, when texts are compared."""
     model_b: Name = ""
+    """Side B's model, when models are compared. Empty is the built-in n-gram that knows more of the text."""
     window: int = Field(0, ge=0, le=limits.SCORED_TOKENS)
-    """0 is the model's own. When windows are compared, this is side B's."""
+    """In tokens, the start token aside. 0 is the model's own. When windows are compared, it is side B's."""
     side: Letter = "a"
+    """The side of the token being explained."""
     token: int = Field(-1, ge=-1, le=limits.SCORED_TOKENS)
-    """The index, on that side, of the token being looked at. -1 is the most surprising one."""
+    """The index of the token being explained. -1 is the most surprising one after the text's beginning."""
+    show_expected: bool = False
+    """What the model expected at that token. Left out, it is open if `side` or `token` is set."""
+    show_along: bool = False
+    """The chart of surprisal and entropy along the text."""
+    show_working: bool = False
+    """The chain rule, worked out."""
+    show_size: bool = False
+    """The size that the model could compress the text to."""
+    show_window: bool = False
+    """The window picker, which comparing windows always shows. Left out, it is open if `window` is set."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _show_what_is_set(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "show_expected": (fields.get("side", "a"), fields.get("token", -1)) != ("a", -1),
+            "show_window": bool(fields.get("window")) and fields.get("compare") != "windows",
+            **fields,
+        }
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)

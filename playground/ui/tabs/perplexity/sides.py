@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playground.analysis.scoring import Score
-from playground.api import NGRAMS
 from playground.problems import Problem
 from playground.runtime.cache import MB, Cache
 from playground.runtime.fingerprint import fingerprint
@@ -18,6 +17,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
+from playground.ui.tabs.perplexity.second_model import default_rival
 from playground.ui.widgets.score import check_scorable
 from playground.ui.widgets.text_file import chosen_text
 
@@ -69,6 +69,16 @@ class Side:
             self.score = _resumed(self._unread, _TYPED.put(self._key, scored))
 
 
+def reach(score: Score) -> int:
+    """The most tokens of the text that the model sees at once. The start token takes a place of its own."""
+    return min(score.window, score.predictor.window - len(score.predictor.start_ids))
+
+
+def slides(score: Score) -> bool:
+    """Whether the text is longer than its window."""
+    return len(score.tokens) - 1 > reach(score)
+
+
 def fact_name(letter: Letter, name: str) -> str:
     """What lessons call one of a side's figures."""
     return name if letter == "a" else f"{name}_b"
@@ -111,10 +121,14 @@ def page_count(sides: list[Side]) -> int:
 
 
 def second_model(page: Page, scene: PerplexityScene) -> str:
-    """Unless the visitor has chosen one, it needs no download, and knows the text's letters if it can."""
-    first, language = scene.model or page.library.host.default_model, "en" if scene.text.isascii() else "ja"
-    others = [name for name in NGRAMS if name != first]
-    return scene.model_b or max(others, key=lambda name: NGRAMS[name] == language and not scene.file)
+    if scene.model_b:
+        return scene.model_b
+    try:
+        text = chosen_text(page, scene)
+    except Problem:  # The sides report it. The picker still needs a model to show.
+        text = scene.text
+    default = page.library.host.default_model
+    return default_rival(text, scene.model or default, default)
 
 
 def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:

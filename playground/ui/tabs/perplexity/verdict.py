@@ -1,72 +1,93 @@
 """What two scores say when set side by side, worded from their figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from playground.analysis.scoring import Score
 from playground.ui.framework.formats import decimals, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.perplexity.scene import PerplexityScene
-from playground.ui.tabs.perplexity.sides import Side
+from playground.ui.tabs.perplexity.sides import Side, reach, slides
 from playground.ui.widgets.score import figures
 
-_TIE = 0.005
-"""Bits. A smaller difference would read as 0.00."""
+_TIE = 0.01
+"""Bits. A smaller difference could read as 0.00 bits, or as 1.00 times as likely."""
 
 
 def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     lines: list[str] = []
-    if len(sides) == 2 and all(side.score.complete for side in sides):
-        lines = verdict(page.t, scene.compare, sides[0].score, sides[1].score)
-    elif len(sides) == 2 and all(side.score.count for side in sides) and any(side.is_long for side in sides):
-        lines = [page.t("verdict.unfinished")]
-    page.render("verdict", "perplexity.verdict", lines=lines)
+    is_repeat = False
+    if len(sides) == 2:
+        a, b = (side.score for side in sides)
+        if a.complete and b.complete:
+            lines, is_repeat = verdict(page.t, scene.compare, a, b), _repeats(a, b)
+        elif a.count and b.count and any(side.is_long for side in sides):
+            lines = [page.t("verdict.unfinished")]
+    page.render("verdict", "perplexity.verdict", lines=lines, is_repeat=is_repeat)
     page.facts(verdict=lines[0] if lines else "")
 
 
 def verdict(t: Texts, compare: str, a: Score, b: Score) -> list[str]:
-    """The conclusion, and then what qualifies it."""
+    """The conclusion, and then what qualifies it. A comparison that cannot be made gets nothing more."""
     scores = {"A": a, "B": b}
+    if _repeats(a, b):
+        return [t(f"verdict.repeat.{compare}")]
+    # Two windows share their tokens, so whatever goes unpaid does so on both sides.
+    lossy = [letter for letter, score in scores.items() if not score.tokens.lossless]
+    if lossy and compare != "windows":
+        return [t("verdict.unfair", sides=t("verdict.and").join(lossy))]
     if impossible := [letter for letter, score in scores.items() if score.impossible]:
         return [
             t("verdict.both_impossible" if len(impossible) == 2 else "verdict.impossible", side=impossible[0])
         ]
+    return {"texts": _of_texts, "models": _of_models, "windows": _of_windows}[compare](t, a, b)
 
-    better, worse = sorted(scores, key=lambda letter: scores[letter].total_bits)
+
+def _repeats(a: Score, b: Score) -> bool:
+    """Whether B is A over again: one model, shown the same tokens before each token of one text."""
+    same_window = reach(a) == reach(b) or not (slides(a) or slides(b))
+    return a.predictor.identity == b.predictor.identity and a.text == b.text and same_window
+
+
+def _of_texts(t: Texts, a: Score, b: Score) -> list[str]:
+    better, worse = _ranking(a, b)
     gap = abs(a.total_bits - b.total_bits)
-    values = {
-        "better": better,
-        "worse": worse,
-        "gap": decimals(gap),
-        "times": power_of_two(gap),
-        **{f"better_{name}": value for name, value in figures(scores[better]).items()},
-        **{f"worse_{name}": value for name, value in figures(scores[worse]).items()},
-    }
-    if compare == "windows":
-        slid = len(b.context(b.count - 1)) < len(a.context(a.count - 1))
-        outcome = "unused" if not slid and gap < _TIE else "same" if gap < _TIE else f"{better.lower()}_wins"
-        return [t(f"verdict.windows.{outcome}", n=b.window, **values)]
-
-    lines = [t("verdict.tie" if gap < _TIE else f"verdict.{compare}", **values)]
-    lines += _about_lengths(t, a, b) if compare == "texts" else _about_tokens(t, a, b)
-    if lossy := [letter for letter, score in scores.items() if not score.tokens.lossless]:
-        unfair = t("verdict.unfair", sides=t("verdict.and").join(lossy))
-        return [unfair, *lines[1:]] if compare == "models" else [*lines, unfair]
+    key = "verdict.tie" if gap < _TIE else "verdict.texts"
+    lines = [t(key, better=better, worse=worse, gap=decimals(gap), times=power_of_two(gap))]
+    if a.byte_count != b.byte_count:
+        lines.append(t("verdict.lengths", **_both("bits_per_byte", a, b)))
     return lines
 
 
-def _about_lengths(t: Texts, a: Score, b: Score) -> Iterator[str]:
-    if a.byte_count != b.byte_count:
-        yield t("verdict.lengths", a=figures(a)["bits_per_byte"], b=figures(b)["bits_per_byte"])
+def _of_models(t: Texts, a: Score, b: Score) -> list[str]:
+    better, worse = _ranking(a, b)
+    cost = {"A": figures(a)["bits_per_byte"], "B": figures(b)["bits_per_byte"]}
+    is_tie = cost["A"] == cost["B"]
+    key = "verdict.models_tie" if is_tie else "verdict.models"
+    lines = [t(key, better=better, worse=worse, low=cost[better], high=cost[worse])]
+    if a.count == b.count:  # Both totals are then divided by the same number.
+        return [*lines, t("verdict.as_many_tokens", n=a.count)]
+    lines.append(t("verdict.other_tokens", n=a.count, m=b.count, **_both("perplexity", a, b)))
+    if not is_tie and (a.cross_entropy - b.cross_entropy) * (a.total_bits - b.total_bits) < 0:
+        lines.append(t("verdict.misleads"))
+    return lines
 
 
-def _about_tokens(t: Texts, a: Score, b: Score) -> Iterator[str]:
-    if a.count == b.count and (a.tokens.offsets == b.tokens.offsets).all():
-        yield t("verdict.same_tokens")
-        return
-    yield t(
-        "verdict.other_tokens", n=a.count, m=b.count, a=figures(a)["perplexity"], b=figures(b)["perplexity"]
-    )
-    if a.tokens.lossless and b.tokens.lossless:
-        misleads = (a.cross_entropy - b.cross_entropy) * (a.total_bits - b.total_bits) < 0
-        yield t("verdict.misleads" if misleads else "verdict.bytes_are_fair")
+def _of_windows(t: Texts, a: Score, b: Score) -> list[str]:
+    extra = b.total_bits - a.total_bits
+    if abs(extra) < _TIE:
+        return [t("verdict.windows.same", n=b.window)]
+    outcome = "costs_more" if extra > 0 else "costs_less"
+    lines = [t(f"verdict.windows.{outcome}", n=b.window, gap=decimals(abs(extra)))]
+    perplexity = _both("perplexity", a, b)
+    if perplexity["a"] != perplexity["b"]:
+        lines.append(t("verdict.windows.rises" if extra > 0 else "verdict.windows.falls", **perplexity))
+    return lines
+
+
+def _ranking(a: Score, b: Score) -> tuple[str, str]:
+    return ("A", "B") if a.total_bits <= b.total_bits else ("B", "A")
+
+
+def _both(figure: str, a: Score, b: Score) -> dict[str, str]:
+    return {"a": figures(a)[figure], "b": figures(b)[figure]}

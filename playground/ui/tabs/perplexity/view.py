@@ -10,13 +10,25 @@ from playground.runtime import work
 from playground.ui.framework import jobs
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
+from playground.ui.framework.formats import percent, probability_of_bits
 from playground.ui.framework.page import Page
-from playground.ui.tabs.perplexity import along, expected, verdict, working
+from playground.ui.tabs.perplexity import along, expected, verdict
+from playground.ui.tabs.perplexity.compression import draw_sizes
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
-from playground.ui.tabs.perplexity.sides import Side, fact_name, page_count, second_model, sides_of
+from playground.ui.tabs.perplexity.sides import (
+    Side,
+    fact_name,
+    page_count,
+    reach,
+    second_model,
+    sides_of,
+    slides,
+)
+from playground.ui.tabs.perplexity.working import draw_working
 from playground.ui.widgets import score as widget
 from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.strip import label_html
 
 _URGENT_TOKENS = 64
 """So few are what a keystroke or an example adds. They do not queue behind other visitors' novels."""
@@ -33,7 +45,7 @@ def draw(page: Page, scene: PerplexityScene) -> None:
             _draw_problem(page, letter, side)
     pages = page_count(sides)
     page.html("legend", widget.legend(page.t))
-    page.html("pages", escape(page.t("perplexity.pages", n=pages) * (pages > 1)))
+    page.html("pages", escape(page.t("perplexity.pages", n=pages) if pages > 1 else ""))
     page.flags(earlier=scene.page > 1, later=scene.page < pages)
 
     def catch_up() -> None:
@@ -67,19 +79,49 @@ def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
     }
     page.render("job", "perplexity.job", **job)  # Apart, so that Stop is not replaced under a finger.
     page.render("scored", "perplexity.progress", **job)
-    chosen = expected.choice(scene, sides)
+    _draw_answer(page, sides[0].score if sides and scene.compare == "none" else None)
+    # Beside another text, an outline that nothing explains would only puzzle.
+    chosen = expected.choice(scene, sides) if scene.show_expected or scene.compare == "none" else None
     for side in sides:
-        _draw_side(page, scene, side, chosen[1] if chosen and chosen[0] is side else None, along.top(sides))
+        _draw_side(
+            page, scene, side, chosen[1] if chosen and chosen[0] is side else None, along.axis_top(sides)
+        )
     verdict.draw(page, scene, sides)
     page.flags(scored=any(side.score.count for side in sides))
     page.flush()
 
 
 def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None, top: int) -> None:
-    _draw_strip(page, side.letter, side.score, min(scene.page, side.pages.count), chosen)
-    _draw_totals(page, side.letter, side.score, side.title)
-    along.draw(page, side.letter, side.score, chosen, top)
-    working.draw(page, side.letter, side.score, side.is_running)
+    letter, score = side.letter, side.score
+    _draw_strip(page, letter, score, min(scene.page, side.pages.count), chosen)
+    _draw_totals(page, letter, score, side.title, scene.compare)
+    if scene.show_along:
+        along.draw(page, letter, score, chosen, top)
+    if scene.show_working:
+        draw_working(page, letter, score)
+    if score.text and not side.is_running:  # Gzip is too slow on a novel to repeat while the score grows.
+        draw_sizes(page, letter, score, scene.show_size)
+    else:
+        page.chart(f"size_{letter}", None)
+
+
+@part
+def _draw_answer(canvas: Canvas, score: Score | None) -> None:
+    """What one complete score says, in a sentence."""
+    if score is None or not score.complete:
+        canvas.html("answer", Markup())
+        return
+    index = expected.most_surprising(score)
+    bits = score.surprisal[index]
+    canvas.render(
+        "answer",
+        "perplexity.answer",
+        index=index,
+        token=label_html(widget.token_label(canvas.t, score.tokens, index)),
+        probability=percent(2**-bits),
+        is_worst=bits == score.surprisal.max(),
+        perplexity=None if score.impossible else widget.figures(score)["perplexity"],
+    )
 
 
 @part
@@ -90,14 +132,19 @@ def _draw_strip(canvas: Canvas, letter: Letter, score: Score, number: int, chose
 
 
 @part
-def _draw_totals(canvas: Canvas, letter: Letter, score: Score, title: str) -> None:
-    last = len(score.tokens) - 1
+def _draw_totals(canvas: Canvas, letter: Letter, score: Score, title: str, compare: str) -> None:
     canvas.render(
-        f"head_{letter}", "perplexity.head", title=title, score=score, slides=score.seen(last) < last
+        f"head_{letter}",
+        "perplexity.head",
+        compare=compare,
+        title=title,
+        reach=reach(score),
+        slides=slides(score),
     )
     canvas.html(f"totals_{letter}", widget.totals(canvas.t, score))
     facts = widget.figures(score) | {
         "model": title,
+        "probability": probability_of_bits(score.total_bits),
         "tokens": f"{len(score.tokens):,}",
         "characters": f"{len(score.tokens.text):,}",
         "bytes": f"{len(score.tokens.text.encode()):,}",
