@@ -89,7 +89,9 @@ def test_the_answer_names_the_least_likely_token_whichever_is_clicked(visit, ref
     p = reference(GPT2)(ids[None]).logits[0].softmax(1)[range(6), ids[1:]]
     word = ["The", "␣dog", "␣bit", "␣the", "␣man", "."][p.argmin()]
     v = visit("perplexity", model=GPT2, text="The dog bit the man.").act("inspect_a", 3)
-    said = re.match(rf"The model was most surprised by {word}: it gave that ([\d.]+)%", v.text("answer"))
+    said = re.match(
+        rf"The model was most surprised by {word}: its probability was ([\d.]+)%", v.text("answer")
+    )
     assert float(said[1]) == pytest.approx(100 * p.min().item(), rel=0.5)  # It has one digit.
     assert v.scene["show_expected"] and v.charts["expected"]
 
