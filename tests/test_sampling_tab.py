@@ -1,6 +1,7 @@
 """The Sampling tab, as a visitor uses it."""
 
 import html
+import json
 import math
 import re
 import threading
@@ -12,7 +13,8 @@ from playground.runtime import work
 from playground.ui.framework import jobs
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from playground.ui.tabs.sampling.examples import TEXTBOOK, offered, pairs
+from playground.ui.tabs.sampling.contrasts import offered, pairs
+from playground.ui.tabs.sampling.examples import TEXTBOOK
 from tests.figures import number
 from tests.visitor import Visitor
 
@@ -38,11 +40,11 @@ def places(visitor, group):
 def test_top_k_stays_while_the_nucleus_follows_the_shape(visit):
     visitor = visit("sampling", **TEXTBOOK["shapes"])
     assert visitor.text("verdict") == (
-        "A is the surer. Top-k keeps 3 in both, holding 93.8% of A and 41.0% of B. "
-        "The nucleus adapts: 3 in A, 9 in B."
+        "A is the surer. Top-k keeps 3 in both: 93.8% of A, 41.0% of B. "
+        "Top-p adapts: it keeps 3 in A and 9 in B."
     )
     visitor.edit(a_logits=visitor.scene["b_logits"], b_logits=visitor.scene["a_logits"], top_k=0)
-    assert visitor.text("verdict") == "B is the surer. The nucleus adapts: 9 in A, 3 in B."
+    assert visitor.text("verdict") == "B is the surer. Top-p adapts: it keeps 9 in A and 3 in B."
 
 
 def test_a_context_shows_the_models_figures_and_its_fragments_are_looked_through(visit, smol):
@@ -52,9 +54,16 @@ def test_a_context_shows_the_models_figures_and_its_fragments_are_looked_through
     assert visitor.charts["b"]["table"]["rows"][0][0] == "E4 BA → 京"
 
 
-@pytest.mark.parametrize("fixture", ["smol", "gpt2"])
-def test_the_pairs_marked_verified_are_those_that_show_the_contrast(request, fixture):
-    model = request.getfixturevalue(fixture)
+@pytest.mark.parametrize("section", ["working", "temperature", "draws"])
+def test_tables_and_sentences_name_a_fragment_by_its_character(visit, smol, section):
+    visitor = visit("sampling", "ja", model=SMOL, section=section, a_text="日本の首都は東", bars=2, seed=0)
+    shown = "".join(map(visitor.text, visitor.html))
+    assert "京の一部" in shown and not re.search(r"\b[89A-F][0-9A-F] [89AB][0-9A-F]\b", shown)
+
+
+@pytest.mark.parametrize("name", [SMOL, GPT2, "built-in/japanese-ngram"])
+def test_the_pairs_marked_verified_are_those_that_show_the_contrast(host, name):
+    model = host.model(name, trusted=True).result.result()
     for pair in pairs():
         sure, unsure = (
             model.start(text).distribution(pg.Sampler(top_p=0.9)) for text in (pair.sure, pair.unsure)
@@ -147,22 +156,31 @@ def test_a_bad_value_is_named_and_the_scene_is_kept(visit, edit, named):
 
 def test_the_working_shows_each_stage(visit):
     assert rows(visit("sampling", **TEXTBOOK["chain"]), "working")[:3] == [
-        ["#1", "1", "−0.693", "−0.693", "0.5000", "0.5000", "✓", "0.6250", "✓", "1.0000"],
-        ["#2", "2", "−1.204", "−1.204", "0.3000", "0.8000", "✓", "1.0000", "–", "0.0000"],
-        ["#3", "3", "−2.303", "−2.303", "0.1000", "0.9000", "–", "", "–", "0.0000"],
+        ["#1", "1", "50%", "50%", "✓", "62.5%", "✓", "100%"],
+        ["#2", "2", "30%", "80%", "✓", "100%", "–", "0%"],
+        ["#3", "3", "10%", "90%", "–", "", "–", "0%"],
     ]
+
+
+def test_a_stage_that_changes_nothing_has_no_column(visit):
+    visitor = visit("sampling", section="working", top_k=0, top_p=1, **typed("2 0", "logits"))
+    assert rows(visitor, "working")[0] == ["#1", "1", "2.000", "88.08%"]
+    assert "Nothing is cut" in visitor.text("working_verdict")
+    visitor.edit(temperature=2, top_p=0.7)
+    assert rows(visitor, "working")[0] == ["#1", "1", "2.000", "1.000", "73.11%", "73.11%", "✓", "100%"]
+    assert visitor.text("working_verdict") == "Of 2 tokens, top-p leaves 1. That one is always drawn."
 
 
 def test_the_working_covers_the_whole_vocabulary_and_shows_where_each_cut_falls(visit):
     table = rows(
         visit("sampling", section="working", bars=2, top_k=50, top_p=0.7, **typed("1 " * 100)), "working"
     )
-    assert [(row[1], row[4], row[-1]) for row in table[2:]] == [
-        ("3–34", "0.3200", "0.9143"),
-        ("35", "0.0100", "0.0286"),
-        ("36–49", "0.1400", "0.0000"),
-        ("50", "0.0100", "0.0000"),
-        ("51–100", "0.5000", "0.0000"),
+    assert [(row[1], row[2], row[-1]) for row in table[2:]] == [
+        ("3–34", "32%", "91.43%"),
+        ("35", "1%", "2.857%"),
+        ("36–49", "14%", "0%"),
+        ("50", "1%", "0%"),
+        ("51–100", "50%", "0%"),
     ]
 
 
@@ -170,12 +188,35 @@ def test_three_temperatures_their_curves_and_a_ratio(visit):
     visitor = visit("sampling", **TEXTBOOK["temperature"], rank_j=3)
     tops = [visitor.facts[f"{column}_top_probability"] for column in ("left", "middle", "right")]
     assert tops == ["63.2%", "39.6%", "24.1%"]
+    assert "63.2% at temperature 0.5, and 24.1% at 2." in visitor.text("temperature_verdict")
     assert [row[-1] for row in rows(visitor, "ratio")] == [f"{math.exp(1 / t):.4g}" for t in (0.5, 1, 2)]
     curve = dict(visitor.charts["entropy"]["table"]["rows"])
     assert [curve[t] for t in ("0", "0.5", "1", "2")] == ["0.00", "1.50", "2.40", "3.00"]
     visitor.edit(temperature=0.001)
     assert visitor.facts["middle_ratio"] == "1.97×10⁴³⁴"
     assert dict(visitor.charts["entropy"]["table"]["rows"])["1"] == "2.40"
+
+
+def test_a_fold_is_closed_unless_a_link_sets_something_inside_it(visit):
+    visitor = visit("sampling", **TEXTBOOK["temperature"])
+    assert "entropy" not in visitor.charts and visitor.facts["middle_ratio"] == f"{math.exp(0.5):.4g}"
+    assert visitor.edit(curves=True).charts["entropy"]
+    assert visit("sampling", section="continuations", third=True).scene["more_methods"]
+    assert not visit("sampling", section="continuations", third=True, more_methods=False).scene[
+        "more_methods"
+    ]
+
+
+def test_settings_in_the_menu_are_named_while_they_are_in_force(visit):
+    visitor = visit("sampling", **TEXTBOOK["shapes"])
+    assert visitor.text("extras") == ""
+    assert visitor.edit(min_p=0.25).text("extras") == "Also in force: Min-p 0.25"
+
+
+def test_the_sections_after_compare_open_on_the_unsure_example_or_on_ones_own_text(visit):
+    assert visit("sampling").edit(section="draws").scene["side"] == "b"
+    assert visit("sampling", a_text="mine").edit(section="draws").scene["side"] == "a"
+    assert visit("sampling").edit(**TEXTBOOK["chain"]).scene["side"] == "a"
 
 
 def test_a_cut_too_small_to_move_a_bar_still_moves_the_count(visit):
@@ -187,7 +228,7 @@ def test_a_cut_too_small_to_move_a_bar_still_moves_the_count(visit):
 
 
 def test_a_slider_redraws_only_what_it_changes(visit):
-    visitor = visit("sampling", **TEXTBOOK["temperature"]).edit(left_temperature=0)
+    visitor = visit("sampling", **TEXTBOOK["temperature"], curves=True).edit(left_temperature=0)
     assert {name for patch in visitor.patches for name in patch.get("charts", {})} == {
         "left",
         "entropy",
@@ -212,6 +253,8 @@ def test_the_tally_approaches_the_theory_and_is_fixed_by_the_seed(visit):
     counts = [int(row[1].replace(",", "")) for row in rows(visitor, "tally")]
     assert sum(counts) == 100_000
     assert counts == pytest.approx([55_556, 33_333, 11_111], abs=500)
+    assert f"won {counts[0]:,} of 100,000 draws" in visitor.text("tally_verdict")
+    assert visitor.text("tally_verdict").endswith("its chance is 55.6%.")
     assert (
         visit("sampling", **fields).html["tally"]
         == visitor.html["tally"]
@@ -228,6 +271,45 @@ def test_continuations_are_written_only_when_asked(visit, tiny):
     assert visitor.html["setting_2"].count("<li>") == 2
     assert not visitor.flags["unwritten"] and not visitor.flags["writing"]
     assert visit("sampling", **visitor.scene).html["greedy"] == ""
+
+
+def test_the_headline_counts_the_different_samples(visit, tiny):
+    visitor = visit("sampling", **WRITING).act("write")
+    samples = tiny.sample("a red", pg.Sampler(top_k=5, top_p=0.9), count=2, tokens=10, seed=5)
+    assert samples[0].text != samples[1].text and "2 different texts in 2 tries" in visitor.text("written")
+    assert "only one text" in visitor.edit(top_k=1).act("write").text("written")
+
+
+def test_continuations_stay_under_their_models_name_when_another_fails_to_load(tiny_folder, tmp_path):
+    host = Host(Settings(models=(str(tiny_folder), str(tmp_path))))
+    visitor = Visitor(host, "sampling").edit(**WRITING).act("write")
+    written = visitor.html["setting_1"]
+    assert "config.json" in visitor.edit(model=str(tmp_path)).problem
+    assert visitor.html["setting_1"] == written != "" and not visitor.flags["unwritten"]
+    assert visitor.scene["model"] == str(tiny_folder)
+    assert f'value="{tiny_folder}" selected' in visitor.html["models"]
+
+
+def test_no_text_or_model_from_another_tab_takes_the_place_of_continuations(visit):
+    visitor = visit("sampling", section="continuations", length=4, samples=1, beams=1).act("write")
+    written = visitor.html["greedy"]
+    visitor.edit(section="compare").arrive(text="other", model=GPT2).edit(section="continuations")
+    assert visitor.html["greedy"] == written != ""
+
+
+@pytest.mark.parametrize("example", [pairs()[0].fields, TEXTBOOK["chain"]])
+def test_ones_own_text_and_its_continuations_come_back_after_an_example(visit, example):
+    visitor = visit("sampling", **WRITING).act("write")
+    written = visitor.html["greedy"]
+    visitor.edit(**example)
+    if example["a_kind"] == "text":
+        visitor.act("write").edit(**pairs()[1].fields)
+        back = json.loads(
+            re.search(r"own texts</h3>\s*<button data-set='(.*?)'", visitor.html["examples"])[1]
+        )
+    else:
+        back = {"a_kind": "text", "section": "continuations"}
+    assert visitor.edit(**back).scene["a_text"] == "a red" and visitor.html["greedy"] == written
 
 
 def test_changing_one_setting_keeps_what_the_others_wrote(visit):

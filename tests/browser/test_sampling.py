@@ -21,16 +21,16 @@ def test_two_contexts_fit_a_projector_and_follow_one_slider(open_page):
     _, tab = open_sampling(open_page, locale="ja")
     verdict = tab.locator('[data-slot="verdict"]')
     expect(verdict).to_contain_text("迷いが少ないのは A です")
-    assert verdict.evaluate("element => element.getBoundingClientRect().bottom") <= 720
+    expect(tab.locator('[data-chart="b"] .plot')).to_be_in_viewport(ratio=1)
 
-    tab.locator('.knobs input[type="range"][data-field="top_k"]').press("ArrowRight")
+    tab.locator('.sampler input[type="range"][data-field="top_k"]').press("ArrowRight")
     for side in "ab":
         expect(tab.locator(f'[data-chart="{side}"]')).to_contain_text("top-k はここまで · 6 個")
 
 
 def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
     page, tab = open_sampling(open_page, width=390, has_touch=True)
-    choose(page, tab, a_kind="probabilities")
+    tab.locator('[data-field="a_kind"]:visible').select_option("probabilities")
     tab.locator('[data-field="a_probabilities"]:visible').fill("<b>猫</b> ６０％、${1+1} ３０％")
     expect(tab.locator('[data-slot="a_notes"]')).to_contain_text("rescaled")
     for section, place in [
@@ -45,13 +45,16 @@ def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     choose(page, tab, section="temperature")
+    tab.locator('[data-field="curves"] summary').click()
+    expect(tab.locator('[data-chart="entropy"]')).to_contain_class("drawn")
     tab.locator('[data-slot="ratio"]').scroll_into_view_if_needed()
-    expect(tab.locator(".knobs")).to_be_in_viewport()
+    expect(tab.locator(".sampler")).to_be_in_viewport()
 
 
 def test_continuations_stream_stop_and_open_in_generate(open_page):
     page, tab = open_sampling(open_page)
     choose(page, tab, section="continuations")
+    choose(page, tab, side="a")
     tab.locator('[data-field="length"]').fill("128")
     tab.locator('[data-action="write"]').click()
     third = tab.locator('[data-slot="greedy"] .prose [data-action]').nth(2)

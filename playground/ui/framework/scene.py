@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -43,6 +43,16 @@ class Scene(BaseModel):
     """Fields are flat and have defaults, so a link or a lesson may name only some."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    folds: ClassVar[Mapping[str, set[str]]] = {}
+    """Each field that opens a fold, with the fields whose controls are inside it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unfold_what_is_set(cls, fields: Any) -> Any:
+        """A link or a lesson that says nothing of a fold opens with all that it sets in view."""
+        if not isinstance(fields, Mapping):
+            return fields
+        return {**{fold: True for fold, inside in cls.folds.items() if inside & fields.keys()}, **fields}
 
     @classmethod
     def checked(cls, fields: Mapping[str, Any]) -> Self:

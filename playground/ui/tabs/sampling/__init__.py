@@ -2,6 +2,7 @@
 
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.sampling import examples, writing
+from playground.ui.tabs.sampling.facts import FACTS
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.tabs.sampling.view import again, draw, preview
 
@@ -11,6 +12,7 @@ TAB = Tab(
     opening=examples.opening,
     preview=preview,
     draw=draw,
+    facts=FACTS,
     text_field="a_text",
     link_note=lambda scene: "press_write" if scene.section == "continuations" else "",
     actions={"again": again, "write": writing.write, "stop": writing.stop, "open": writing.open_in_generate},

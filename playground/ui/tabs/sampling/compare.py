@@ -1,6 +1,6 @@
 """Two distributions under one set of sliders."""
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import plain
@@ -22,23 +22,23 @@ def draw(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None])
         drawing = prediction.drawing(scene.sampler, page.display)
         drawn.append(d := drawing.distribution)
         page.chart(side, drawing.bars(scene.bars))
-        page.render(f"{side}_figures", "sampling.figures", d=d, sets=d.sets)
+        page.render(f"{side}_figures", "sampling.figures", d=d)
         facts = facts_of(d) | {"top_token": plain(prediction.label(int(d.order[0])))}
         page.facts(**{f"{side}_{name}": value for name, value in facts.items()})
-    verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else ""
-    page.html("verdict", escape(verdict))
-    page.facts(verdict=verdict)
+    verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else {}
+    page.render("verdict", "sampling.verdict", sentences=verdict)
+    page.facts(verdict=page.t.sentences(verdict.values()))
 
 
-def _verdict(t: Texts, scene: SamplingScene, a: Distribution, b: Distribution) -> str:
-    """Worded from the figures: the side that was meant to be the surer need not be."""
+def _verdict(t: Texts, scene: SamplingScene, a: Distribution, b: Distribution) -> dict[str, str]:
+    """Sentences by their subject, worded from the figures: the side meant to be the surer need not be."""
     gap = round(b.entropy_bits, 2) - round(a.entropy_bits, 2)
-    sentences = [t("compare.surer", side="A" if gap > 0 else "B") if gap else t("compare.as_sure")]
+    sentences = {"entropy": t("compare.surer", side="A" if gap > 0 else "B") if gap else t("compare.as_sure")}
     if scene.top_k:
         masses = {"a_mass": percent(a.mass(a.top_k_size)), "b_mass": percent(b.mass(b.top_k_size))}
         key = "compare.top_k_same" if a.top_k_size == b.top_k_size else "compare.top_k_short"
-        sentences.append(t(key, a=a.top_k_size, b=b.top_k_size, **masses))
+        sentences["top-k"] = t(key, a=a.top_k_size, b=b.top_k_size, **masses)
     if scene.top_p < 1:
         key = "compare.nucleus_same" if a.nucleus_size == b.nucleus_size else "compare.nucleus_differs"
-        sentences.append(t(key, a=a.nucleus_size, b=b.nucleus_size))
-    return t.sentences(sentences)
+        sentences["top-p"] = t(key, a=a.nucleus_size, b=b.nucleus_size)
+    return sentences

@@ -1,6 +1,7 @@
 """Where a side's logits come from: a model after a text, or numbers that the visitor typed."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from playground.generation.run import Run
 from playground.models.predictor import Logits
@@ -43,11 +44,16 @@ class Prediction:
         )
 
     def label(self, token_id: int) -> Label:
-        """With the small print of its bar: a fragment only may lead to the character shown."""
-        candidate = self.describe(token_id)
-        return (
-            (*candidate.label, Span("mark", f"({candidate.suffix})")) if candidate.suffix else candidate.label
-        )
+        """For tables and sentences. A fragment reads as part of the character that it leads to."""
+        label = self.describe(token_id).label
+        if not any(span.kind == "bytes" for span in label):
+            return label
+        whole = tuple(takewhile(lambda span: span.kind != "bytes", label))
+        if not (likeliest := self.completions.get(token_id)):
+            return (*whole, Span("mark", self.t("sampling.fragment")))
+        character, probability = likeliest[0]
+        note = self.t("sampling.part_of" if probability >= 0.5 else "sampling.and_others")
+        return (*whole, *label_text(character), Span("mark", note))
 
     def distribution(self, sampler: Sampler) -> Distribution:
         return distribution_of(self.origin, sampler)

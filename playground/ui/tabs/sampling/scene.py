@@ -1,13 +1,15 @@
 """The Sampling tab's scene."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
 from playground.sampling.sampler import Sampler
 from playground.ui.framework.scene import Prompt, SamplerScene, text_of
 from playground.ui.host import limits
+from playground.ui.tabs.sampling.contrasts import is_example
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")
@@ -31,34 +33,77 @@ class SamplingScene(SamplerScene):
     side: Side = "a"
     """The one that the sections after the first look at."""
 
-    # Each kind keeps its own text, so that switching between them loses nothing.
     a_kind: Kind = "text"
+    """Which of the next three is A. Each keeps its own text, so that switching loses nothing."""
     a_text: Prompt = ""
-    a_probabilities: Numbers = "0.5, 0.3, 0.1, 0.08, 0.02"
+    """A text for the model to continue."""
+    a_probabilities: Numbers = "50%, 30%, 10%, 8%, 2%"
     a_logits: Numbers = "3, 0.5, 0, -0.5, -1, -1.5, -2, -2.5, -3, -3.5"
     b_kind: Kind = "text"
+    """The same for B."""
     b_text: Prompt = ""
-    b_probabilities: Numbers = "0.4, 0.35, 0.25"
+    b_probabilities: Numbers = "40%, 35%, 25%"
     b_logits: Numbers = "0.5, 0.4, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.4"
+    own_texts: tuple[Prompt, Prompt] | None = Field(None, exclude=True)
+    """The visitor's texts that an example replaced. The menu offers them back."""
+
+    formulas: bool = False
+    """Unfold the formulas under the working."""
 
     left_temperature: Temperature = 0.5
+    """Shown to the left of `temperature`."""
     right_temperature: Temperature = 2.0
+    """Shown to its right."""
+    curves: bool = False
+    """Unfold the curves over temperature, and the ratio. Setting either rank does so too."""
     rank_i: Rank = 1
+    """The ratio's first token, by rank."""
     rank_j: Rank = 2
+    """Its second token."""
 
     draws: int = Field(100, ge=1, le=limits.DRAWS)
+    """How many draws are tallied."""
 
     length: int = Field(32, ge=1, le=limits.CONTINUATION_TOKENS)
+    """Tokens in a continuation."""
     samples: int = Field(4, ge=1, le=limits.SAMPLES)
+    """For each setting."""
+    as_tokens: bool = False
+    """Show continuations as token strips."""
+    more_methods: bool = False
+    """Unfold beam search and settings 2 and 3. Setting any of their fields does so too."""
     beams: int = Field(4, ge=1, le=limits.BEAMS)
+    """The width of beam search."""
     temperature_2: Temperature = 1.2
+    """With the next two, setting 2. Setting 1 is the sliders."""
     top_k_2: TopK = 200
     top_p_2: TopP = 0.97
     third: bool = False
+    """Also write with setting 3, which is the next three."""
     temperature_3: Temperature = 2.0
     top_k_3: TopK = 0
     top_p_3: TopP = 1.0
-    as_tokens: bool = False
+    written: bool = Field(False, exclude=True)
+    """Continuations were asked for, so no text or model from another tab may take their place."""
+
+    folds: ClassVar = {
+        "curves": {"rank_i", "rank_j"},
+        "more_methods": {"beams", "third", "temperature_2", "top_k_2", "top_p_2"},
+    }
+
+    def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
+        follows = super().follows(changed)
+        texts = changed.get("a_text", self.a_text), changed.get("b_text", self.b_text)
+        if is_example(*texts) and not is_example(self.a_text, self.b_text):
+            follows["own_texts"] = self.a_text, self.b_text
+        # After an example's sure text there is often one token to draw, and so nothing to see.
+        is_leaving_compare = self.section == "compare" and "section" in changed
+        kinds = {changed.get("a_kind", self.a_kind), changed.get("b_kind", self.b_kind)}
+        if is_leaving_compare and is_example(*texts) and kinds == {"text"} and not self.written:
+            follows["side"] = "b"
+        if changed.keys() & {"model", f"{self.side}_text"}:
+            follows["written"] = False
+        return follows
 
     @property
     def shown_sides(self) -> tuple[Side, ...]:
@@ -70,7 +115,11 @@ class SamplingScene(SamplerScene):
 
     @property
     def has_work(self) -> bool:
-        return self.section == "continuations"
+        return self.written or self.section == "continuations"
+
+    @property
+    def has_run(self) -> bool:
+        return self.written
 
     def entry(self, side: Side) -> Entry:
         kind = getattr(self, f"{side}_kind")
@@ -81,4 +130,4 @@ class SamplingScene(SamplerScene):
         """For whole continuations: the sliders', and one or two more that share the rarer controls."""
         second = replace(self.sampler, temperature=self.temperature_2, top_k=self.top_k_2, top_p=self.top_p_2)
         third = replace(self.sampler, temperature=self.temperature_3, top_k=self.top_k_3, top_p=self.top_p_3)
-        return [self.sampler, second, third][: 2 + self.third]
+        return [self.sampler, second, third] if self.third else [self.sampler, second]

@@ -4,12 +4,12 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.tokens.labels import Span, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Table
-from playground.ui.framework.formats import precise
+from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
@@ -23,6 +23,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     if prediction is None:
         page.chart("tally", None)
         page.html("tally", Markup())
+        page.html("tally_verdict", Markup())
         return
     t, display, n = page.t, page.display, scene.draws
     d = prediction.distribution(scene.sampler)
@@ -36,7 +37,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
         label = others if end - start > 1 else prediction.label(int(d.order[start]))
         # A count is binomial: its mean is nq and its standard deviation is sqrt(nq(1 - q)).
         expected = f"{n * chance:,.1f} ± {math.sqrt(n * chance * (1 - chance)):,.1f}"
-        cells.append([plain(label), f"{count:,}", expected, precise(count / n), precise(chance)])
+        cells.append([plain(label), f"{count:,}", expected, percent(count / n), percent(chance)])
         hover = charts.escape(t("tally.hover", count=count, expected=expected))
         bars.append(
             Bar(
@@ -52,18 +53,15 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     head = [t("chart.token"), t("tally.count"), t("tally.expected"), t("tally.share"), t("chart.chance")]
     page.chart("tally", bar_chart(display, bars, Table(head, cells)))
     gap, seen = f"{100 * max(gaps):.2f}", int(np.count_nonzero(counts))
+    token, top_count, _, top_share, top_chance = cells[0]
+    verdict = t("tally.verdict", n=n, token=token, count=top_count, share=top_share, chance=top_chance)
+    page.html("tally_verdict", escape(verdict if d.final_size > 1 else t("tally.certain")))
     page.render(
         "tally",
         "sampling.tally",
-        verdict=t(
-            "tally.verdict" if d.final_size > 1 else "tally.certain",
-            n=n,
-            gap=gap,
-            seen=seen,
-            possible=d.final_size,
-        ),
+        summary=t("tally.summary", gap=gap, seen=seen, possible=d.final_size),
         first=[label_html(prediction.label(token_id)) for token_id in drawn[:_FIRST_DRAWS].tolist()],
         head=head[:3],
         rows=[row[:3] for row in cells],
     )
-    page.facts(draws=f"{n:,}", draws_gap=gap, draws_top_share=cells[0][3], draws_top_chance=cells[0][4])
+    page.facts(draws=f"{n:,}", draws_gap=gap, draws_top_share=top_share, draws_top_chance=top_chance)

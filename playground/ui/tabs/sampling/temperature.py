@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.generation.run import Run
 from playground.runtime import work
@@ -19,6 +19,7 @@ from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import percent, power_of_two, precise
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.predictions import Prediction, distribution_of
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.strip import label_html
@@ -37,7 +38,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     if prediction is None:
         for slot in (*_COLUMNS, "entropy", "nucleus"):
             page.chart(slot, None)
-        for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio"):
+        for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio", "temperature_verdict"):
             page.html(slot, Markup())
         return
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
@@ -45,7 +46,10 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     for column, sampler in zip(_COLUMNS, samplers, strict=True):
         _draw_column(page, column, prediction, sampler, scene.bars)
     distributions = [prediction.distribution(sampler) for sampler in samplers]
+    page.html("temperature_verdict", escape(_verdict(page.t, prediction, distributions)))
     _draw_ratio(page, scene, prediction, distributions)
+    if not scene.curves:
+        return
     page.flush()
 
     marked = [Point(d.temperature, d.entropy_bits, d.nucleus_size) for d in distributions]
@@ -57,6 +61,19 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
             _curve_chart(page, slot, sorted({p.temperature: p for p in [*curve, *marked]}.values()), marked),
             later=True,
         )
+
+
+def _verdict(t: Texts, prediction: Prediction, distributions: list[Distribution]) -> str:
+    ordered = sorted(distributions, key=lambda d: d.temperature)
+    low, high = ordered[0], ordered[-1]
+    return t(
+        "temperature.verdict",
+        token=plain(prediction.label(int(low.order[0]))),
+        low=low.temperature,
+        high=high.temperature,
+        at_low=percent(low.ranked[0]),
+        at_high=percent(high.ranked[0]),
+    )
 
 
 @remembered(lambda curve: 8192)
@@ -79,7 +96,7 @@ def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: S
     drawing = prediction.drawing(sampler, narrow)
     d = drawing.distribution
     canvas.chart(column, drawing.bars(bars))
-    canvas.render(f"{column}_figures", "sampling.figures", d=d, sets=d.sets)
+    canvas.render(f"{column}_figures", "sampling.figures", d=d)
     facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
     facts |= {"nucleus_size": f"{d.nucleus_size:,}"}
     canvas.facts(**{f"{column}_{name}": value for name, value in facts.items()})
@@ -123,7 +140,10 @@ def _ratio(gap: float, temperature: float) -> str:
 
 def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point]) -> Chart:
     t, display = page.t, page.display
-    title, colour = t(f"heat.{name}"), display.palette.nucleus if name == "nucleus" else display.palette.ink
+    title, colour = (
+        t(f"temperature.{name}"),
+        display.palette.nucleus if name == "nucleus" else display.palette.ink,
+    )
 
     def figure(point: Point) -> str:
         return f"{point.nucleus:,}" if name == "nucleus" else f"{point.entropy:.2f}"

@@ -58,7 +58,8 @@ def again(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 def _draw_menus(page: Page, scene: SamplingScene) -> None:
     model = scene.model or page.library.host.default_model
     model_picker(page, "models", model)
-    draw_examples(page, model, page.library.title(model))
+    draw_examples(page, model, page.library.title(model), scene.own_texts)
+    page.render("extras", "sampling.extras", scene=scene)
 
 
 def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | None]:

@@ -2,74 +2,102 @@
 
 from itertools import pairwise
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from playground.sampling.distribution import Distribution
+from playground.ui.framework.formats import precise
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.widgets.distribution import Drawing
 from playground.ui.widgets.strip import label_html
 
 
 def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
         page.html("working", Markup())
+        page.html("working_verdict", Markup())
         return
-    drawing = prediction.drawing(scene.sampler, page.display)
-    d = drawing.distribution
-    shown = min(scene.bars, d.possible)
+    d = prediction.distribution(scene.sampler)
+    shown = min(page.display.rows(scene.bars), d.possible)
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
     lasts = {d.top_k_size, d.after_top_p, d.final_size} - {d.possible}
     edges = sorted({*range(shown + 1), *lasts, *(last - 1 for last in lasts), d.possible})
+    columns = _columns(scene, d)
+    page.html("working_verdict", escape(_verdict(page.t, scene, d)))
     page.render(
         "working",
         "sampling.working",
-        rows=[_row(prediction, drawing, start, end) for start, end in pairwise(edges)],
-        sampler=scene.sampler,
-        penalised=prediction.run is not None and scene.repetition_penalty != 1,
-        from_probabilities=scene.entry(scene.side).kind == "probabilities",
+        columns=columns,
+        rows=[_row(prediction, d, start, end) for start, end in pairwise(edges)],
+        is_greedy=not d.temperature,
+        logits_are_logarithms="logit" in columns and scene.entry(scene.side).kind == "probabilities",
     )
     page.facts(
         top_k_size=f"{d.top_k_size:,}", nucleus_size=f"{d.nucleus_size:,}", final_size=f"{d.final_size:,}"
     )
 
 
-def _row(prediction: Prediction, drawing: Drawing, start: int, end: int) -> dict[str, object]:
-    """Of the ranks after `start`, up to `end`."""
-    d = drawing.distribution
+def _columns(scene: SamplingScene, d: Distribution) -> list[str]:
+    """A stage that changes nothing has no column."""
+    kind = scene.entry(scene.side).kind
+    has_top_k, has_top_p = d.top_k_size < d.possible, scene.top_p < 1
+    is_shown = {
+        "token": True,
+        "rank": True,
+        "logit": kind != "probabilities" or d.temperature != 1,
+        "penalised": kind == "text" and scene.repetition_penalty != 1,
+        "scaled": d.temperature not in (0, 1),
+        "softmax": True,
+        "running": has_top_p,
+        "top_k": has_top_k,
+        "running_in_top_k": has_top_k and has_top_p,
+        "top_p": has_top_p,
+        "min_p": scene.min_p > 0,
+        "final": d.final_size < d.possible,
+    }
+    return [column for column, shown in is_shown.items() if shown]
+
+
+def _verdict(t: Texts, scene: SamplingScene, d: Distribution) -> str:
+    cuts = [
+        t(f"working.leaves.{name}", n=size)
+        for name, size, is_on in (
+            ("top_k", d.top_k_size, d.top_k_size < d.possible),
+            ("top_p", d.after_top_p, scene.top_p < 1),
+            ("min_p", d.final_size, scene.min_p > 0),
+        )
+        if is_on
+    ]
+    if not cuts:
+        return t("working.uncut")
+    return t("working.verdict", n=d.final_size, all=d.possible, cuts=t("working.then").join(cuts))
+
+
+def _row(prediction: Prediction, d: Distribution, start: int, end: int) -> dict[str, object]:
+    """The cells of the ranks after `start`, up to `end`. A cut's cell is whether it keeps them."""
     in_top_k = end <= d.top_k_size
     row: dict[str, object] = {
-        "probability": _decimal(float(d.ranked[start:end].sum())),
-        "running": _decimal(d.mass(end)),
-        "in_top_k": in_top_k,
-        "running_in_top_k": _decimal(d.mass(end) / d.mass(d.top_k_size)) if in_top_k else "",
-        "in_top_p": end <= d.after_top_p,
-        "drawable": end <= d.final_size,
-        "chance": _decimal(float(d.chances[start:end].sum())),
+        "softmax": precise(float(d.ranked[start:end].sum())),
+        "running": precise(d.mass(end)),
+        "top_k": in_top_k,
+        "running_in_top_k": precise(d.mass(end) / d.mass(d.top_k_size)) if in_top_k else "",
+        "top_p": end <= d.after_top_p,
+        "min_p": end <= d.final_size,
+        "final": precise(float(d.chances[start:end].sum())),
     }
     if end - start > 1:
-        label = drawing.t("chart.others" if end == d.possible else "chart.more", n=end - start)
-        return row | {
-            "rank": f"{start + 1:,}–{end:,}",
-            "label": label,
-            "logit": "",
-            "penalised": "",
-            "scaled": "",
-        }
+        label = prediction.t("chart.others" if end == d.possible else "chart.more", n=end - start)
+        return row | {"token": label, "rank": f"{start + 1:,}–{end:,}"}
     token_id = int(d.order[start])
     logit = float(d.logits[token_id])
     return row | {
+        "token": label_html(prediction.label(token_id)),
         "rank": f"{end:,}",
-        "label": label_html(prediction.label(token_id)),
         "logit": _signed(float(prediction.logits[token_id])),
         "penalised": _signed(logit),
-        "scaled": _signed(logit / d.temperature) if d.temperature else "–",
+        "scaled": _signed(logit / d.temperature) if d.temperature else "",
     }
-
-
-def _decimal(p: float) -> str:
-    """Four places, but never 0 for something possible."""
-    return f"{p:.4f}" if p >= 5e-5 or not p else f"{p:.1e}"
 
 
 def _signed(z: float) -> str:

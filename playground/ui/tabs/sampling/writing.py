@@ -53,7 +53,7 @@ def write(page: Page, scene: SamplingScene, _: Any = None) -> SamplingScene:
     job = _job(page, scene)
     paths = sum(2 * strategy.width for strategy in _strategies(scene))
     job.ask(paths * scene.length * _BYTES_PER_TOKEN, start=job.last_state)
-    return scene
+    return scene.but(written=True)
 
 
 def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
@@ -73,17 +73,17 @@ def draw(page: Page, scene: SamplingScene) -> None:
     def show() -> None:
         written = _written(job.state or job.last_state, start, scene.length)
         states = {name: [written.get(one, one) for one in group] for name, group in plan(scene).items()}
-        draw_groups(page, scene, start, states)
+        verdict = draw_groups(page, scene, start, states)
         is_left = any(state.open for group in states.values() for state in group)
-        _draw_status(page, "busy" if job.is_asked else "unwritten" if is_left else "")
+        _draw_status(page, "busy" if job.is_asked else "unwritten" if is_left else "", verdict)
 
     show()
     jobs.run(page, [job], show, _LINE)
     show()
 
 
-def _draw_status(page: Page, status: str) -> None:
-    page.html("written", escape(status and page.t(f"writing.{status}")))
+def _draw_status(page: Page, status: str, verdict: str = "") -> None:
+    page.html("written", escape(page.t(f"writing.{status}") if status else verdict))
     page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=status != "needs_text")
 
 
