@@ -1,6 +1,9 @@
 """See how a language model reads and writes. Importing this loads neither torch nor Gradio."""
 
+from typing import Literal
+
 from playground.analysis.comparison import Comparing, Comparison, compare_tokenizers
+from playground.analysis.influence import Influence
 from playground.analysis.scoring import Score
 from playground.api import Model, load_model, train_neural, train_ngram
 from playground.generation.continuation import Continuation, variety
@@ -56,9 +59,16 @@ __all__ = [
 
 
 def show(
-    subject: Tokens | Run | Distribution | Score, *, tokenizer: Tokenizer | None = None, language: str = "en"
+    subject: Tokens | Run | Distribution | Score | Influence,
+    *,
+    tokenizer: Tokenizer | None = None,
+    language: str = "en",
+    view: Literal["tokens", "layers", "attention"] = "tokens",
 ) -> object:
-    """What the page would draw, for a notebook to display. A `tokenizer` labels a distribution's bars."""
+    """What the page would draw, for a notebook to display.
+
+    A `tokenizer` names a distribution's bars and an influence's token. `view` is for a run.
+    """
     from playground.ui.notebook import draw
 
-    return draw(subject, tokenizer, language)
+    return draw(subject, tokenizer, language, view)

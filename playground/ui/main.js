@@ -5,7 +5,7 @@ import { loadPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
 import { swallowStrayPresses } from "./framework/presses.js";
 import { enableTooltips } from "./framework/tooltips.js";
-import { enableStepping } from "./tabs/generate/script.js";
+import { enableGenerate } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";
 
 /**
@@ -17,8 +17,9 @@ export function start(root, layouts) {
   swallowStrayPresses(root);
   enableControls(app);
   enableTooltips(root);
-  enableStepping(app);
+  enableGenerate(app);
   enableLinking(root);
   enableClassroom(app);
-  requestAnimationFrame(loadPlotly);
+  // The first figures come before Plotly, so that on a slow link they do not share it with a megabyte.
+  for (const panel of Object.values(app.panels)) panel.onPatch(() => requestAnimationFrame(loadPlotly));
 }

@@ -5,18 +5,20 @@ from itertools import islice
 
 import plotly.graph_objects as go
 
+from playground.analysis.influence import Influence
 from playground.analysis.scoring import Score
+from playground.generation.chat import Chat
 from playground.generation.run import Run
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.tokens.groups import groups
-from playground.tokens.labels import Span
+from playground.tokens.labels import Span, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework import assets
 from playground.ui.framework.charts import Display
 from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
-from playground.ui.widgets import strip
+from playground.ui.widgets import explanations, strip
 from playground.ui.widgets.distribution import Candidate, Drawing, describe_tokens
 from playground.ui.widgets.score import score_html
 
@@ -34,7 +36,7 @@ class Html:
         return f'<style>{assets.styles()}</style><div class="token-playground">{self.html}</div>'
 
 
-def draw(subject: object, tokenizer: Tokenizer | None, language: str) -> "Html | go.Figure":
+def draw(subject: object, tokenizer: Tokenizer | None, language: str, view: str) -> "Html | go.Figure":
     if language not in LANGUAGES:
         raise Problem("bad_value", f"language must be one of {LANGUAGES}", name="language", value=language)
     t = texts_in(language)
@@ -42,7 +44,12 @@ def draw(subject: object, tokenizer: Tokenizer | None, language: str) -> "Html |
         case Tokens():
             return _strip(t, subject)
         case Run():
-            return _strip(t, subject.prompt, subject.continuation)
+            return _run(t, subject, view)
+        case Influence():
+            token = plain(tokenizer.vocabulary.label(subject.token_id)).strip("␣") if tokenizer else ""
+            return Html(
+                explanations.influence_html(t, subject, token or f"{t('chart.id')} {subject.token_id}")
+            )
         case Score():
             return Html(score_html(t, subject))
         case Distribution():
@@ -50,18 +57,33 @@ def draw(subject: object, tokenizer: Tokenizer | None, language: str) -> "Html |
     kind = type(subject).__name__
     raise Problem(
         "bad_value",
-        f"show draws tokens, a run, a distribution or a score, not {kind}",
+        f"show draws tokens, a run, a distribution, a score or an influence, not {kind}",
         name="show",
         value=kind,
     )
 
 
-def _strip(t: Texts, prompt: Tokens, generated: Tokens | None = None) -> Html:
+def _run(t: Texts, run: Run, view: str) -> Html:
+    if view == "tokens":
+        return _strip(t, run.prompt, run.continuation, run.chat)
+    if view == "layers":
+        return Html(explanations.layers_html(t, run, explanations.layers_of(run.by_layer())))
+    if view == "attention":
+        return Html(explanations.attention_html(t, run, run.attention().mean((0, 1))))
+    raise Problem("bad_value", 'view must be "tokens", "layers" or "attention"', name="view", value=view)
+
+
+def _strip(t: Texts, prompt: Tokens, generated: Tokens | None = None, chat: Chat | None = None) -> Html:
+    def extra(index: int) -> strip.Extra:
+        return strip.Extra(classes="wrapping" if chat and chat.sources[index] is None else "")
+
     parts, rest = [], 0
     for tokens in filter(None, (prompt, generated)):
         shown = list(islice(groups(tokens), _MOST_CARDS))
         rest += len(tokens) - sum(len(group.tokens) for group in shown)
-        parts.append((strip.cards(t, shown, shift=len(prompt) * (tokens is generated)), tokens is generated))
+        is_generated = tokens is generated
+        cards = strip.cards(t, shown, shift=len(prompt)) if is_generated else strip.cards(t, shown, extra)
+        parts.append((cards, is_generated))
     return Html(t.render("controls.whole_strip", parts=parts, rest=rest))
 
 

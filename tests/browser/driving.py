@@ -64,5 +64,7 @@ def settle(page):
 
 
 def go(page, tab):
-    page.click(f'[data-go="{tab}"]')
+    if page.is_visible("nav summary"):
+        page.click("nav summary")
+    page.click(f'[data-go="{tab}"]:visible')
     return settle(page)

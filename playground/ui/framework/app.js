@@ -67,6 +67,10 @@ export class App {
       const text = edits[dataset.field ?? ""];
       if (typeof text === "string") this.#carried.text = text;
     }
+    for (const { dataset } of findAll(panel.element, "[data-remember]")) {
+      const { remember: field = "" } = dataset;
+      if (field in edits) save("localStorage", "preferred", { ...preferred(), [field]: edits[field] });
+    }
     panel.edit(edits);
   }
 
@@ -76,7 +80,8 @@ export class App {
    */
   go(name) {
     const panel = this.panels[name];
-    if (panel.element.hidden && (name !== this.tab || !panel.scene)) panel.carried = { ...this.#carried };
+    if (panel.element.hidden && (name !== this.tab || !panel.scene))
+      panel.carried = { ...this.#carried, preferred: preferred() };
     this.#show(name);
     panel.refresh();
   }
@@ -87,7 +92,7 @@ export class App {
     const inUse = this.panels[this.tab].scene?.model;
     const model = typeof inUse === "string" && inUse ? inUse : this.#carried.model;
     this.#show(tab);
-    panel.carried = { model, text: text ?? undefined };
+    panel.carried = { model, text: text ?? undefined, preferred: preferred() };
     if (adds) panel.edit(fields);
     else panel.open(fields);
     if (action) panel.act(...action);
@@ -100,6 +105,7 @@ export class App {
     for (const button of findAll(this.root, "[data-go]")) {
       if (button.dataset.go === name) button.setAttribute("aria-current", "page");
       else button.removeAttribute("aria-current");
+      if (button.dataset.go === name) find(this.root, "nav summary").textContent = button.textContent;
     }
   }
 
@@ -109,6 +115,7 @@ export class App {
     if (!button) return;
     const { go, tool, copy: text } = button.dataset;
     if (go) this.go(go);
+    if (tool === "about") /** @type {HTMLDialogElement} */ (find(this.root, "#about")).showModal();
     if (tool === "theme") this.#switchTheme();
     if (tool === "projector") this.#switchProjector();
     if (tool === "language") this.#switchLanguage();
@@ -130,7 +137,7 @@ export class App {
     const languages = Object.keys(this.#layouts);
     const next = languages[(languages.indexOf(document.documentElement.lang) + 1) % languages.length];
     this.#layOut(save("localStorage", "language", next));
-    find(this.root, '[data-tool="language"]').focus();
+    find(this.root, "#language").focus();
     this.root.dispatchEvent(new Event("languageswitch"));
     this.go(this.tab);
   }
@@ -181,6 +188,11 @@ export class App {
   #showProjector() {
     find(this.root, '[data-tool="projector"]').setAttribute("aria-pressed", String(this.display().projector));
   }
+}
+
+/** The `data-remember` fields, as the visitor last set them in this browser. */
+function preferred() {
+  return load("localStorage", "preferred") ?? {};
 }
 
 function openingTheme() {

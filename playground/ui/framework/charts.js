@@ -3,6 +3,7 @@
 /** @import { Action, Chart, Table } from "./protocol.js" */
 import { find, focusedIn } from "./elements.js";
 import { isStrayPress } from "./presses.js";
+import { sketchBars } from "./sketch.js";
 import { refocus } from "./slots.js";
 
 /** @type {Partial<Plotly.Config>} */
@@ -96,11 +97,13 @@ class Figure {
   }
 
   #paint() {
+    const [chart, plot] = [this.#chart, this.#plot];
     if (!window.Plotly) {
+      plot.replaceChildren(...(chart && "meta" in chart.layout ? [sketchBars(chart)] : []));
       loadPlotly().then(() => this.#paint());
       return;
     }
-    const [chart, plot] = [this.#chart, this.#plot];
+    plot.querySelector(".sketch")?.remove();
     this.#element.classList.toggle("drawn", Boolean(chart));
     if (!this.#table.hidden) showTable(this.#table, chart?.table, this.#panel);
     if (!chart) return Plotly.purge(plot);
@@ -108,6 +111,8 @@ class Figure {
     const isNew = !plot.data;
     // Given its width, Plotly need not make the browser lay the page out to measure it.
     Plotly.react(plot, chart.data, { ...chart.layout, width: this.#width }, CONFIG);
+    // A finger never leaves, so the label that its tap opened would stay over the next chart.
+    if (plot.querySelector(".hovertext")) /** @type {any} */ (Plotly).Fx.unhover(plot);
     plot.classList.toggle("clickable", chart.bands.length > 0);
     if (isNew) plot.on("plotly_click", ({ points }) => this.#choose(points[0].customdata));
   }

@@ -11,7 +11,10 @@ from playground.tokens.labels import Label
 from playground.ui.framework.theme import PALETTES, Palette
 
 Json = dict[str, Any]
-SANS = 'system-ui, "Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Gothic UI", Meiryo, sans-serif'
+SANS = (
+    '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Noto Sans CJK JP", "Noto Sans JP", '
+    '"Hiragino Sans", "Yu Gothic UI", Meiryo, sans-serif'
+)
 MONO = "ui-monospace, Menlo, Consolas, monospace"
 
 

@@ -7,6 +7,7 @@ import { closest, find, findAll } from "./elements.js";
 import { actionOf, readControl, restyle } from "./fields.js";
 import { upload } from "./server.js";
 
+const CLICKER_KEYS = ["ArrowRight", "ArrowLeft", "PageDown", "PageUp"];
 const IME_KEY_CODE = 229;
 
 /** @param {App} app */
@@ -49,7 +50,8 @@ export function enableControls(app) {
   root.addEventListener("click", ({ target }) => {
     const button = closest(target, "[data-set], [data-action]");
     for (const menu of findAll(root, ".menu[open]")) {
-      if (button || !menu.contains(/** @type {Node} */ (target))) menu.removeAttribute("open");
+      if (button || closest(target, "header button") || !menu.contains(/** @type {Node} */ (target)))
+        menu.removeAttribute("open");
     }
     if (!button || button.matches('[aria-busy="true"]')) return;
     const { set, action } = button.dataset;
@@ -63,8 +65,11 @@ export function enableControls(app) {
     }
   });
 
-  root.addEventListener("keydown", ({ key, keyCode, target, isComposing }) => {
+  root.addEventListener("keydown", (event) => {
+    const { key, keyCode, target, isComposing } = event;
     const { dataset, parentElement } = /** @type {HTMLElement} */ (target);
+    // A clicker's keys would pick another model, and perhaps start its download.
+    if (CLICKER_KEYS.includes(key) && closest(target, "select.models")) event.preventDefault();
     // Safari ends a composition before it reports the key that ended it. Only the code gives that key away.
     if (isComposing || keyCode === IME_KEY_CODE) return;
     if (key === "Enter" && dataset.enter && parentElement) find(parentElement, dataset.enter).click();

@@ -71,7 +71,7 @@ export function restyle(control) {
 export function showScene(element, scene, unsent) {
   for (const control of /** @type {Control[]} */ (findAll(element, "[data-field]"))) {
     const { field = "" } = control.dataset;
-    if (!(field in scene) || field in unsent) continue;
+    if (!(field in scene) || field in unsent || "scripted" in control.dataset) continue;
     const isBeingMended = control === document.activeElement && control.matches('[aria-invalid="true"]');
     if (readControl(control) !== scene[field] && !isBeingMended) writeControl(control, scene[field]);
     restyle(control);

@@ -15,6 +15,8 @@ class Carried(BaseModel):
 
     text: str | None = None
     model: str | None = None
+    preferred: dict[str, bool] = {}
+    """Switches that the browser remembers. Those that are on apply when a tab opens."""
 
 
 class Asked(BaseModel):

@@ -27,6 +27,7 @@ export function showPatch(panel, patch) {
     for (const control of findAll(element, `[data-needs="${flag}"]`)) {
       control.setAttribute("aria-disabled", String(!isSet));
     }
+    for (const part of findAll(element, `[data-if="${flag}"]`)) part.hidden = !isSet;
   }
   if (patch.problem) showProblem(element, patch.problem);
 }

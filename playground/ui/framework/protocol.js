@@ -44,7 +44,7 @@
  * @property {Action | null} [action]
  */
 
-/** @typedef {{ text?: string, model?: string }} Carried What the visitor last chose, on whatever tab. */
+/** @typedef {{ text?: string, model?: string, preferred?: Edits }} Carried What the visitor last chose, on whatever tab. */
 /** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it drew. */
 /** @typedef {{ action: string, patch: Patch }} Ahead What an action would draw, sent before it is asked for. */
 

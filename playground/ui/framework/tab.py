@@ -69,7 +69,8 @@ class Tab(Generic[S]):
             page.library.host.store.release(page.library.visitor, unused - _own_names(kept))
 
     def _opened(self, page: Page, asked: Asked) -> S:
-        opening = self.opening(page.library)
+        preferred = {name: on for name, on in asked.carried.preferred.items() if on}
+        opening = {**self.opening(page.library), **self.scene.acceptable(preferred)}
         fields = self._carried(page, self.scene.checked(opening), asked.carried) | asked.edits
         try:
             return self.scene.checked({**opening, **fields})

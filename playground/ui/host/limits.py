@@ -6,6 +6,8 @@ PROMPT_CHARACTERS = 50_000
 TEXT_CHARACTERS = 1_000_000
 """Of a text that is compared, scored or trained on. A long novel has a third of this."""
 NAME_CHARACTERS = 300
+CHAT_MESSAGES = 100
+"""Together they may be as long as a prompt."""
 RUN_TOKENS = 2_048
 BARS = 50
 TOKENIZERS = 6

@@ -11,6 +11,7 @@ from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.lessons import built_in, worded
 from playground.ui.server.guard import Guard
+from playground.ui.server.head import TITLE, OwnHead
 from playground.ui.server.http_api import HttpApi
 from playground.ui.server.routes import Routes
 from playground.ui.tabs import TABS
@@ -26,7 +27,7 @@ _FRAME = """
 def launch(host: Host) -> gr.Blocks:
     """Serve the page. It is up before any model is."""
     settings, admission = host.settings, Admission(limits.REQUESTS_PER_VISITOR, limits.REQUESTS_IN_ALL)
-    app = gr.Blocks(title="Token Playground", analytics_enabled=False, fill_width=True)
+    app = gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True)
     app.space_id = None  # With it, Gradio adds a badge that loads a font and a picture from other hosts.
     with app:
         gr.HTML(
@@ -39,19 +40,20 @@ def launch(host: Host) -> gr.Blocks:
         HttpApi(host, admission).register()
     app.queue(max_size=limits.REQUESTS_IN_ALL // 8, api_open=False)
     backgrounds = {
-        "body_background_fill": PALETTES["light"].page,
-        "body_background_fill_dark": PALETTES["dark"].page,
+        "body_background_fill": PALETTES["light"].card,
+        "body_background_fill_dark": PALETTES["dark"].card,
     }
     app.launch(
         server_name=settings.host,
         server_port=settings.port,
         share=settings.share,
         prevent_thread_lock=True,
-        app_kwargs={"routes": Routes(host, admission).all(), "middleware": [Middleware(Guard)]},
+        app_kwargs={
+            "routes": Routes(host, admission).all(),
+            "middleware": [Middleware(Guard), Middleware(OwnHead)],
+        },
         theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),
         css=_FRAME,
-        head=f'<link rel="stylesheet" href="{assets.folder()}/{assets.STYLES}">'
-        + "".join(f'<link rel="modulepreload" href="{assets.folder()}/{name}">' for name in assets.SCRIPTS),
         footer_links=[],
         run_history=False,
         enable_monitoring=False,

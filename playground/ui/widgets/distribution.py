@@ -1,11 +1,10 @@
-"""A distribution on the page: its bars, its ruler and its cumulative curve."""
+"""A distribution on the page: its bars and its cumulative curve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from markupsafe import Markup
 
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import softmax
@@ -15,11 +14,7 @@ from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Chart, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.texts import Texts
-from playground.ui.widgets.bars import Bar, Cutoff, bar_chart, label_columns
-from playground.ui.widgets.strip import label_html
-
-_RULER_SEGMENTS = 40
-LEADS_TO = Span("mark", "→")
+from playground.ui.widgets.bars import Bar, Bracket, Cutoff, bar_chart, bracket_chart, label_columns
 
 
 @dataclass(frozen=True)
@@ -119,28 +114,29 @@ class Drawing:
         )
         return bar_chart(self.display, rows, table, room_for=(min(shown + 2, d.possible), 2))
 
-    def ruler(self, number: float) -> Markup:
-        """The chances laid end to end from 0 to 1, and where `number` lands."""
-        d = self.distribution
-        landing = int(d.landing(number))
-        head = min(d.final_size, _RULER_SEGMENTS)
-        segments = []
-        for start, end in pairwise(sorted({*range(head + 1), landing, landing + 1, d.final_size})):
-            share = float(d.chances[start:end].sum())
-            label: str = ""
-            room = share * (350 if self.display.narrow else 650)  # In pixels, roughly.
-            if end - start == 1 and room > 26:
-                label = label_html(_fitted(self.describe(int(d.order[start])).label, room))
-            elif room > 95:
-                label = self.t("chart.more", n=end - start)
-            segments.append(
-                {"share": share, "label": label, "hit": start == landing, "rest": end - start > 1}
+    def brackets(self, count: int) -> Chart:
+        """As `bars`, for newcomers: one percentage a row, and a bracket around each set."""
+        d, t, display = self.distribution, self.t, self.display
+        shown = min(display.rows(count), d.possible)
+        edges = sorted({*range(shown + 1), *d.sets.values(), d.possible})
+        rows, cells = [], []
+        for start, end in pairwise(edges):
+            candidate = self.describe(int(d.order[start])) if start < shown else self._rest(start, end)
+            probability, membership = float(d.ranked[start:end].sum()), self._membership(end)
+            columns = (10 if display.narrow else 12) - 2 * len(candidate.suffix) // 3
+            parts = (
+                charts.rich(candidate.label, display, max(4, columns)),
+                charts.small(candidate.suffix, display),
             )
-        winner = label_html(self.describe(int(d.order[landing])).label)
-        # Cut, not rounded: 0.9996 must not read as 1.000.
-        return self.t.render(
-            "controls.ruler", segments=segments, number=int(number * 1000) / 1000, winner=winner
-        )
+            colour = display.palette.accent if membership == "uncut" else self._colour(membership)
+            label = t("fragment.between").join(parts)
+            rows.append(Bar(label, probability, colour, action=candidate.action, is_sum=start >= shown))
+            name = t("fragment.between").join(filter(None, (plain(candidate.label), candidate.suffix)))
+            cells.append([name, precise(probability), t(f"chart.in.{membership}")])
+        head = [t("chart.token"), t("chart.probability"), t("chart.set")]
+        brackets = [self._bracket(name, edges) for name in ("top_k", "nucleus")]
+        table = Table(head, cells, [row.action for row in rows])
+        return bracket_chart(display, rows, brackets, table, room_for=min(shown + 2, d.possible))
 
     def cumulative(self, height: int) -> Chart:
         d, t, display = self.distribution, self.t, self.display
@@ -197,6 +193,18 @@ class Drawing:
         same = sets["top_k"] == sets["nucleus"]
         return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
 
+    def _rest(self, start: int, end: int) -> Candidate:
+        key = "chart.others" if end == self.distribution.possible else "chart.more"
+        return Candidate((), suffix=self.t(key, n=end - start))
+
+    def _bracket(self, name: str, edges: list[int]) -> Bracket | None:
+        if (size := self.distribution.sets.get(name)) is None:
+            return None
+        style, mass = self._cutoff(name, size), percent(self.distribution.mass(size))
+        words = self.t(f"chart.{'short_' if self.display.narrow else ''}bracket.{name}", n=size, mass=mass)
+        dash = "solid" if name == "top_k" else style.dash
+        return Bracket(edges.index(size), words.split("|"), style.colour, style.text_colour, dash)
+
     def _membership(self, rank: int) -> str:
         sets = self.distribution.sets
         inside = [name for name, size in sets.items() if rank <= size]
@@ -230,8 +238,3 @@ def facts_of(d: Distribution) -> dict[str, str]:
         "nucleus_size": f"{d.nucleus_size:,}",
         "final_size": f"{d.final_size:,}",
     }
-
-
-def _fitted(label: Label, room: float) -> Label:
-    """In a narrow segment, a fragment's bytes make way for the character that it leads to."""
-    return label[label.index(LEADS_TO) :] if room < 70 and LEADS_TO in label else label

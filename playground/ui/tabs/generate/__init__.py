@@ -1,16 +1,36 @@
-"""The Generate tab: a prompt's tokens, what may come next, and one step at a time."""
+"""The Generate tab: the loop from a sentence through Read, Predict and Draw, one step at a time."""
 
 from playground.ui.framework.tab import Tab
-from playground.ui.tabs.generate import actions
+from playground.ui.tabs.generate import actions, chat
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.view import draw, preview
+
+_FACTS = {
+    "model": "The model's name.",
+    **dict.fromkeys(("characters", "bytes", "tokens"), "The length of all that the model reads."),
+    "ids": "The first twelve ids.",
+    "written": "The generated text.",
+    "own_tokens": "How many tokens spell what the visitor typed.",
+    "wrapping_tokens": "How many the chat template, or the tokenizer, adds.",
+    "vocabulary": "How many tokens get a probability.",
+    **dict.fromkeys(("top_token", "top_probability"), "The likeliest next token, after temperature."),
+    "entropy": "In bits.",
+    **dict.fromkeys(("top_k_size", "top_k_mass"), "Top-k alone: its tokens, and their probability."),
+    "nucleus_size": "Top-p alone.",
+    "final_size": "How many tokens can be drawn.",
+    **dict.fromkeys(("top_character", "top_character_probability"), 'With `view = "character"`.'),
+    **dict.fromkeys(("why_token", "why_probability"), "With `why_open`: the token that is explained."),
+    **dict.fromkeys(("why_word", "why_without"), "The word that it needs most, and its probability without."),
+    "why_finding": "All of that in a sentence.",
+}
 
 TAB = Tab(
     name="generate",
     scene=GenerateScene,
-    opening=lambda library: {"prompt": library.t("generate.opening")},
+    opening=lambda library: {"prompt": library.t("generate.opening"), "message": library.t("chat.opening")},
     preview=preview,
     draw=draw,
+    facts=_FACTS,
     text_field="prompt",
     actions={
         "step": actions.step,
@@ -21,5 +41,8 @@ TAB = Tab(
         "choose": actions.choose,
         "rewind": actions.rewind,
         "branch": actions.branch,
+        "next_message": chat.next_message,
+        "return_to": chat.return_to,
+        "ask_base": chat.ask_base,
     },
 )

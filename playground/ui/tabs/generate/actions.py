@@ -5,15 +5,17 @@ from typing import Any
 from playground.problems import Problem, check_whole
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import Choice, GenerateScene, context_name, run_of
 
 
 def step(page: Page, scene: GenerateScene, _: Any = None) -> GenerateScene:
-    return scene.at(run_of(page.library, scene).step(scene.sampler).chosen)
+    run = run_of(page.library, scene)
+    return scene if run.chat and run.ended else scene.at(run.step(scene.sampler).chosen)
 
 
 def step_character(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
-    return scene.at(run_of(page.library, scene).step_character(scene.sampler).chosen)
+    run = run_of(page.library, scene)
+    return scene if run.chat and run.ended else scene.at(run.step_character(scene.sampler).chosen)
 
 
 def back(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
@@ -32,9 +34,9 @@ def reset(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
     return _reseeded(scene.at(()))
 
 
-def choose(page: Page, scene: GenerateScene, token_ids: Any) -> GenerateScene:
-    ids = token_ids if isinstance(token_ids, list) else [token_ids]
-    return scene.at(run_of(page.library, scene).choose(*ids).chosen)
+def choose(page: Page, scene: GenerateScene, value: Any) -> GenerateScene:
+    choice, run = Choice.checked(value), run_of(page.library, scene)
+    return scene.at(run.choose(*choice.ids).chosen) if choice.after == context_name(run) else scene
 
 
 def rewind(page: Page, scene: GenerateScene, position: Any) -> GenerateScene:
@@ -43,7 +45,10 @@ def rewind(page: Page, scene: GenerateScene, position: Any) -> GenerateScene:
 
 
 def branch(page: Page, scene: GenerateScene, path: Any) -> GenerateScene:
-    return scene.at(scene.but(chosen=path).chosen)
+    """Only along a path of this scene: a tree that is outdated has another prompt's."""
+    chosen = scene.but(chosen=path).chosen
+    is_known = any(known[: len(chosen)] == chosen for known in (*scene.branches, scene.chosen))
+    return scene.at(chosen) if is_known else scene
 
 
 def _reseeded(scene: GenerateScene) -> GenerateScene:

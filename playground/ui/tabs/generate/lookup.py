@@ -8,7 +8,7 @@ from playground.tokens.labels import label_text
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits
-from playground.ui.tabs.generate.scene import choices
+from playground.ui.tabs.generate.scene import choices, choosing, context_name
 from playground.ui.widgets.strip import label_html
 
 
@@ -16,7 +16,7 @@ from playground.ui.widgets.strip import label_html
 def draw_lookup(canvas: Canvas, run: Run, word: str) -> None:
     is_word_start = not run.text or run.text[-1].isspace()
     typed = forms(word)[-1:] if is_word_start else forms(word)
-    canvas.render("lookup", "generate.lookup", words=[_weigh(run, form) for form in typed])
+    canvas.render("lookup", "details.lookup", words=[_weigh(run, form) for form in typed])
 
 
 def _weigh(run: Run, word: str) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def _weigh(run: Run, word: str) -> dict[str, Any]:
         bits += -math.log2(p) if p else math.inf
     return {
         "label": label_html(label_text(word)),
-        "ids": ids,
+        "choice": choosing(context_name(run), ids),
         "tokens": tokens,
         "probability": probability_of_bits(bits),
     }

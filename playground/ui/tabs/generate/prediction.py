@@ -1,6 +1,8 @@
-"""The middle and right of the Generate tab: what comes next, by token or by character."""
+"""Predict and Draw: what comes next, by token or by character."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from playground.generation.lookahead import NextCharacters
@@ -9,58 +11,71 @@ from playground.runtime import work
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.charts import Action, Table
+from playground.ui.framework.charts import Action, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.memo import remembered
-from playground.ui.framework.page import Page
-from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.tabs.generate.ruler import draw_ruler
+from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, choosing, context_name
 from playground.ui.widgets.bars import Bar, bar_chart
-from playground.ui.widgets.candidates import describe_next, known_completions
+from playground.ui.widgets.candidates import describe_in_words, describe_next, known_completions
 from playground.ui.widgets.distribution import Drawing, facts_of
+from playground.ui.widgets.explanations import spoken
+
+_PHONE_BARS = 5
 
 
-def draw_prediction(page: Page, scene: GenerateScene, run: Run) -> None:
-    t, sampler = page.t, scene.sampler
+def bar_count(scene: GenerateScene, display: Display) -> int:
+    if scene.details:
+        return scene.bars
+    return min(scene.bars, _PHONE_BARS if display.narrow else SIMPLE_BARS)
+
+
+def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
+    t, sampler, known, context = canvas.t, scene.sampler, known_completions(run), context_name(run)
     d = run.distribution(sampler)
-    describe = describe_next(t, run, known_completions(run), lambda token_id: Action("choose", token_id))
-    drawing = Drawing(t, page.display, d, describe)
-    if scene.view == "token":
-        page.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
-    page.html("ruler", drawing.ruler(run.random_number))
-    page.render("side", "generate.side", d=d, sampler=sampler, tighter=drawing.tighter())
-    page.chart("cumulative", drawing.cumulative(170), later=True)
-    page.facts(
-        top_token=plain(run.prompt.vocabulary.label(int(d.order[0]), after=run.pending)),
-        vocabulary=f"{d.possible:,}",
-        **facts_of(d),
+
+    def choose(token_id: int) -> Action:
+        return choosing(context, [token_id])
+
+    in_words = Drawing(t, canvas.display, d, describe_in_words(t, run, known, choose))
+    if not scene.details:
+        canvas.chart("next", in_words.brackets(bar_count(scene, canvas.display)))
+    else:
+        drawing = replace(in_words, describe=describe_next(t, run, known, choose))
+        if scene.view == "token":
+            canvas.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
+        canvas.render("side", "details.side", d=d, sampler=sampler, tighter=drawing.tighter())
+        canvas.chart("cumulative", drawing.cumulative(150), later=True)
+    draw_ruler(canvas, in_words, sampler, run.random_number)
+    canvas.render("candidates", "generate.candidates", n=d.possible)
+    likeliest = spoken(t, in_words.describe(int(run.logits.argmax())))
+    canvas.render("question", "generate.question", token=likeliest)
+    canvas.facts(
+        top_token=spoken(t, in_words.describe(int(d.order[0]))), vocabulary=f"{d.possible:,}", **facts_of(d)
     )
-
-
-@remembered(lambda found: 400 * len(found.probs))
-def _next_characters(run: Run) -> NextCharacters:
-    return run.next_characters()
 
 
 @part
 def draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
-    t, palette = canvas.t, canvas.display.palette
+    t, display, palette = canvas.t, canvas.display, canvas.display.palette
     with work.urgency(work.Urgency.BULK):
-        found = _next_characters(replace(run, seed=0))
+        found = _next_characters(run)
+    choose = partial(choosing, context_name(run))
     rows, cells = [], []
-    for character, p in islice(found.probs.items(), canvas.display.rows(bars)):
-        label, path = label_text(character), found.paths[character]
-        cells.append([plain(label), precise(p), " ".join(map(str, path))])
-        hover = charts.escape(
-            t("characters.hover", character=cells[-1][0], probability=cells[-1][1], ids=cells[-1][2])
+    for character, p in islice(found.probs.items(), display.rows(bars)):
+        path: Sequence[int] = found.paths.get(character, ())
+        shown, writes = label_text(character), plain(label_text(found.texts.get(character, character)))
+        cells.append([plain(shown), precise(p), writes, " ".join(map(str, path))])
+        label = charts.rich(shown, display)
+        if writes != plain(shown):  # A bar writes what it shows.
+            label += " " + charts.small(
+                t("characters.writes", text=writes[:14] + ("…" if writes[14:] else "")), display
+            )
+        hover = t(
+            "characters.hover", character=plain(shown), probability=precise(p), text=writes, ids=cells[-1][3]
         )
         rows.append(
-            Bar(
-                charts.rich(label, canvas.display),
-                p,
-                palette.accent,
-                hover,
-                action=Action("choose", list(path)),
-            )
+            Bar(label, p, palette.accent, charts.escape(hover), action=choose(path) if path else None)
         )
     rest = list(found.probs.values())[len(rows) :]
     for text, p, colour in (
@@ -69,13 +84,14 @@ def draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
         (t("characters.invalid"), found.invalid, palette.warning),
         (t("characters.unexplored"), found.unexplored, palette.soft),
     ):
-        cells.append([text, precise(p), ""])
-        rows.append(
-            Bar(charts.small(text, canvas.display), p, colour, charts.escape(f"{text}: {precise(p)}"))
-        )
-    table = Table(
-        [t("characters.character"), t("chart.own"), t("characters.path")], cells, [row.action for row in rows]
-    )
-    canvas.chart("next", bar_chart(canvas.display, rows, table))
+        cells.append([text, precise(p), "", ""])
+        rows.append(Bar(charts.small(text, display), p, colour, charts.escape(f"{text}: {precise(p)}")))
+    head = [t("characters.character"), t("chart.own"), t("characters.text"), t("characters.path")]
+    canvas.chart("next", bar_chart(display, rows, Table(head, cells, [row.action for row in rows])))
     if found.probs:
         canvas.facts(top_character=cells[0][0], top_character_probability=percent(rows[0].probability))
+
+
+@remembered(lambda found: 400 * len(found.probs))
+def _next_characters(run: Run) -> NextCharacters:
+    return run.next_characters()

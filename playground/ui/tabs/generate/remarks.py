@@ -1,16 +1,25 @@
-"""The counts and remarks under the strip."""
+"""The sentence's generated part, and the counts and remarks under the strip."""
 
+import json
+
+import regex
 from markupsafe import escape
 
 from playground.generation.run import Run
 from playground.resources import catalogue
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.page import Page
+from playground.ui.framework.library import Library
+from playground.ui.framework.texts import Texts
+from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.remarks import prompt_remarks
+
+_JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
+_WANTS_TO_STOP = 0.1
+"""The probability of ending at which an instruct model in Continue is explained."""
 
 
 @part
-def draw_remarks(canvas: Canvas, run: Run, title: str, about: str) -> None:
+def draw_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
     t, prompt = canvas.t, run.prompt
     data = prompt.text.encode() + prompt.vocabulary.join(run.chosen, at_start=not prompt.ids)
     characters = len(data.decode(errors="ignore"))
@@ -20,45 +29,79 @@ def draw_remarks(canvas: Canvas, run: Run, title: str, about: str) -> None:
         t("count.tokens", n=len(run.ids)),
     ]
     generated = t("generate.generated", n=len(run.chosen)) if run.chosen else ""
-
-    remarks = []
-    if run.ended:
-        remarks.append(t("generate.ended"))
-    if run.predictor.window and (outside := len(run.outside)):
-        window = t("count.tokens", n=run.predictor.window)
-        remarks.append(t("generate.outside", window=window, n=outside))
-    if code := run.predictor.remark(run.context):
-        # It comes and goes from step to step, and a line of its own would move the buttons.
-        remarks[-1:] = [t.sentences([*remarks[-1:], t(f"remark.{code}")])]
-    remarks += prompt_remarks(t, run)
-    canvas.render("remarks", "generate.remarks", remarks=remarks, about=about)
+    # As JSON, since HTML would not keep a carriage return.
+    canvas.html("written", escape(json.dumps(run.reply, ensure_ascii=False)))
+    canvas.render("remarks", "generate.remarks", remarks=_remarks(t, run, name))
     canvas.html("counts", escape(" · ".join(counts) + generated))
-    canvas.flags(generated=bool(run.chosen), ended=run.ended)
+    canvas.flags(
+        generated=bool(run.chosen),
+        ended=run.ended,
+        pending=bool(run.pending),
+        can_step=not (run.chat and run.ended),
+        lacks_start=not (run.chat or run.predictor.tokenizer.prefix_ids) and run.predictor.has_layers,
+        has_layers=run.predictor.has_layers,
+    )
+    wrapping = run.chat.wrapping if run.chat else len(run.prefix)
     canvas.facts(
         model=title,
         characters=f"{characters:,}",
         bytes=f"{len(data):,}",
         tokens=f"{len(run.ids):,}",
-        ids=" ".join(map(str, run.ids[:12])) + " …" * (len(run.ids) > 12),
+        ids=" ".join(map(str, run.ids[:12])) + (" …" if len(run.ids) > 12 else ""),
+        written=run.reply.strip()[:200] or "…",
+        own_tokens=f"{len(run.ids) - len(run.chosen) - wrapping:,}",
+        wrapping_tokens=f"{wrapping:,}",
     )
 
 
-def about_model(page: Page, name: str) -> str:
-    """One quiet line: why this model, and whether it suits Japanese."""
-    t, host, lines = page.t, page.library.host, []
-    if name == host.default_model and not host.settings.models:
-        titles: dict[str, list[str]] = {}
-        for other, problem in host.passed_over.items():
-            why = f"why.{getattr(problem, 'code', '')}"
-            titles.setdefault(why if why in t.texts else "why.other", []).append(page.library.title(other))
-        reasons = [t(why, names=t("picker.and").join(names)) for why, names in titles.items()]
-        lines.append(
-            t(
-                "generate.instead" if reasons else "generate.default",
-                name=page.library.title(name),
-                reasons=t("generate.and").join(reasons),
-            )
+def draw_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
+    """What needs the model's prediction, or the settings."""
+    t, hints = canvas.t, []
+    entry = catalogue.MODELS.get(scene.model)
+    if not run.chat and (entry.base if entry else run.predictor.chat_template):
+        probs = run.distribution().probs
+        if run.ended or sum(probs[end] for end in run.end_ids if end < len(probs)) > _WANTS_TO_STOP:
+            hints.append(t("generate.wants_to_stop"))
+    is_on = {
+        "min_p": scene.min_p,
+        "repetition_penalty": scene.repetition_penalty != 1,
+        "cooling": scene.cooling,
+    }
+    if not scene.details and any(is_on.values()):
+        names = t("picker.and").join(t(f"field.{name}") for name, on in is_on.items() if on)
+        hints.append(t("generate.also_on", names=names))
+    canvas.render("hints", "generate.remarks", remarks=hints)
+
+
+def why_this_model(library: Library, name: str) -> str:
+    """Only the host can do anything about a download, so only the host is told."""
+    t, host = library.t, library.host
+    if not library.trusted or name != host.default_model or host.settings.models or not host.passed_over:
+        return ""
+    titles: dict[str, list[str]] = {}
+    for other, problem in host.passed_over.items():
+        key = f"passed_over.{getattr(problem, 'code', '')}"
+        titles.setdefault(key if key in t.texts else "passed_over.other", []).append(library.title(other))
+    reasons = [t(key, names=t("picker.and").join(names)) for key, names in titles.items()]
+    return t("generate.instead", name=library.title(name), reasons=t("generate.and").join(reasons))
+
+
+def _remarks(t: Texts, run: Run, name: str) -> list[str]:
+    remarks = []
+    if run.ended:
+        remarks.append(t("chat.ended" if run.chat else "generate.ended"))
+    if run.chat:
+        own = len(run.prompt) - run.chat.wrapping
+        remarks.append(t("chat.wrapping", own=own, wrapping=run.chat.wrapping))
+    if run.predictor.window and run.outside:
+        window = t("count.tokens", n=run.predictor.window)
+        remarks.append(t("generate.outside", window=window, n=len(run.outside)))
+    if code := run.predictor.remark(run.context):
+        remarks.append(t(f"remark.{code}"))
+    remarks += prompt_remarks(t, run)
+    entry = catalogue.MODELS.get(name)
+    if entry and "ja" not in entry.languages and _JAPANESE.search(run.prompt.text):
+        remarks.append(
+            t("generate.japanese_in_bytes" if run.prompt.split_characters else "generate.little_japanese")
         )
-    if (entry := catalogue.MODELS.get(name)) and "ja" not in entry.languages:
-        lines.append(t("generate.little_japanese"))
-    return t.sentences(lines)
+    return remarks

@@ -1,39 +1,131 @@
 """The Generate tab's scene, and the run that it stands for."""
 
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from playground.generation.run import Run, prefetch_logits
+from playground.models.predictor import Message, Predictor
+from playground.problems import Problem
 from playground.runtime import work
+from playground.ui.framework.charts import Action
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
+from playground.ui.framework.memo import remembered
+from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, Scene, text_of
+from playground.ui.host import limits
 from playground.ui.tabs.generate.presets import PRESETS
 
+SIMPLE_BARS = 7
 _BRANCHES = 12
 _AT_ONCE = 32
+_ONLY_IN_DETAILS = (
+    *("min_p", "repetition_penalty", "cooling", "seed_fixed", "preset", "start_token"),
+    *("view", "word", "tree_open", "trace_open", "layers_open", "attention_open"),
+)
+Branches = Annotated[tuple[Chosen, ...], Field(max_length=_BRANCHES)]
 
 
 class GenerateScene(SamplerScene):
+    details: bool = False
+    """Left out, it is the visitor's choice, or true if only Details shows something that is set."""
+    mode: Literal["continue", "chat"] = "continue"
     prompt: Prompt = ""
+    """The text to continue."""
+    system: Prompt = ""
+    """A chat's system message. Empty leaves it to the model's template."""
+    turns: tuple[Prompt, ...] = Field((), max_length=limits.CHAT_MESSAGES)
+    """A chat's earlier messages, the visitor's and the model's by turns."""
+    message: Prompt = ""
+    """The chat message that the model is answering."""
     chosen: Chosen = ()
-    branches: tuple[Chosen, ...] = Field((), max_length=_BRANCHES)
+    """The generated ids."""
+    branches: Branches = ()
     """Other paths tried from this prompt, oldest first."""
+    parked_model: Name = ""
+    """The model of the mode that is not on show. Its run waits in `parked_chosen` and `parked_branches`."""
+    parked_chosen: Chosen = ()
+    parked_branches: Branches = ()
+    start_token: bool = False
+    """Put the start token first, as Perplexity does, though the tokenizer adds none."""
     seed_fixed: bool = False
+    """The seed survives Reset and Draw again."""
     preset: Name = ""
+    """Which preset the picker shows. The three sliders are set by their own fields."""
     view: Literal["token", "character"] = "token"
+    guess_first: bool = False
+    """The prediction is covered after every step."""
+    why_open: bool = False
+    """Show which words led to a token."""
+    why_of: Annotated[str, Field(pattern=r"^((next|written) \d{1,9})?$")] = ""
+    """`next <id>` is a candidate, and `written <n>` a generated token, from 0. Empty is the likeliest."""
     word: Annotated[str, text_of(100)] = ""
     """To look up."""
     tree_open: bool = False
     trace_open: bool = False
-    guess_first: bool = False
+    layers_open: bool = False
+    attention_open: bool = False
+    layer: int = Field(0, ge=0, le=1000)
+    """Whose attention is shown, from 1. 0 is the mean of all."""
+    head: int = Field(0, ge=0, le=1000)
+    """Likewise."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shows_all_that_is_set(cls, fields: Any) -> Any:
+        """Links and lessons from before there was a Simple view do not name one."""
+        if not isinstance(fields, Mapping) or "details" in fields:
+            return fields
+        changed = {
+            name
+            for name, field in cls.model_fields.items()
+            if fields.get(name, field.default) != field.default
+        }
+        has_many_bars = "bars" in changed and fields["bars"] not in range(SIMPLE_BARS + 1)
+        return {**fields, "details": has_many_bars or not changed.isdisjoint(_ONLY_IN_DETAILS)}
+
+    @model_validator(mode="after")
+    def _is_a_conversation(self) -> Self:
+        if len(self.turns) % 2:
+            raise Problem("bad_value", "turns must end with a reply", name="turns", value=self.turns[-1])
+        size, limit = sum(len(message.content) for message in self.messages), limits.PROMPT_CHARACTERS
+        if size > limit:
+            raise Problem("too_long", f"the chat has more than {limit:,} characters", size=size, limit=limit)
+        return self
+
+    @property
+    def messages(self) -> list[Message]:
+        system = [Message("system", self.system)] if self.system else []
+        return [*system, *map(Message, cycle(("user", "assistant")), (*self.turns, self.message))]
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.chosen or self.branches) or self.mode == "chat"
+
+    @property
+    def has_work(self) -> bool:
+        return self.has_run
+
+    def edited(self, edits: Mapping[str, Any]) -> Self:
+        """The sentence holds the generated text too, so deleting just that is also an edit of the prompt."""
+        is_rewritten = "prompt" in edits and self.mode == edits.get("mode", self.mode) == "continue"
+        return super().edited({"chosen": (), **edits} if is_rewritten else edits)
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
-        follows: dict[str, Any] = {}
-        if changed.keys() & {"prompt", "model"}:  # Ids mean nothing after another prompt or to another model.
-            follows |= {"chosen": (), "branches": ()}
+        follows: dict[str, Any] = {"why_of": ""} if changed.keys() & {"mode", "model", "chosen"} else {}
+        if "mode" in changed:
+            follows |= {"model": self.parked_model or self.model, "parked_model": self.model}
+            follows |= {"chosen": self.parked_chosen, "parked_chosen": self.chosen}
+            follows |= {"branches": self.parked_branches, "parked_branches": self.branches}
+        # Ids mean nothing after another text, or to another model.
+        texts = {"system", "turns", "message"} if changed.get("mode", self.mode) == "chat" else {"prompt"}
+        if changed.keys() & {"model", *texts}:
+            follows |= {"chosen": (), "branches": (), "why_of": ""}
+        if "parked_model" in changed:
+            follows |= {"parked_chosen": (), "parked_branches": ()}
         if "seed" in changed:
             follows["seed_fixed"] = True
         if changed.keys() & {"temperature", "top_k", "top_p"}:
@@ -42,23 +134,45 @@ class GenerateScene(SamplerScene):
             follows |= preset.values
         return follows
 
-    @property
-    def has_run(self) -> bool:
-        return bool(self.chosen or self.branches)
-
-    @property
-    def has_work(self) -> bool:
-        return self.has_run
-
     def at(self, chosen: tuple[int, ...]) -> Self:
         """Move to `chosen`, keeping the path that is left as a branch."""
         paths = dict.fromkeys([*self.branches, self.chosen, chosen])
         ends = [p for p in paths if not any(len(other) > len(p) and other[: len(p)] == p for other in paths)]
-        return self.but(chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:])
+        return self.but(
+            chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:], why_of=""
+        )
 
 
 def run_of(library: Library, scene: GenerateScene) -> Run:
-    return library.start(scene.model, scene.prompt, scene.seed).choose(*scene.chosen)
+    if scene.mode == "chat":
+        predictor = library.model(scene.model).predictor
+        start = Run(predictor, seed=scene.seed, **_chat_prompt(predictor, scene.messages))
+    else:
+        start = replace(library.start(scene.model, scene.prompt, scene.seed), start_token=scene.start_token)
+    return start.choose(*scene.chosen)
+
+
+@remembered(lambda fields: 8 * fields["prompt"].nbytes)
+def _chat_prompt(predictor: Predictor, messages: list[Message]) -> dict[str, Any]:
+    """Not the run itself, which would keep its model loaded."""
+    run = Run.start_chat(predictor, messages)
+    return {"prompt": run.prompt, "chat": run.chat}
+
+
+def context_name(run: Run) -> int:
+    """The same on every replica."""
+    return zlib.crc32(repr((run.predictor.name, run.ids)).encode(errors="replace"))
+
+
+class Choice(Scene):
+    """It names the context that it was drawn for, so a click on an outdated chart adds nothing."""
+
+    after: int
+    ids: Chosen
+
+
+def choosing(context: int, ids: Sequence[int]) -> Action:
+    return Action("choose", {"after": context, "ids": list(ids)})
 
 
 def cut_to(run: Run, length: int) -> Run:

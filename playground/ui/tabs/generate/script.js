@@ -1,93 +1,31 @@
-// The Generate tab's own behaviour: Play, "guess first", and stepping by key or clicker.
+// The Generate tab's own behaviour.
 /** @import { App } from "../../framework/app.js" */
-import { closest, find } from "../../framework/elements.js";
-import { load, save } from "../../framework/storage.js";
-
-const PACE_MS = 450;
-const GUESS_FIRST = '[data-field="guess_first"]';
-/** @type {Record<string, string | undefined>} */
-const KEYS = { ArrowRight: "step", PageDown: "step", ArrowLeft: "back", PageUp: "back" };
+import { closest, find, findAll } from "../../framework/elements.js";
+import { enableSentence } from "./sentence.js";
+import { enableStepping } from "./stepping.js";
+import { enableTour } from "./tour.js";
 
 /** @param {App} app */
-export function enableStepping(app) {
-  const { root } = app;
+export function enableGenerate(app) {
   const panel = app.panels.generate;
-  let isPlaying = false;
-  let timer = 0;
-  /** The prompt and the tokens chosen so far. */
-  let position = "";
-  /** The position whose answer the visitor has uncovered, while they stay at it. */
-  let revealed = load("sessionStorage", "revealed") ?? "";
+  enableSentence(app, panel);
+  enableStepping(app);
+  enableTour(app, panel);
 
-  /** @param {boolean} on */
-  function play(on) {
-    isPlaying = on;
-    clearTimeout(timer);
-    find(panel.element, '[data-tool="play"]').setAttribute("aria-pressed", String(on));
-    if (on) panel.act("step");
-  }
-
-  function showConcealment() {
-    const isRevealed = revealed !== "" && revealed === position;
-    panel.element.classList.toggle(
-      "concealed",
-      find(panel.element, GUESS_FIRST).matches(":checked") && !isRevealed,
-    );
-  }
-
-  /** @param {boolean} on */
-  function reveal(on) {
-    revealed = save("sessionStorage", "revealed", on ? position : "");
-    showConcealment();
-  }
-
-  panel.onPatch(({ scene, problem }) => {
-    const before = position;
-    if (scene) position = JSON.stringify([scene.prompt, scene.chosen]);
-    if (scene && revealed && revealed !== position) reveal(false);
-    else showConcealment();
-    if (problem) return play(false);
-    if (!isPlaying || position === before) return;
-    clearTimeout(timer);
-    if (panel.flags.ended) play(false);
-    else timer = setTimeout(() => play(!panel.element.hidden && !document.hidden), PACE_MS);
+  panel.onPatch(({ scene }) => {
+    if (!scene) return;
+    panel.element.classList.toggle("simple", !scene.details);
+    find(panel.element, "#tokens").classList.toggle("plain", !scene.details);
+    if (scene.word) find(panel.element, '[data-open-with="word"]').setAttribute("open", "");
   });
 
-  root.addEventListener("click", ({ target }) => {
-    const button = closest(target, "[data-tool], [data-action]");
-    if (!button || !panel.element.contains(button)) return;
-    const { tool, action } = button.dataset;
-    if (tool === "play") play(!isPlaying);
-    else if (tool === "reveal") reveal(true);
-    else if (action) play(false);
+  // A phone has room for one slider at a time.
+  app.root.addEventListener("click", ({ target }) => {
+    const chosen = closest(target, "[data-slider]");
+    if (!chosen) return;
+    find(panel.element, ".sliders").dataset.shown = chosen.dataset.slider;
+    for (const button of findAll(panel.element, "[data-slider]")) {
+      button.setAttribute("aria-pressed", String(button === chosen));
+    }
   });
-  root.addEventListener("input", ({ target }) => {
-    if (closest(target, '[data-field="prompt"]')) play(false);
-    if (closest(target, GUESS_FIRST)) reveal(false);
-  });
-  root.addEventListener("languageswitch", () => {
-    play(false);
-    showConcealment();
-  });
-
-  document.addEventListener("keydown", (event) => {
-    const action = KEYS[event.key];
-    if (!action || hasOtherUse(event) || panel.element.hidden || root.querySelector("dialog[open]")) return;
-    event.preventDefault();
-    play(false);
-    if (action === "step" && panel.element.classList.contains("concealed")) reveal(true);
-    else panel.act(action);
-  });
-}
-
-/**
- * Arrows belong to a focused slider or table. A clicker's page keys step from anywhere but a text box.
- * @param {KeyboardEvent} event
- */
-function hasOtherUse({ key, target, altKey, ctrlKey, metaKey, shiftKey, isComposing }) {
-  const focused = /** @type {Element} */ (target);
-  const isTyping =
-    isComposing || focused.matches("textarea, select, input:not([type=checkbox], [type=range])");
-  const isMoving = key.startsWith("Arrow") && focused.matches("[type=range], .scroll");
-  return isTyping || isMoving || altKey || ctrlKey || metaKey || shiftKey;
 }

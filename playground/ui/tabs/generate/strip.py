@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from playground.generation.chat import Chat
 from playground.generation.run import Run
 from playground.tokens.groups import extents, group_start
-from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
@@ -15,12 +15,12 @@ from playground.ui.widgets.strip import Extra
 
 _MOST_PROMPT_TOKENS = 1500
 _HIDDEN_AT_ONCE = 128
-_OUTSIDE, _INSIDE = Extra(classes="outside"), Extra()
+_OUTSIDE, _WRAPPING, _INSIDE = Extra(classes="outside"), Extra(classes="wrapping"), Extra()
 
 
 @part
 def draw_prompt(
-    canvas: Canvas, tokenizer: Tokenizer, prompt: Tokens, prefix: Sequence[int], outside: range
+    canvas: Canvas, prompt: Tokens, prefix: Sequence[int], outside: range, chat: Chat | None
 ) -> None:
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
     t = canvas.t
@@ -30,12 +30,13 @@ def draw_prompt(
     if hidden:
         head = [t.render("generate.earlier", n=shown[0].first + len(prefix))]
     else:
-        note = t("strip.added" if tokenizer.prefix_ids else "strip.start")
-        added = Extra(note=note, classes="outside" * (0 in outside))
+        added = Extra(note=t("strip.start"), classes="outside" if 0 in outside else "")
         head = [strip.special_card(t, prompt.vocabulary, token_id, added) for token_id in prefix]
 
     def extra(index: int) -> Extra:
-        return _OUTSIDE if index < first_inside else _INSIDE
+        if index < first_inside:
+            return _OUTSIDE
+        return _WRAPPING if chat and chat.sources[index] is None else _INSIDE
 
     strip.draw_strip(canvas, "prompt", prompt, shown, extra, head=head)
 
@@ -49,7 +50,10 @@ def draw_generated(canvas: Canvas, run: Run) -> None:
     def extra(index: int) -> Extra:
         hint = t("strip.had", probability=precise(probabilities[index]))
         return Extra(
-            percent(probabilities[index]), hint, Action("rewind", index), "outside" * (index < first_inside)
+            percent(probabilities[index]),
+            hint,
+            Action("rewind", index),
+            "outside" if index < first_inside else "",
         )
 
     start = strip.special_card(t, tokens.vocabulary, run.predictor.empty_id, Extra(t("strip.start")))

@@ -34,7 +34,7 @@ class Node:
 def draw_tree(canvas: Canvas, run: Run, branches: tuple[Path, ...]) -> None:
     with work.urgency(work.Urgency.BULK):  # From a link, every branch has to be read.
         nodes = list(_nodes(run, [*branches, run.chosen], 0))
-    canvas.render("tree", "generate.tree", nodes=nodes)
+    canvas.render("tree", "details.tree", nodes=nodes)
 
 
 def _nodes(run: Run, paths: list[Path], depth: int) -> Iterator[Node]:

@@ -1,6 +1,9 @@
 """Draw a Generate scene, quickest and most wanted first."""
 
 from contextlib import suppress
+from dataclasses import replace
+
+from markupsafe import Markup, escape
 
 from playground.generation.run import Run
 from playground.models.kinds import registered
@@ -9,15 +12,15 @@ from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
-from playground.ui.tabs.generate import actions, strip
+from playground.ui.tabs.generate import actions, chat, explaining, strip
 from playground.ui.tabs.generate.lookup import draw_lookup
-from playground.ui.tabs.generate.prediction import draw_characters, draw_prediction
+from playground.ui.tabs.generate.prediction import bar_count, draw_characters, draw_prediction
 from playground.ui.tabs.generate.presets import PRESETS
-from playground.ui.tabs.generate.remarks import about_model, draw_remarks
+from playground.ui.tabs.generate.remarks import draw_hints, draw_remarks, why_this_model
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import draw_trace
 from playground.ui.tabs.generate.tree import draw_tree
-from playground.ui.widgets.candidates import find_completions
+from playground.ui.widgets.candidates import find_completions_of
 from playground.ui.widgets.pickers import model_picker
 
 
@@ -25,26 +28,63 @@ def preview(page: Page, scene: GenerateScene) -> None:
     """A tokenizer is there long before its model."""
     library = page.library
     model_picker(page, "models", scene.model)
+    page.html("written", Markup())
     name = scene.model or library.host.default_model
-    if name.startswith(OWN) or registered(
-        name
-    ):  # These have no files, and the hub must not be asked for any.
+    if scene.mode == "chat" or name.startswith(OWN) or registered(name):  # These last two have no files.
         return
     with suppress(Problem):
         library.host.model(name, trusted=library.trusted)
         tokenizer = library.tokenizer(name)
-        prompt = tokens_of(tokenizer, scene.prompt)
-        prefix = tokenizer.prefix_ids
+        prompt, prefix = tokens_of(tokenizer, scene.prompt), tokenizer.prefix_ids
         outside = range(len(prefix), len(prefix) + len(prompt) - library.host.settings.window)
-        strip.draw_prompt(page, tokenizer, prompt, prefix, outside)
+        strip.draw_prompt(page, prompt, prefix, outside, None)
 
 
 def draw(page: Page, scene: GenerateScene) -> None:
     model_picker(page, "models", scene.model)
+    can_run = scene.mode != "chat" or page.library.model(scene.model).can_chat
+    page.flags(can_run=can_run, needs_template=not can_run)
+    if scene.mode == "chat":
+        chat.draw_conversation(page, scene)
+    if not can_run:
+        chat.draw_offer(page, scene)
+        return
     run = run_of(page.library, scene)
-    _draw_main(page, scene, run)
+    _draw_loop(page, scene, run)
     page.flush()
+    if scene.details:
+        _draw_details(page, scene, replace(run, seed=0))
+    if scene.why_open:
+        explaining.draw_influence(page, scene, run)
 
+    with page.spare_time():
+        if _find_labels(page, scene, run):
+            draw_prediction(page, scene, run)
+            page.flush()
+        after = actions.step(page, scene) if len(scene.chosen) < limits.RUN_TOKENS else scene
+        if after is not scene:  # The draw is known before the click.
+            following = run_of(page.library, after)
+            page.ahead("step", after, lambda sketch: _draw_loop(sketch, after, following))
+            page.flush()
+            if _find_labels(page, after, following):
+                page.ahead("step", after, lambda sketch: _draw_loop(sketch, after, following))
+
+
+def _draw_loop(page: Page, scene: GenerateScene, run: Run) -> None:
+    """The sentence, and Read, Predict and Draw."""
+    unseeded = replace(run, seed=0)
+    strip.draw_prompt(page, run.prompt, run.prefix, run.outside, run.chat)
+    draw_remarks(page, unseeded, scene.model, page.library.title(scene.model))
+    strip.draw_generated(page, unseeded)
+    if not run.predictor.knows(run.context):
+        page.flush()  # The strip does not wait for the model.
+    draw_prediction(page, scene, run)
+    draw_hints(page, scene, run)
+
+
+def _draw_details(page: Page, scene: GenerateScene, run: Run) -> None:
+    page.render("preset", "details.preset", preset=PRESETS.get(scene.preset))
+    page.html("about", escape(why_this_model(page.library, scene.model)))
     if scene.view == "character":
         draw_characters(page, run, scene.bars)
     draw_lookup(page, run, scene.word)
@@ -53,22 +93,14 @@ def draw(page: Page, scene: GenerateScene) -> None:
     page.flush()
     if scene.trace_open:
         draw_trace(page, scene.sampler, run)
-        page.flush()
-
-    with page.spare_time():
-        if scene.view == "token" and find_completions(run, run.distribution(scene.sampler), scene.bars):
-            draw_prediction(page, scene, run)
-            page.flush()
-        if len(scene.chosen) < limits.RUN_TOKENS:  # The draw is known before the click.
-            after = actions.step(page, scene)
-            page.ahead("step", after, lambda sketch: _draw_main(sketch, after, run_of(page.library, after)))
+    if scene.layers_open:
+        explaining.draw_layers(page, run)
+    if scene.attention_open:
+        explaining.draw_attention(page, run, scene.layer, scene.head)
 
 
-def _draw_main(page: Page, scene: GenerateScene, run: Run) -> None:
-    strip.draw_prompt(page, run.predictor.tokenizer, run.prompt, run.prefix, run.outside)
-    draw_remarks(page, run, page.library.title(scene.model), about_model(page, scene.model))
-    strip.draw_generated(page, run)
-    page.render("preset", "generate.preset", preset=PRESETS.get(scene.preset))
-    if not run.predictor.knows(run.context):
-        page.flush()  # The strip does not wait for the model.
-    draw_prediction(page, scene, run)
+def _find_labels(page: Page, scene: GenerateScene, run: Run) -> bool:
+    """For the fragments on the chart, and the one that will be drawn."""
+    d = run.distribution(scene.sampler)
+    shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
+    return find_completions_of(run, [*shown, d.draw(run.random_number)])

@@ -1,0 +1,54 @@
+"""Put the app's own tags in the page as it is served.
+
+Gradio's template says "Gradio" in a link's preview, and adds a custom head only once its scripts have run.
+A preview's crawler runs none, and a phone on a slow link should not wait for them to start on ours.
+"""
+
+import re
+from html import escape
+
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from playground.ui.framework import assets
+from playground.ui.framework.texts import texts_in
+
+TITLE = "Token Playground"
+_GRADIOS_TAGS = re.compile(rb'<meta\s+(?:property="og:|name="twitter:)[^>]*>\s*')
+
+
+def tags() -> str:
+    description = escape(texts_in("en")("about_app.what"))
+    folder = assets.folder()
+    return "".join(
+        [
+            f'<meta name="description" content="{description}">',
+            f'<meta property="og:title" content="{TITLE}"><meta property="og:type" content="website">',
+            f'<meta property="og:description" content="{description}"><meta name="twitter:card" content="summary">',
+            f'<link rel="stylesheet" href="{folder}/{assets.STYLES}">',
+            *(f'<link rel="modulepreload" href="{folder}/{name}">' for name in assets.SCRIPTS),
+        ]
+    )
+
+
+class OwnHead:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"].removeprefix(scope.get("root_path", "")) not in ("", "/"):
+            return await self.app(scope, receive, send)
+        start: Message = {}
+        body = bytearray()
+
+        async def collect(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                start.update(message)
+            body.extend(message.get("body", b""))
+
+        plain = [(name, value) for name, value in scope["headers"] if name != b"accept-encoding"]
+        await self.app({**scope, "headers": plain}, receive, collect)
+        page = _GRADIOS_TAGS.sub(b"", body).replace(b"</head>", tags().encode() + b"</head>", 1)
+        kept = {k.decode(): v.decode() for k, v in start["headers"] if k != b"content-length"}
+        await GZipMiddleware(Response(page, start["status"], kept), compresslevel=6)(scope, receive, send)

@@ -1,0 +1,107 @@
+"""Why that token: which words led to it, and in Details the layers and attention."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playground.analysis.influence import Influence
+from playground.generation.run import Run
+from playground.problems import Problem
+from playground.runtime import work
+from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.formats import percent
+from playground.ui.framework.memo import remembered
+from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
+from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+from playground.ui.widgets import explanations
+from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
+from playground.ui.widgets.explanations import spoken
+
+_WRITTEN = 24
+"""How many of the last generated tokens the picker offers."""
+
+
+def draw_influence(page: Page, scene: GenerateScene, run: Run) -> None:
+    t, run = page.t, replace(run, seed=0)
+    kind, _, number = scene.why_of.partition(" ")
+    if kind == "written" and int(number) < len(run.chosen):
+        before, token_id = cut_to(run, int(number)), run.chosen[int(number)]
+    else:
+        before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
+    with work.urgency(work.Urgency.BULK):
+        influence = _influence(before, token_id)
+        candidates = run.distribution().order[: min(scene.bars, run.distribution().possible)].tolist()
+        find_completions_of(run, candidates)
+        find_completions_of(before, [token_id])
+    groups = {t("why.candidates"): list(_candidates(t, run, candidates))}
+    if run.chosen:
+        groups[t("why.written")] = list(_written(t, run))
+    page.render("why_of", "controls.option_groups", groups=groups, chosen=scene.why_of)
+
+    token = spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
+    page.html("why", explanations.influence_html(t, influence, token))
+    word = explanations.strongest(influence)
+    page.facts(
+        why_token=token,
+        why_probability=percent(influence.probability),
+        why_word=word.text.strip() if word else "–",
+        why_without=percent(word.probability if word else influence.probability),
+        why_finding=explanations.finding(t, influence, token),
+    )
+
+
+def _candidates(t: Texts, run: Run, ids: list[int]) -> Iterator[tuple[str, str]]:
+    describe = describe_in_words(t, run, known_completions(run))
+    for rank, token_id in enumerate(ids):
+        yield f"next {token_id}" if rank else "", t("why.question", token=spoken(t, describe(token_id)))
+
+
+def _written(t: Texts, run: Run) -> Iterator[tuple[str, str]]:
+    """The latest first. A fragment is named by the character that it went on to make."""
+    tokens = run.continuation
+    for position in reversed(range(len(run.chosen))[-_WRITTEN:]):
+        token = tokens[position]
+        made = tokens.text[token.start : token.end][-1:].encode(errors="ignore").decode()
+        describe = describe_in_words(t, cut_to(run, position), {token.id: [(made, 1.0)]} if made else {})
+        yield f"written {position}", t("why.question", token=spoken(t, describe(token.id)))
+
+
+@remembered(lambda influence: 400 * len(influence))
+def _influence(run: Run, token_id: int) -> Influence:
+    return run.influence(token_id)
+
+
+@part
+def draw_layers(canvas: Canvas, run: Run) -> None:
+    try:
+        with work.urgency(work.Urgency.BULK):
+            layers = explanations.layers_of(run.by_layer())
+            canvas.html("layers", explanations.layers_html(canvas.t, run, layers))
+    except Problem as problem:
+        canvas.render("layers", "details.note", text=canvas.t.problem(problem))
+
+
+@part
+def draw_attention(canvas: Canvas, run: Run, layer: int, head: int) -> None:
+    t = canvas.t
+    try:
+        weights = _attention(run)
+    except Problem as problem:
+        canvas.render("attention", "details.note", text=t.problem(problem))
+        weights = np.empty((0, 0, 0))
+    for slot, size, chosen in (("layer", weights.shape[0], layer), ("head", weights.shape[1], head)):
+        options = [(0, t("attention.mean")), *((n, str(n)) for n in range(1, size + 1))]
+        canvas.render(slot, "controls.options", options=options, chosen=chosen)
+    if weights.size:
+        for chosen in (layer, head):  # One that this model lacks is the mean, as its picker then says.
+            weights = weights[chosen - 1] if 0 < chosen <= len(weights) else weights.mean(0)
+        canvas.html("attention", explanations.attention_html(t, run, weights))
+
+
+@remembered(lambda weights: weights.nbytes)
+def _attention(run: Run) -> NDArray[np.floating]:
+    with work.urgency(work.Urgency.BULK):
+        return run.attention()

@@ -1,0 +1,117 @@
+// The sentence: a text box that holds the prompt and its continuation, over a copy that tells them apart.
+/** @import { App } from "../../framework/app.js" */
+/** @import { Panel } from "../../framework/panel.js" */
+/** @import { Scene } from "../../framework/protocol.js" */
+import { closest, find, findAll } from "../../framework/elements.js";
+
+/** @typedef {{ left: number, top: number }} Point */
+/** Characters, beyond which the type gets smaller. A Japanese one counts twice. */
+const SHORT_TEXT = 56;
+const SHORT_TEXT_ON_PHONE = 22;
+const FLIGHT_MS = 380;
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+/**
+ * @param {App} app
+ * @param {Panel} panel
+ */
+export function enableSentence(app, panel) {
+  /** @type {(selector: string) => HTMLElement} */
+  const part = (selector) => find(panel.element, selector);
+  const box = () => /** @type {HTMLTextAreaElement} */ (part("#prompt textarea"));
+  const blank = () => part(panel.scene?.mode === "chat" ? "#reply .blank" : "#sentence .blank");
+  const writtenText = () => part("#sentence .written").textContent + part("#reply .written").textContent;
+  /** @type {Point | undefined} Where the last press was, if it was on a bar. */
+  let clickedBar;
+
+  /**
+   * @param {string} typed
+   * @param {string} written
+   */
+  function show(typed, written) {
+    const isChat = panel.scene?.mode === "chat";
+    const sentence = typed + (isChat ? "" : written);
+    if (box().value !== sentence) box().value = sentence;
+    setText(part("#sentence .typed"), typed);
+    setText(part("#sentence .written"), isChat ? "" : written);
+    setText(part("#reply .written"), isChat ? written : "");
+    part("[data-copy]").dataset.copy = sentence;
+    const width = sentence.length + (sentence.slice(0, SHORT_TEXT).match(/[^\0-\u2e7f]/g)?.length ?? 0);
+    const { classList } = part(".paper");
+    const isShort = width <= (app.display().narrow ? SHORT_TEXT_ON_PHONE : SHORT_TEXT);
+    classList.toggle("long", !isShort || sentence.includes("\n"));
+    classList.toggle("continued", Boolean(written));
+    for (const flag of ["pending", "ended"]) classList.toggle(flag, Boolean(panel.flags[flag]));
+    requestAnimationFrame(follow);
+  }
+
+  /** Keep the blank in sight, unless the visitor is typing elsewhere, and point the arrow at it. */
+  function follow() {
+    const lines = findAll(panel.element, ".lines").find((element) => !element.hidden);
+    if (lines && !lines.contains(document.activeElement)) lines.scrollTop = lines.scrollHeight;
+    const { left, width } = blank().getBoundingClientRect();
+    const x = left + width / 2 - part(".stage").getBoundingClientRect().left;
+    part(".return").style.setProperty("--blank", `${Math.round(x)}px`);
+  }
+
+  function showScene() {
+    const { scene, unconfirmed } = panel;
+    if (typeof unconfirmed.prompt === "string") return show(unconfirmed.prompt, "");
+    const written = lengthOf(scene) ? JSON.parse(part('[data-slot="written"]').textContent || '""') : "";
+    show(String(scene?.prompt ?? ""), written);
+  }
+
+  /**
+   * @param {string} text
+   * @param {Point} from
+   */
+  function fly(text, from) {
+    const token = Object.assign(document.createElement("span"), { className: "flying", textContent: text });
+    token.setAttribute("aria-hidden", "true");
+    app.root.append(token);
+    const to = blank().getBoundingClientRect();
+    const frames = [
+      { translate: `${from.left}px ${from.top}px` },
+      { translate: `${to.left - token.offsetWidth}px ${to.top}px`, opacity: 1, offset: 0.85 },
+      { translate: `${to.left - token.offsetWidth}px ${to.top}px`, opacity: 0 },
+    ];
+    token.animate(frames, { duration: FLIGHT_MS, easing: "ease-in-out" }).onfinish = () => token.remove();
+  }
+
+  panel.onPatch(({ scene, html }, before) => {
+    if (!scene && html?.written === undefined) return;
+    const earlier = writtenText();
+    showScene();
+    if (!scene || before?.mode !== scene.mode || lengthOf(scene) !== lengthOf(before) + 1) return;
+    const [text, from] = [writtenText().slice(earlier.length).trim() || "…", clickedBar];
+    clickedBar = undefined;
+    // After the frame that shows the step, so that the flight never delays it.
+    if (!stillness.matches) requestAnimationFrame(() => setTimeout(() => fly(text, from ?? rulerTop())));
+  });
+
+  function rulerTop() {
+    const { left, top, width, height } = part(".ruler").getBoundingClientRect();
+    return { left: left + width / 2, top: top + height / 3 };
+  }
+
+  app.root.addEventListener("pointerdown", ({ target, clientX, clientY }) => {
+    clickedBar = closest(target, '[data-chart="next"]') ? { left: clientX, top: clientY } : undefined;
+  });
+  app.root.addEventListener("input", ({ target }) => target === box() && show(box().value, ""));
+  app.root.addEventListener("languageswitch", showScene);
+  addEventListener("resize", follow);
+  showScene();
+}
+
+/** @param {Scene | null} scene */
+function lengthOf(scene) {
+  return Array.isArray(scene?.chosen) ? scene.chosen.length : 0;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}

@@ -1,0 +1,95 @@
+// Play, "guess first", and stepping by key or clicker.
+/** @import { App } from "../../framework/app.js" */
+import { closest, find } from "../../framework/elements.js";
+import { load, save } from "../../framework/storage.js";
+
+const PACE_MS = 450;
+const GUESS_FIRST = '[data-field="guess_first"]';
+/** @type {Record<string, string | undefined>} */
+const KEYS = { ArrowRight: "step", PageDown: "step", ArrowLeft: "back", PageUp: "back" };
+
+/** @param {App} app */
+export function enableStepping(app) {
+  const { root } = app;
+  const panel = app.panels.generate;
+  let isPlaying = false;
+  let timer = 0;
+  /** The prompt and the tokens chosen so far. */
+  let position = "";
+  /** The position whose answer the visitor has uncovered, while they stay at it. */
+  let revealed = load("sessionStorage", "revealed") ?? "";
+
+  /** @param {boolean} on */
+  function play(on) {
+    isPlaying = on;
+    clearTimeout(timer);
+    find(panel.element, '[data-tool="play"]').setAttribute("aria-pressed", String(on));
+    if (on && panel.flags.can_step) panel.act("step");
+    else if (on) play(false);
+  }
+
+  function showConcealment() {
+    const isRevealed = revealed !== "" && revealed === position;
+    panel.element.classList.toggle(
+      "concealed",
+      find(panel.element, GUESS_FIRST).matches(":checked") && !isRevealed,
+    );
+  }
+
+  /** @param {boolean} on */
+  function reveal(on) {
+    revealed = save("sessionStorage", "revealed", on ? position : "");
+    showConcealment();
+  }
+
+  panel.onPatch(({ scene, problem }) => {
+    const before = position;
+    if (scene) position = JSON.stringify([scene.mode, scene.prompt, scene.message, scene.chosen]);
+    if (scene && revealed && revealed !== position) reveal(false);
+    else showConcealment();
+    if (problem) return play(false);
+    if (!isPlaying || position === before) return;
+    clearTimeout(timer);
+    if (panel.flags.ended) play(false);
+    else timer = setTimeout(() => play(!panel.element.hidden && !document.hidden), PACE_MS);
+  });
+
+  root.addEventListener("click", ({ target }) => {
+    const button = closest(target, "[data-tool], [data-action], [data-set], td button");
+    if (!button || !panel.element.contains(button)) return;
+    const { tool, set = "" } = button.dataset;
+    if (tool === "play") play(!isPlaying);
+    else if (tool === "reveal") reveal(true);
+    else if (!set.includes("details")) play(false);
+  });
+  root.addEventListener("input", ({ target }) => {
+    if (closest(target, "textarea, select.models")) play(false);
+    if (closest(target, GUESS_FIRST)) reveal(false);
+  });
+  root.addEventListener("pointerdown", ({ target }) => closest(target, ".chart") && play(false));
+  root.addEventListener("languageswitch", () => {
+    play(false);
+    showConcealment();
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const action = KEYS[event.key];
+    if (!action || hasOtherUse(event) || panel.element.hidden || root.querySelector("dialog[open]")) return;
+    event.preventDefault();
+    play(false);
+    if (action === "step" && panel.element.classList.contains("concealed")) reveal(true);
+    else panel.act(action);
+  });
+}
+
+/**
+ * Arrows belong to a focused slider or table. A clicker's page keys step from anywhere but a text box.
+ * @param {KeyboardEvent} event
+ */
+function hasOtherUse({ key, target, altKey, ctrlKey, metaKey, shiftKey, isComposing }) {
+  const focused = /** @type {Element} */ (target);
+  const isTyping =
+    isComposing || focused.matches("textarea, select:not(.models), input:not([type=checkbox], [type=range])");
+  const isMoving = key.startsWith("Arrow") && focused.matches("[type=range], .scroll");
+  return isTyping || isMoving || altKey || ctrlKey || metaKey || shiftKey;
+}

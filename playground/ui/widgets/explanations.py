@@ -1,0 +1,142 @@
+"""Why that token: the words' influence, the logit lens, and attention. For the page and for notebooks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from playground.analysis.influence import Influence, Word
+from playground.generation.run import Run
+from playground.models.predictor import Logits
+from playground.sampling.sampler import softmax
+from playground.tokens.groups import extents
+from playground.tokens.labels import Label, Span, label_bytes, label_text, plain
+from playground.ui.framework.formats import percent
+from playground.ui.framework.texts import Texts
+from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
+from playground.ui.widgets.distribution import Candidate
+from playground.ui.widgets.strip import label_html
+
+_NOTICEABLE = 0.9
+"""A word matters if the token keeps less than this share of its probability without it."""
+
+
+class Shaded(NamedTuple):
+    label: Markup
+    heat: float
+    """From 0 to 1."""
+    figure: str
+
+
+class Layer(NamedTuple):
+    """What the logit lens shows after one layer."""
+
+    favourite: int
+    favourite_probability: float
+    final_probability: float
+    """Of the token that is the favourite after the last layer."""
+
+
+def strongest(influence: Influence) -> Word | None:
+    """The word that the token needs most.
+
+    The last word counts only if no other matters: without it, the question itself is another one.
+    """
+    for words in (influence[:-1], influence[-1:]):
+        word = min(words, key=lambda word: word.probability, default=None)
+        if word and word.probability < _NOTICEABLE * influence.probability:
+            return word
+    return None
+
+
+def finding(t: Texts, influence: Influence, token: str) -> str:
+    if not influence:
+        return t("why.no_words")
+    if (word := strongest(influence)) is None:
+        return t("why.no_single_word", token=token, probability=percent(influence.probability))
+    figures = {"before": percent(influence.probability), "after": percent(word.probability)}
+    return t("why.finding", word=_quotable(word.text), token=token, **figures)
+
+
+def influence_html(t: Texts, influence: Influence, token: str) -> Markup:
+    words = [
+        Shaded(
+            label_html(label_text(word.text.strip(" ") or word.text)),
+            max(0, 1 - word.probability / influence.probability) if influence.probability else 0,
+            percent(word.probability),
+        )
+        for word in influence
+    ]
+    about = {"finding": finding(t, influence, token), "complete": influence.complete}
+    return t.render("explanations.influence", words=words, token=token, **about)
+
+
+def spoken(t: Texts, candidate: Candidate) -> str:
+    """A candidate's label as it is quoted in a sentence."""
+    return (
+        t("fragment.between").join(filter(None, (plain(candidate.label).strip("␣"), candidate.suffix))) or "␣"
+    )
+
+
+def layers_of(logits: Logits) -> list[Layer]:
+    final = int(logits[-1].argmax())
+    rows = (softmax(row.astype(np.float64)) for row in logits)
+    return [Layer(int(p.argmax()), float(p.max()), float(p[final])) for p in rows]
+
+
+def layers_html(t: Texts, run: Run, layers: list[Layer]) -> Markup:
+    """It runs the model ahead of any favourite that is a fragment, so that characters stay whole."""
+    find_completions_of(run, (layer.favourite for layer in layers))
+    describe = describe_in_words(t, run, known_completions(run))
+    final = layers[-1].favourite
+    settled = next(n for n in range(len(layers)) if all(layer.favourite == final for layer in layers[n:]))
+    return t.render(
+        "explanations.layers",
+        rows=[(spoken(t, describe(layer.favourite)), layer) for layer in layers],
+        token=spoken(t, describe(final)),
+        settled=settled + 1,
+    )
+
+
+def attention_html(t: Texts, run: Run, weights: NDArray[np.floating]) -> Markup:
+    """`weights` is by token of the run's context. The tokens that share a character are added up."""
+    by_position = np.insert(weights, run.outside.start, np.zeros(len(run.outside)))
+    shares = [
+        (label, float(by_position[first:stop].sum()))
+        for label, first, stop in _groups(run)
+        if first < stop and not (first in run.outside and stop - 1 in run.outside)
+    ]
+    label, most = max(shares, key=lambda pair: pair[1])
+    # The first token often takes most of the weight, and would leave all the others blank.
+    scale = max((share for _, share in shares[1:]), default=most) or 1
+    words = [Shaded(label_html(label), min(1, share / scale), percent(share)) for label, share in shares]
+    about = {
+        "token": plain(label).strip("␣") or "␣",
+        "share": percent(most),
+        "is_first": most == shares[0][1],
+    }
+    return t.render("explanations.attention", words=words, **about)
+
+
+def _groups(run: Run) -> Iterator[tuple[Label, int, int]]:
+    """Each run of tokens that spells whole characters, with its positions in `run.ids`."""
+    vocabulary, shift = run.prompt.vocabulary, len(run.prefix)
+    for position, token_id in enumerate(run.prefix):
+        yield vocabulary.label(token_id), position, position + 1
+    for tokens in (run.prompt, run.continuation):
+        for start, end, first, stop in extents(tokens):
+            label = label_bytes(tokens.text[start:end].encode(errors="surrogateescape"))
+            if not label and first < stop:
+                label = vocabulary.label(tokens.ids[first])
+            yield (
+                tuple(Span("mark", "…") if s.kind == "bytes" else s for s in label),
+                shift + first,
+                shift + stop,
+            )
+        shift += len(tokens)
+
+
+def _quotable(word: str) -> str:
+    return plain(label_text(word.strip() or word))
