@@ -14,6 +14,12 @@ from tests.visitor import Visitor
 SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
 
 
+@pytest.fixture
+def visit(visit):
+    """These tests are of Details. test_generate_simple.py has the opening view."""
+    return lambda *where, **fields: visit(*where, **{"details": True} | fields)
+
+
 def rows(visitor):
     return visitor.charts["next"]["table"]["rows"]
 
@@ -87,23 +93,23 @@ def test_the_highlighted_bar_is_the_one_that_gets_drawn(visit):
         chart = visitor.edit(seed=seed, chosen=[]).charts["next"]
         middle = (chart["layout"]["shapes"][0]["y0"] + chart["layout"]["shapes"][0]["y1"]) / 2
         action = next(action for top, bottom, action in chart["bands"] if top < middle < bottom)
-        assert visitor.act("step").scene["chosen"] == [action[1]]
+        assert visitor.act("step").scene["chosen"] == action[1]["ids"]
 
 
 def test_generated_tokens_show_the_probability_that_they_had(visit):
-    stepped = visit("generate", model=GPT2, prompt="The capital of Japan is").act("choose", 11790)
+    stepped = visit("generate", model=GPT2, prompt="The capital of Japan is").choose(11790)
     assert pytest.approx(6.73, abs=0.1) in percentages(stepped.html["generated"])
     opened = visit("generate", model=GPT2, prompt="The capital of Japan", chosen=[318, 262, 3139])
     assert pytest.approx(9.40, abs=0.1) in percentages(opened.html["generated"])
 
 
 def test_moves(visit):
-    visitor = visit("generate", prompt="a").act("choose", [5, 6, 7])
+    visitor = visit("generate", prompt="a").choose([5, 6, 7])
     assert visitor.act("back").scene["chosen"] == [5, 6]
     assert visitor.act("rewind", 1).scene["chosen"] == [5]
     assert visitor.act("reset").scene["chosen"] == []
     assert visitor.act("back").problem is None
-    assert visitor.act("choose", 9).edit(prompt="ab").scene["chosen"] == []
+    assert visitor.choose(9).edit(prompt="ab").scene["chosen"] == []
 
 
 def test_draw_again_and_reset_take_a_new_seed_unless_the_visitor_fixed_it(visit):
@@ -116,7 +122,7 @@ def test_draw_again_and_reset_take_a_new_seed_unless_the_visitor_fixed_it(visit)
 
 def test_choosing_differently_keeps_the_other_branch(visit):
     visitor = visit("generate", model=GPT2, prompt="The capital of Japan", tree_open=True)
-    visitor.act("choose", [318, 262]).act("back").act("choose", 11790)
+    visitor.choose([318, 262]).act("back").choose(11790)
     first, the, tokyo = map(float, re.findall(r"([\d.]+)%", visitor.text("tree")))
     assert (the / first, tokyo / first) == pytest.approx((0.0940, 0.0673), abs=1e-3)
     assert visitor.act("branch", [318, 262]).scene["branches"] == [[318, 11790]]
@@ -125,20 +131,20 @@ def test_choosing_differently_keeps_the_other_branch(visit):
 def test_a_word_is_looked_up_with_and_without_its_space_and_can_be_forced(visit):
     visitor = visit("generate", model=GPT2, prompt="The capital of Japan is", word="Tokyo")
     assert float(re.search(r"␣Tokyo([\d.]+)%2\D", visitor.text("lookup"))[1]) == pytest.approx(6.73, abs=0.01)
-    spellings = [json.loads(found) for found in re.findall(r'data-value="(.*?)"', visitor.html["lookup"])]
+    spellings = [
+        json.loads(found)["ids"] for found in re.findall("data-value='(.*?)'", visitor.html["lookup"])
+    ]
     assert spellings == [[11790], [19042, 8226]]
 
 
 def test_a_word_in_mid_text_gets_no_added_space(visit, tiny):
     visitor = visit("generate", prompt="日本の首都は", word="東京")
-    spelled = json.loads(re.search(r'data-value="(.*?)"', visitor.html["lookup"])[1])
+    spelled = json.loads(re.search("data-value='(.*?)'", visitor.html["lookup"])[1])["ids"]
     assert tiny.start("日本の首都は").choose(*spelled).text == "日本の首都は東京"
 
 
 def test_the_trace_gives_entropy_nucleus_and_rank_at_each_step(visit):
-    visitor = visit("generate", model=GPT2, prompt="The capital of Japan is", trace_open=True).act(
-        "choose", 11790
-    )
+    visitor = visit("generate", model=GPT2, prompt="The capital of Japan is", trace_open=True).choose(11790)
     ((token, step, entropy, nucleus, rank),) = visitor.charts["trace"]["table"]["rows"]
     assert (token, step, rank) == ("␣Tokyo", "1", "2")
     assert (number(entropy), number(nucleus)) == (pytest.approx(8.155, abs=0.01), pytest.approx(1115, abs=2))
@@ -196,7 +202,7 @@ def test_text_beyond_the_window_is_dimmed(visit):
 def test_remarks(visit):
     assert "ends in a space" in visit("generate", prompt="a ").text("remarks")
     assert "1 character was dropped" in visit("generate", model=SMOL, prompt="a\x04b").text("remarks")
-    ended = visit("generate", prompt="a").act("choose", 2)
+    ended = visit("generate", prompt="a").choose(2)
     assert ended.flags["ended"]
     assert "ended the text" in ended.text("remarks")
 
@@ -236,7 +242,7 @@ def test_input_at_the_limits_works(visit):
 
 def test_typing_what_was_generated_empties_the_tree_and_the_trace(visit, tiny):
     visitor = visit("generate", prompt="a red", tree_open=True, trace_open=True)
-    assert visitor.act("choose", tiny.tokenizer.tokenize("a red hat").ids[-1]).charts["trace"]
+    assert visitor.choose(tiny.tokenizer.tokenize("a red hat").ids[-1]).charts["trace"]
     visitor.edit(prompt="a red hat")
     assert (visitor.text("tree"), visitor.charts["trace"]) == ("", None)
 
@@ -272,7 +278,7 @@ def test_a_long_strip_is_redrawn_only_where_it_changed_and_ends_as_a_fresh_visit
 
     visitor = visit("generate", model=GPT2, prompt="a b" * 150)
     assert sent(visitor.edit(prompt="a b" * 150 + "c")) == ["prompt/2"]
-    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).act("choose", 40)) == ["generated/3"]
+    assert sent(visitor.edit(prompt="a", chosen=list(range(32, 232))).choose(40)) == ["generated/3"]
     for edit in (
         {"chosen": [33, *range(33, 232)]},
         {"chosen": [32] * 128},

@@ -1,6 +1,7 @@
 """The command, and the server over real HTTP on loopback."""
 
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -193,16 +194,23 @@ def test_a_malformed_request_is_refused_in_words(url, body):
     assert (response.status_code, "could not read" in response.text) == (400, True)
 
 
+def test_a_links_preview_has_our_title_and_description(url):
+    head = httpx.get(url).text.partition("</head>")[0]
+    assert re.findall(r'property="og:title" content="(.*?)"', head) == ["Token Playground"]
+    assert 'property="og:description" content="See how a language model' in head
+
+
 def test_gradios_own_upload_and_file_routes_are_closed(url):
     assert httpx.post(f"{url}gradio_api/upload", files={"files": b"data"}).status_code == 404
     assert httpx.get(f"{url}gradio_api/file=app.py").status_code == 404
 
 
-def test_the_api_lists_four_endpoints(api):
+def test_the_api_lists_its_endpoints(api):
     assert set(api.view_api(return_format="dict")["named_endpoints"]) == {
         "/tokenize",
         "/next_token",
         "/generate",
+        "/chat",
         "/score",
     }
 
@@ -230,6 +238,8 @@ def test_the_api_gives_the_known_answers(api, gpt2):
         ("/generate", {"prompt": "a", "tokens": limits.RUN_TOKENS + 1}, "at most 2,048"),
         ("/next_token", {"prompt": "a" * (limits.PROMPT_CHARACTERS + 1)}, "limit here is 50,000"),
         ("/next_token", {"prompt": "a", "temperature": -1}, "Temperature must be at least 0"),
+        ("/chat", {"messages": [{"role": "user", "content": "a" * 30_000}] * 2}, "limit here is 50,000"),
+        ("/chat", {"messages": [{"role": "user", "content": "a"}]}, "template"),
         ("/score", {"text": "a" * (limits.TEXT_CHARACTERS + 1)}, "limit here is 1,000,000"),
         ("/score", {"text": "🍣" * (limits.SCORED_TOKENS // 4)}, "1,000,001 tokens"),
         ("/tokenize", {"text": "🍣" * (limits.DOWNLOAD_TOKENS // 4)}, "1,000,001"),

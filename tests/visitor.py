@@ -12,6 +12,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import texts_in
 from playground.ui.server.panels import PANELS
+from playground.ui.tabs.generate.scene import GenerateScene, choosing, context_name, run_of
 
 
 class Visitor:
@@ -37,6 +38,11 @@ class Visitor:
 
     def act(self, name, value=None):
         return self._ask(action=(name, value))
+
+    def choose(self, ids):
+        """On the Generate tab, as a click on a bar does."""
+        context = context_name(run_of(self.library, GenerateScene.checked(self.scene)))
+        return self.act(*choosing(context, ids if isinstance(ids, list) else [ids]))
 
     def arrive(self, **carried):
         """From another tab, with its `text` or `model`."""

@@ -25,7 +25,8 @@ def tags() -> str:
         [
             f'<meta name="description" content="{description}">',
             f'<meta property="og:title" content="{TITLE}"><meta property="og:type" content="website">',
-            f'<meta property="og:description" content="{description}"><meta name="twitter:card" content="summary">',
+            f'<meta property="og:description" content="{description}">',
+            '<meta name="twitter:card" content="summary">',
             f'<link rel="stylesheet" href="{folder}/{assets.STYLES}">',
             *(f'<link rel="modulepreload" href="{folder}/{name}">' for name in assets.SCRIPTS),
         ]

@@ -1,25 +1,28 @@
-"""The HTTP API: four Gradio endpoints, under the page's limits. `docs/http-api.md` describes them."""
+"""The HTTP API: five Gradio endpoints, under the page's limits. `docs/http-api.md` describes them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import gradio as gr
 from gradio.events import api
+from pydantic import model_validator
 
 from playground.analysis.scoring import Score
+from playground.generation.run import Run
 from playground.problems import Problem, check_whole
 from playground.runtime import work
 from playground.runtime.admission import Admission
+from playground.sampling.sampler import Sampler
 from playground.tokens.labels import hexadecimal, plain
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import Name, Scene, Text
+from playground.ui.framework.scene import Name, Prompt, Scene, Text
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.server import zero_gpu
 from playground.ui.server.routes import is_host, log_stack
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import GenerateScene, check_prompt_size, run_of
 from playground.ui.widgets.export import check_rows
 from playground.ui.widgets.score import check_scorable
 
@@ -32,6 +35,20 @@ class _Subject(Scene):
     model: Name
 
 
+class _Conversation(Scene):
+    messages: list[dict[str, Prompt]]
+    model: Name
+
+    @model_validator(mode="after")
+    def _is_no_longer_than_a_prompt(self) -> Self:
+        check_prompt_size(sum(len(message.get("content", "")) for message in self.messages))
+        return self
+
+
+def _about(run: Run) -> dict[str, Any]:
+    return {"model": run.predictor.name, "ids": list(run.chosen), "seed": run.seed, "ended": run.ended}
+
+
 class HttpApi:
     """Long calls are generators: Gradio stops asking a generator for more once its caller has left."""
 
@@ -39,7 +56,7 @@ class HttpApi:
         self.host, self.admission = host, admission
 
     def register(self) -> None:
-        for endpoint in (self.tokenize, self.next_token, self.generate, self.score):
+        for endpoint in (self.tokenize, self.next_token, self.generate, self.chat, self.score):
             api(endpoint, concurrency_limit=_AT_ONCE)
 
     def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> dict[str, Any]:
@@ -115,17 +132,36 @@ class HttpApi:
             scene = GenerateScene.checked({"prompt": prompt, "model": model, **settings, **seeded})
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             run = run_of(library, scene)
+        for longer in self._write(run, scene.sampler, length, request):
+            yield _about(longer) | {"text": longer.text}
+
+    def chat(
+        self,
+        messages: list[dict[str, str]],
+        tokens: int = 200,
+        model: str = "",
+        temperature: float = 1.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        seed: int | None = None,
+        request: gr.Request | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """Reply to messages, each with a role and a content. The last answer is the whole."""
+        with self._turn(request) as library:
+            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
+            length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
+            asked = _Conversation.checked({"messages": messages, "model": model})
+            run = library.model(asked.model).chat(asked.messages, seed=seed)
+        prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat and run.chat.wrapping}
+        for longer in self._write(run, sampler, length, request):
+            yield _about(longer) | {"reply": longer.reply} | prompt
+
+    def _write(self, run: Run, sampler: Sampler, length: int, request: gr.Request | None) -> Iterator[Run]:
         while len(run.chosen) < length and not run.ended:
             with self._turn(request):
                 for _ in range(min(_STEPS_A_TURN, length - len(run.chosen))):
-                    run = run if run.ended else run.step(scene.sampler)
-            yield {
-                "model": run.predictor.name,
-                "text": run.text,
-                "ids": list(run.chosen),
-                "seed": run.seed,
-                "ended": run.ended,
-            }
+                    run = run if run.ended else run.step(sampler)
+            yield run
 
     def score(
         self, text: str, model: str = "", request: gr.Request | None = None

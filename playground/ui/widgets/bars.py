@@ -120,7 +120,7 @@ def bracket_chart(
     display: Display, rows: Sequence[Bar], brackets: Sequence[Bracket | None], table: Table, *, room_for: int
 ) -> Chart:
     """The plain kind: one percentage a row, and up to two brackets. It is always `room_for` rows tall."""
-    height = room_for * display.px(26 if display.narrow else 34)
+    height = room_for * display.px(26 if display.narrow else 32)
     unit = height / max(room_for, len(rows))
     # The longest bar fills its room, unless all are so short that this would mislead.
     full = max(0.4, *(bar.probability for bar in rows))

@@ -91,9 +91,7 @@ class GenerateScene(SamplerScene):
     def _is_a_conversation(self) -> Self:
         if len(self.turns) % 2:
             raise Problem("bad_value", "turns must end with a reply", name="turns", value=self.turns[-1])
-        size, limit = sum(len(message.content) for message in self.messages), limits.PROMPT_CHARACTERS
-        if size > limit:
-            raise Problem("too_long", f"the chat has more than {limit:,} characters", size=size, limit=limit)
+        check_prompt_size(sum(len(message.content) for message in self.messages))
         return self
 
     @property
@@ -141,6 +139,12 @@ class GenerateScene(SamplerScene):
         return self.but(
             chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:], why_of=""
         )
+
+
+def check_prompt_size(size: int) -> None:
+    """Of all the messages of a chat together."""
+    if size > (limit := limits.PROMPT_CHARACTERS):
+        raise Problem("too_long", f"the chat has more than {limit:,} characters", size=size, limit=limit)
 
 
 def run_of(library: Library, scene: GenerateScene) -> Run:

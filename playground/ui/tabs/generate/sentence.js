@@ -50,8 +50,11 @@ export function enableSentence(app, panel) {
     const lines = findAll(panel.element, ".lines").find((element) => !element.hidden);
     if (lines && !lines.contains(document.activeElement)) lines.scrollTop = lines.scrollHeight;
     const { left, width } = blank().getBoundingClientRect();
-    const x = left + width / 2 - part(".stage").getBoundingClientRect().left;
-    part(".return").style.setProperty("--blank", `${Math.round(x)}px`);
+    const stage = part(".stage");
+    const corner = stage.getBoundingClientRect();
+    part(".return").style.setProperty("--blank", `${Math.round(left + width / 2 - corner.left)}px`);
+    // The loop takes the height that the window has left for it.
+    stage.style.setProperty("--above", `${Math.round(corner.top + scrollY)}px`);
   }
 
   function showScene() {

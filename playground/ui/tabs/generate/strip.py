@@ -34,7 +34,7 @@ def draw_prompt(
         head = [strip.special_card(t, prompt.vocabulary, token_id, added) for token_id in prefix]
 
     def extra(index: int) -> Extra:
-        if index < first_inside:
+        if index + len(prefix) in outside:
             return _OUTSIDE
         return _WRAPPING if chat and chat.sources[index] is None else _INSIDE
 

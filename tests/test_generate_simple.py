@@ -1,0 +1,190 @@
+"""The Generate tab's opening view, its chat, and its reasons for a token."""
+
+import json
+import re
+
+import plotly.graph_objects as go
+import pytest
+
+import playground as pg
+from playground.runtime import work
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
+from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.widgets import candidates
+from tests.visitor import Visitor
+
+SMOL, GPT2 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2"
+INSTRUCT, NGRAM = f"{SMOL}-Instruct", "built-in/english-ngram"
+EIFFEL = "The Eiffel Tower stands in the city of"
+
+
+@pytest.fixture(scope="module")
+def chat_host(host, smol):
+    """It shares the loaded models of `host`."""
+    offering = Host(Settings(models=(SMOL, INSTRUCT, NGRAM)))
+    offering._models = host._models
+    return offering
+
+
+def rows(visitor):
+    return visitor.charts["next"]["table"]["rows"]
+
+
+def percentages(text):
+    return [float(found) for found in re.findall(r"([\d.]+)%", text)]
+
+
+def test_simple_has_one_percentage_a_row_no_hex_and_both_brackets(host):
+    visitor = Visitor(host, "generate", "ja", narrow=True).edit(model=SMOL, prompt="日本の首都は東")
+    assert [row[0] for row in rows(visitor)[:2]] == ["京の一部", "西など"]
+    assert [row[0] for row in rows(visitor)[5:]] == ["さらに 13 個", "残り 49,134 個"]
+    chart = visitor.charts["next"]
+    bars, texts, top_k, top_p = go.Figure(chart["data"], chart["layout"]).data
+    assert sum(bars.x) == pytest.approx(1, abs=1e-9)
+    assert sum("%" in text for text in texts.text) == len(bars.x)
+    assert [sum(y < max(bracket.y) for y in bars.y) for bracket in (top_k, top_p)] == [5, 6]
+    assert not re.search(r"\b[89A-F][0-9A-F] [89AB][0-9A-F]\b", json.dumps(chart) + visitor.text("ruler"))
+    assert rows(visitor.act(*chart["bands"][0][2]))[0][0] == "京の残り"
+
+
+@pytest.mark.parametrize(
+    ("fields", "details"),
+    [
+        ({"temperature": 0.4, "top_k": 0, "bars": 7}, False),
+        ({"bars": 10, "view": "token", "word": "", "min_p": 0, "chosen": [5], "branches": [[6]]}, False),
+        *(({name: True}, True) for name in ("tree_open", "trace_open", "cooling", "seed_fixed")),
+        *((fields, True) for fields in ({"view": "character"}, {"word": "a"}, {"min_p": 0.1}, {"bars": 20})),
+        ({"tree_open": True, "details": False}, False),
+    ],
+)
+def test_an_older_link_or_lesson_opens_in_the_view_that_shows_all_that_it_set(fields, details):
+    assert GenerateScene.checked(fields).details is details
+
+
+def test_the_remembered_view_applies_unless_a_link_names_one(host):
+    def opened(**fields):
+        asked = {"edits": fields, "carried": {"preferred": {"details": True}}}
+        return Visitor(host, "generate")._ask(**asked).scene["details"]
+
+    assert (opened(), opened(details=False)) == (True, False)
+
+
+def test_a_choice_drawn_for_another_context_adds_nothing(visit):
+    visitor = visit("generate", prompt="a red")
+    click = visitor.charts["next"]["bands"][0][2]
+    assert len(visitor.act(*click).act(*click).scene["chosen"]) == 1
+    path = visitor.scene["chosen"]
+    assert visitor.edit(prompt="a hat").act(*click).act("branch", path).scene["chosen"] == []
+
+
+def test_deleting_just_the_generated_text_ends_the_run(visit):
+    assert visit("generate", prompt="a").act("step").edit(prompt="a").scene["chosen"] == []
+
+
+def test_by_character_a_bar_says_what_it_writes(visit):
+    visitor = visit("generate", model=SMOL, view="character")
+    assert (rows(visitor)[0][0], rows(visitor)[0][2]) == ("␣", "␣Tokyo")
+    assert "writes ␣Tokyo" in visitor.charts["next"]["data"][2]["text"][0]
+    assert json.loads(visitor.act(*visitor.charts["next"]["bands"][0][2]).text("written")) == " Tokyo"
+
+
+def test_labels_that_a_busy_server_drops_still_come(visit, monkeypatch):
+    complete = candidates.completions
+
+    def busy(*arguments):
+        if work.current().urgency is work.Urgency.SPARE:
+            raise work.Stopped
+        return complete(*arguments)
+
+    monkeypatch.setattr(candidates, "completions", busy)
+    assert rows(visit("generate", model=SMOL, prompt="さて、日本の首都は東"))[0][0] == "京 (part)"
+
+
+def test_remarks_on_japanese_and_on_downloads_go_only_where_they_say_something(chat_host, monkeypatch):
+    assert "Japanese" not in Visitor(chat_host, "generate").edit().text("remarks")
+    assert "two or three tokens" in Visitor(chat_host, "generate").edit(prompt="日本の首都").text("remarks")
+    assert "tokens for" not in Visitor(chat_host, "generate").edit(model=NGRAM, prompt="日本").text("remarks")
+    fallen_back = Host(Settings())
+    monkeypatch.setattr(fallen_back, "_candidates", ["some/model", NGRAM])
+    fallen_back.passed_over["some/model"] = pg.Problem("offline", "")
+    said = [
+        Visitor(fallen_back, "generate", trusted=t).edit(details=True).text("about") for t in (True, False)
+    ]
+    assert ("out of reach" in said[0], said[1]) == (True, "")
+
+
+def test_the_start_token_switch_gives_perplexitys_figure(visit, gpt2):
+    visitor = visit("generate", model=GPT2, prompt="I", start_token=True, word="am")
+    expected = 100 * gpt2.score("I am").probs[1]
+    assert percentages(visitor.text("lookup"))[0] == pytest.approx(expected, rel=1e-2)
+
+
+def test_a_chat_is_offered_stepped_continued_and_asked_of_the_base_model(chat_host):
+    visitor = Visitor(chat_host, "generate").edit(temperature=0).act("step")
+    continued = visitor.scene["chosen"]
+    visitor.edit(mode="chat")
+    assert "is a base model" in visitor.text("offer") and INSTRUCT in visitor.html["offer"]
+
+    visitor.edit(model=INSTRUCT)
+    assert (visitor.facts["tokens"], visitor.facts["wrapping_tokens"]) == ("37", "30")
+    assert visitor.html["prompt"].count(" wrapping") == 30
+    for _ in range(12):
+        visitor.act("step")
+    assert visitor.facts["written"] == "The capital of Japan is Tokyo."
+    assert "ended its turn" in visitor.text("remarks") and not visitor.flags["can_step"]
+
+    reply = visitor.scene["chosen"]
+    assert (visitor.edit(mode="continue").scene["model"], visitor.scene["chosen"]) == (SMOL, continued)
+    assert (visitor.edit(mode="chat").scene["model"], visitor.scene["chosen"]) == (INSTRUCT, reply)
+    visitor.act("ask_base")
+    assert (visitor.scene["model"], visitor.scene["prompt"]) == (SMOL, "What is the capital of Japan?")
+
+    visitor.edit(mode="chat").act("next_message").edit(message="<b>And of France?")
+    assert visitor.scene["turns"] == ["What is the capital of Japan?", "The capital of Japan is Tokyo."]
+    assert visitor.act("return_to", 0).scene["message"] == "What is the capital of Japan?"
+
+
+def test_an_instruct_model_in_continue_says_why_it_wants_to_stop(chat_host):
+    visitor = Visitor(chat_host, "generate").edit(model=INSTRUCT, prompt="What is the capital of Japan?")
+    assert "tuned to chat" in visitor.text("hints")
+    assert visitor.edit(prompt="The capital of").text("hints") == ""
+
+
+def test_the_finding_names_the_word_for_a_candidate_and_for_a_generated_token(visit):
+    visitor = visit("generate", model=SMOL, prompt=EIFFEL, why_open=True, temperature=0)
+    for _ in range(2):
+        finding = visitor.facts["why_finding"]
+        assert finding.startswith("Without “Eiffel”, “Paris” falls")
+        assert percentages(finding) == pytest.approx([84.4, 0.7], abs=0.11)
+        visitor.act("step").edit(why_of="written 0")
+
+
+def test_an_ngram_is_explained_too_and_has_no_layers(chat_host):
+    visitor = Visitor(chat_host, "generate").edit(
+        model=NGRAM, prompt="in the morni", why_open=True, layers_open=True
+    )
+    assert (visitor.problem, visitor.facts["why_word"], visitor.flags["has_layers"]) == (None, "morni", False)
+
+
+def test_layers_and_attention_keep_characters_whole_and_cost_nothing_while_closed(visit, smol, monkeypatch):
+    visitor = visit("generate", model=SMOL, prompt="日本の首都は東", layers_open=True, attention_open=True)
+    assert "“京 (part)” is the favourite" in visitor.text("layers")
+    shown = re.findall(r"<bdi>(.*?)</bdi><small>([\d.]+)%", visitor.edit(layer=3, head=2).html["attention"])
+    assert [label for label, _ in shown] == list("日本の首都は東")
+    first_two = smol.start("日本の首都は東").attention()[2, 1, :2].sum()
+    assert float(shown[0][1]) == pytest.approx(100 * first_two, abs=0.06)
+    monkeypatch.setattr(smol.predictor, "by_layer", None)
+    monkeypatch.setattr(smol.predictor, "attention", None)
+    assert visitor.edit(layers_open=False, attention_open=False, prompt="a").problem is None
+
+
+def test_show_draws_a_chat_an_influence_the_layers_and_attention(chat_host, smol):
+    instruct = Visitor(chat_host, "generate").library.model(INSTRUCT)
+    chat = instruct.chat([{"role": "user", "content": "What is the capital of Japan?"}])
+    assert pg.show(chat).html.count(" wrapping") == 30
+    run = smol.start(EIFFEL)
+    influence = run.influence(int(run.logits.argmax()))
+    assert "Without “Eiffel”, “Paris”" in pg.show(influence, tokenizer=smol.tokenizer).html
+    assert "“Paris” is the favourite" in pg.show(run, view="layers").html
+    assert "attends most to “The”" in pg.show(run, view="attention").html
