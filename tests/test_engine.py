@@ -15,6 +15,8 @@ import playground as pg
 from playground.runtime import work
 from playground.runtime.engine import ENGINE
 from playground.runtime.work import Stopped, Urgency, Work
+from tests.architectures import error
+from tests.standins import save_tiny_llama
 
 
 @pytest.fixture
@@ -22,12 +24,15 @@ def model(tiny_folder):
     """With `passes`: how many rows each forward pass had."""
     model = pg.load_model(tiny_folder, cache_mb=1)
     passes = model.predictor.passes = []
-    first_product(model).register_forward_pre_hook(lambda _, inputs: passes.append(len(inputs[0])))
+    in_each_pass(model, passes.append)
     return model
 
 
-def first_product(model):
-    return model.predictor._passes.network.layers[0].attention.query_key_value
+def in_each_pass(model, function):
+    """Call `function(rows)` in the first layer."""
+    first = model.predictor._passes.network.layers[0]
+    attend = first.attend
+    first.attend = lambda x, *others: (function(len(x)), attend(x, *others))[1]
 
 
 @contextmanager
@@ -66,6 +71,16 @@ def test_concurrent_steps_share_one_pass_and_get_what_they_get_alone(model, tiny
     for run, answer in zip(runs, answers, strict=True):
         alone = reference(tiny_folder)(torch.tensor([run.ids])).logits[0, -1, :size].softmax(0).numpy()
         assert np.abs(answer.result().probs[:size] - alone).max() < 1e-4
+
+
+def test_prompts_and_steps_of_any_lengths_in_one_pass_get_what_they_get_alone(tmp_path, reference):
+    model = pg.load_model(save_tiny_llama(tmp_path, max_position_embeddings=400))
+    rng = np.random.default_rng(0)
+    texts = [tuple(rng.integers(3, 300, length).tolist()) for length in (390, 150, 70, 17, 16, 3, 1)]
+    branches = [(*texts[0], token) for token in range(5, 25)]  # These read mostly the same slots.
+    for contexts in (texts, [(*text, 7) for text in texts], branches):
+        model.predictor.predict(contexts)
+        assert max(error(model, reference(tmp_path), ids) for ids in contexts) < 1e-4
 
 
 def test_identical_contexts_are_computed_once(model):
@@ -115,10 +130,9 @@ def test_work_that_was_stopped_is_not_done(model):
 
 def test_a_pass_stopped_halfway_leaves_nothing_wrong_in_the_cache(model, tiny):
     stop = threading.Event()
-    hook = first_product(model).register_forward_hook(lambda *_: stop.set())
+    in_each_pass(model, lambda _: stop.set())
     with work.doing(Work(stop=stop)), pytest.raises(Stopped):
         model.start("a red hat").distribution()
-    hook.remove()
     assert np.allclose(model.start("a red hat ok").logits, tiny.start("a red hat ok").logits, atol=1e-4)
 
 

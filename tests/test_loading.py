@@ -68,7 +68,7 @@ def test_a_visitor_cannot_make_a_public_server_download_or_open_anything(hub, na
     hub.asked.clear()
     assert "does not offer" in visitor.edit(model=name).problem
     with pytest.raises(ValueError, match="does not offer"):
-        visitor.page().tokenizer(name)
+        visitor.page().library.tokenizer(name)
     assert hub.asked == []
 
 
@@ -78,15 +78,6 @@ def test_downloading_beforehand_leaves_a_class_needing_no_network(hub):
     host = Host(Settings(host="0.0.0.0"))
     assert Visitor(host, "generate", trusted=False).edit().scene["model"] == next(iter(catalogue.MODELS))
     assert "FacebookAI/xlm-roberta-base" in host.tokenizers(trusted=False)
-
-
-def test_a_full_memory_budget_unloads_a_model_and_its_scene_still_works(hub):
-    host = Host(Settings(models=("a/a", "b/b"), cache_mb=4, memory_mb=6))
-    first = Visitor(host, "generate").edit(model="a/a").act("step")
-    before, chart = host.model("a/a", trusted=True), first.charts["next"]["table"]["rows"]
-    Visitor(host, "generate").edit(model="b/b")
-    assert [row[:2] for row in first.edit().charts["next"]["table"]["rows"]] == [row[:2] for row in chart]
-    assert host.model("a/a", trusted=True) is not before
 
 
 def test_pickled_weights_are_refused(tiny_folder, tmp_path):

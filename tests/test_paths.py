@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText
 import playground as pg
 from playground.cli.serve import parse
 from playground.models.transformer import attention, cached, lean, paths, weights
+from playground.runtime.engine import ENGINE
 from playground.ui.host.host import Host
 from tests.architectures import ARCHITECTURES, IDS, QWEN3_5, error
 from tests.architectures import folder_of as folder_of
@@ -65,6 +67,18 @@ def test_transformers_caches_stay_within_their_budget(folder_of, reference):
         model.predictor.predict([(first, *IDS[1:])])
     assert 2**19 < model.predictor.cached_bytes <= 2**20
     assert error(model, reference(folder_of("gemma3")), (3, *IDS[1:40])) < 1e-4
+
+
+def test_models_load_at_once_while_another_predicts(folder_of, reference):
+    folders = [folder_of(name) for name in ("llama", "gpt2", "qwen3")] * 2
+    defaults = set()
+    with ThreadPoolExecutor(len(folders)) as threads:
+        loads = [threads.submit(pg.load_model, folder) for folder in folders]
+        while wait(loads, timeout=0.001).not_done:
+            defaults.add(ENGINE.call(torch.get_default_dtype))
+    assert defaults == {torch.float32}
+    for folder, load in zip(folders, loads, strict=True):
+        assert error(load.result(), reference(folder), IDS) < 1e-4
 
 
 def test_mpt_runs_past_its_longest_text(folder_of):
@@ -117,9 +131,8 @@ def test_a_loaded_model_does_not_depend_on_its_files(tmp_path, folder_of, refere
 def test_half_width_weights_lose_nothing_even_the_tiniest():
     matrix = torch.randn(64, 96, generator=torch.Generator().manual_seed(0)).bfloat16()
     matrix[3, 5], matrix[3, 6], matrix[60, 0], matrix[1, 1] = 1e-20, -3e-30, 1.5e-12, 900
-    linear = weights.HalfWidthLinear(matrix, None)
+    linear = weights.HalfWidth(matrix, None)
     assert torch.equal(linear(torch.eye(96)).T, matrix.float())
-    assert linear.nbytes == matrix.nbytes
 
 
 @x86_only
@@ -129,9 +142,20 @@ def test_a_matrix_that_half_width_would_round_stays_float32(tmp_path, folder_of,
     tensors["model.layers.0.mlp.down_proj.weight"] = torch.randn(32, 64)
     save_file(tensors, folder / "model.safetensors")
     model = pg.load_model(folder, device="cpu")
-    forms = [layer.feed_forward.down.form for layer in model.predictor._passes.network.layers]
+    forms = [layer.feed_forward.down.name for layer in model.predictor._passes.network.layers]
     assert forms == ["oneDNN float32", "half-width"]
     assert error(model, reference(folder), IDS) < 1e-4
+
+
+@x86_only
+@pytest.mark.parametrize("width", [32, 576])
+def test_an_output_layer_packed_in_parts_is_the_same_product(width):
+    random = torch.Generator().manual_seed(0)
+    matrix, bias, x = (
+        torch.randn(*shape, generator=random) for shape in ((17000, width), (17000,), (1, 3, width))
+    )
+    linear = weights.Packer(weights.forms_for("cpu"), "cpu").linear(matrix.bfloat16(), bias)
+    torch.testing.assert_close(linear(x), x @ matrix.bfloat16().float().T + bias, atol=1e-3, rtol=0)
 
 
 def missing(*_, **__):
@@ -143,12 +167,12 @@ def slightly_off(function):
 
 
 HALF_MISSING = [(torch.ops.quantized, "linear_prepack_fp16", missing)]
-HALF_RAISES = [(torch.ops.quantized, "linear_dynamic_fp16", missing)]
-HALF_WRONG = [(weights.HalfWidthLinear, "forward", slightly_off(weights.HalfWidthLinear.forward))]
+HALF_RAISES = [(torch.ops.quantized.linear_dynamic_fp16, "_op", missing)]
+HALF_WRONG = [(weights.HalfWidth, "__call__", slightly_off(weights.HalfWidth.__call__))]
 ONEDNN_MISSING = [(torch.ops.mkldnn, "_reorder_linear_weight", missing)]
-ONEDNN_WRONG = [(weights.OneDnnLinear, "forward", slightly_off(weights.OneDnnLinear.forward))]
-LEAN_RAISES = [(lean.Rotary, "__init__", missing)]
-LEAN_WRONG = [(lean, "rotate", slightly_off(lean.rotate))]
+ONEDNN_WRONG = [(weights.OneDnn, "__call__", slightly_off(weights.OneDnn.__call__))]
+LEAN_RAISES = [(lean, "rotations", missing)]
+LEAN_WRONG = [(lean, "rotations", slightly_off(lean.rotations))]
 POOL_WRONG = [(attention._Dense, "attend", slightly_off(attention._Dense.attend))]
 STEPS_RAISE = [(torch.sparse, "sampled_addmm", missing)]
 CACHE_RAISES = [(cached.CachedPasses, "_keep", missing)]

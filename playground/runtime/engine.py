@@ -59,6 +59,7 @@ class Engine:
     def _reset(self) -> None:
         """A forked child has neither the engine's thread nor those that were waiting for it."""
         self._passing = threading.RLock()
+        self._loading = threading.Lock()
         self._tasks: list[Task] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
@@ -89,6 +90,16 @@ class Engine:
         result: T = self.run([Task(runner=_Call(function))])[0]
         return result
 
+    def load(self, function: Callable[[], T]) -> T:
+        """Do the seconds of torch work that load a model, on a thread that ends with them.
+
+        A thread that has run torch keeps its OpenMP workers until it ends. With two such threads alive,
+        OpenMP stops spinning between operations, and every step takes over half as long again.
+        Loads take turns: transformers patches its own classes during one, and two at once leave them broken.
+        """
+        with self._loading, ThreadPoolExecutor(1) as thread:
+            return thread.submit(function).result()
+
     def _notice(self, asking: Work) -> None:
         now = time.monotonic()
         if asking.owner != self._last_owner and now < self._last_asked + _SHARED_SECONDS:
@@ -109,10 +120,7 @@ class Engine:
     def _next_batch(self) -> list[Task]:
         with self._changed:
             while True:
-                for task in self._tasks:
-                    if not task.result.done() and not task.wanted:
-                        task.result.set_exception(Stopped())
-                self._tasks = [task for task in self._tasks if not task.result.done()]
+                self._drop_finished_and_unwanted()
                 if self._tasks:
                     break
                 if self._closing:
@@ -124,6 +132,12 @@ class Engine:
             # The other runners go first next time.
             self._tasks = sorted(self._tasks, key=lambda task: task.runner is runner)
             return batch
+
+    def _drop_finished_and_unwanted(self) -> None:
+        for task in self._tasks:
+            if not task.result.done() and not task.wanted:
+                task.result.set_exception(Stopped())
+        self._tasks = [task for task in self._tasks if not task.result.done()]
 
     def _advance(self, batch: list[Task]) -> None:
         if not batch:
@@ -151,16 +165,6 @@ class _Call:
 
     def advance(self, tasks: Sequence[Task], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         tasks[0].result.set_result(self.function())
-
-
-def beside_the_engine(function: Callable[[], T]) -> T:
-    """Do seconds of torch work, such as loading a model, on a thread that ends with it.
-
-    A thread that has run torch keeps its OpenMP workers until it ends. With two such threads alive,
-    OpenMP stops spinning between operations, and every step takes over half as long again.
-    """
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(function).result()
 
 
 ENGINE = Engine()

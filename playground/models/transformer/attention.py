@@ -23,8 +23,10 @@ _FEW_ROWS = 16
 """Segments with at most this many rows share one call."""
 _ROWS_A_BLOCK = 64
 """A prompt attends in blocks of rows, each of which skips the tokens after it."""
-_SPARSE_PAIR_COST, _DENSE_SLOT_COST = 6, 6
-"""Of one row attending to one slot by itself, and of fetching a slot, in pairs of a dense product."""
+_DENSE_SLOT_COST, _SPARSE_PAIR_COST = 8, 6
+"""As measured, where one row attending to one slot in a dense product costs 1."""
+
+Slots = NDArray[np.int64]
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
 
@@ -33,21 +35,27 @@ class Interrupted(Exception):
     """The pass is no longer wanted."""
 
 
-class LayerShape(NamedTuple):
+class Shape(NamedTuple):
+    """Of a network's attention."""
+
+    layers: int
+    heads: int
     key_heads: int
-    key_size: int
-    value_size: int
+    head_size: int
 
 
 class Pool:
     """Keys and values, one slot a token. A slot takes no memory until it is first written."""
 
-    def __init__(self, shapes: Sequence[LayerShape], budget: int, window: int, device: str) -> None:
-        self.slot_bytes = sum(4 * heads * (key_size + value_size) for heads, key_size, value_size in shapes)
+    def __init__(self, shape: Shape, budget: int, window: int, device: str) -> None:
+        self.shape, self.device = shape, torch.device(device)
+        self.slot_bytes = 4 * shape.layers * 2 * shape.key_heads * shape.head_size
         capacity = max(budget // self.slot_bytes, window + window // 2)
         self.tree = PrefixTree(capacity)
-        self.keys = [torch.empty(capacity, heads, size, device=device) for heads, size, _ in shapes]
-        self.values = [torch.empty(capacity, heads, size, device=device) for heads, _, size in shapes]
+        # One large block comes untouched from the system and goes back to it, which small ones do not.
+        size = shape.layers, capacity, 2 * shape.key_heads, shape.head_size
+        self.layers = torch.empty(size, dtype=torch.float32, device=device).unbind()
+        """For each layer: (slots, key heads and then value heads, head size)."""
 
 
 class Segment(NamedTuple):
@@ -62,27 +70,26 @@ class Layout:
 
     def __init__(self, segments: Sequence[Segment], pool: Pool, interrupted: Callable[[], bool]) -> None:
         self._pool, self._interrupted, self._last_path = pool, interrupted, segments[-1].path
-        device = pool.keys[0].device
-        self._written = torch.tensor(
-            [slot for path, rows in segments for slot in path[-rows:]], device=device
-        )
-        self._groups = list(_groups(segments, device))
+        written = [slot for path, rows in segments for slot in path[-rows:]]
+        self._written = torch.tensor(written, device=pool.device)
+        self._groups = list(_groups(segments, pool))
         self.watched: list[Tensor] | None = None
         """If it is a list, each layer adds the last row's attention weights to it: (heads, tokens)."""
 
-    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-        """softmax(scale * query . keys) @ values, for each row and head. All are (rows, heads, head size)."""
+    def attend(self, layer: int, query: Tensor, key_and_value: Tensor, scale: float) -> Tensor:
+        """softmax(scale * query . keys) @ values, for each row and head.
+
+        Takes (rows, heads, head size) twice, and returns (rows, heads * head size).
+        """
         if self._interrupted():
             raise Interrupted
-        keys = self._pool.keys[layer].index_copy_(0, self._written, key)
-        values = self._pool.values[layer].index_copy_(0, self._written, value)
+        stored = self._pool.layers[layer].index_copy_(0, self._written, key_and_value)
         if self.watched is not None:
-            self.watched.append(_weights(query[-1], keys[self._last_path], scale))
+            self.watched.append(_weights(query[-1], stored[self._last_path].chunk(2, 1)[0], scale))
         if len(self._groups) == 1:
-            return self._groups[0].attend(query, keys, values, scale)
+            return self._groups[0].attend(query, stored, scale)
         queries = query.split([group.rows for group in self._groups])
-        pairs = zip(self._groups, queries, strict=True)
-        return torch.cat([group.attend(own, keys, values, scale) for group, own in pairs])
+        return torch.cat([g.attend(own, stored, scale) for g, own in zip(self._groups, queries, strict=True)])
 
 
 def _weights(query: Tensor, keys: Tensor, scale: float) -> Tensor:
@@ -91,104 +98,96 @@ def _weights(query: Tensor, keys: Tensor, scale: float) -> Tensor:
     return (torch.einsum("kgd,tkd->kgt", by_key_head, keys) * scale).softmax(2).flatten(0, 1)
 
 
-def _groups(segments: Sequence[Segment], device: torch.device) -> Iterator["_Dense | _Sparse"]:
+def _groups(segments: Sequence[Segment], pool: Pool) -> Iterator["_Dense | _Sparse"]:
     for few, neighbours in groupby(segments, lambda segment: segment.rows <= _FEW_ROWS):
         if not few:
-            yield from (_Dense.of_prompt(segment, device) for segment in neighbours)
+            yield from (_Dense.of_prompt(segment, pool) for segment in neighbours)
             continue
         paths = [(np.array(path), rows) for path, rows in neighbours]
         seen = [path[: len(path) - later] for path, rows in paths for later in reversed(range(rows))]
         slots = np.unique(np.concatenate([path for path, _ in paths]))
         sparse_cost = _SPARSE_PAIR_COST * sum(map(len, seen))
         dense_cost = (len(seen) + _DENSE_SLOT_COST) * len(slots)
-        if device.type == "cpu" and sparse_cost < dense_cost:
-            yield _Sparse(seen)
+        if pool.device.type == "cpu" and len(seen) > 1 and sparse_cost < dense_cost:
+            yield _Sparse(seen, pool)
         else:
-            yield _Dense.of_rows(seen, slots, device)
+            yield _Dense.of_rows(seen, slots, pool)
 
 
 class _Dense:
     """Rows that see mostly the same slots: fetch those once, and mask what a row must not see."""
 
-    def __init__(
-        self, slots: NDArray[np.int64], visible: list[NDArray[np.bool_]], device: torch.device
-    ) -> None:
+    def __init__(self, slots: Slots, visible: list[NDArray[np.bool_]], pool: Pool) -> None:
         """`visible` has blocks of rows, each with a column for as many of `slots` as it needs."""
-        self._slots = torch.from_numpy(slots).to(device)
-        self._masks = [torch.from_numpy(np.where(v, np.float32(0), -np.inf)).to(device) for v in visible]
-        self.rows = sum(map(len, visible))
+        self.rows, self._block_rows = sum(map(len, visible)), [len(block) for block in visible]
+        self._slots = torch.from_numpy(slots).to(pool.device)
+        self._fetched = pool.layers[0].new_empty(len(slots), *pool.layers[0].shape[1:])
+        keys, values = self._fetched.transpose(0, 1)[None].chunk(2, 1)  # (1, key heads, slots, head size)
+        self._blocks = [
+            (keys[:, :, : block.shape[1]], values[:, :, : block.shape[1]], _mask(block, pool.device))
+            for block in visible
+        ]
+        self._by_key_head = 1, pool.shape.key_heads, -1, pool.shape.head_size
 
     @classmethod
-    def of_prompt(cls, segment: Segment, device: torch.device) -> "_Dense":
+    def of_prompt(cls, segment: Segment, pool: Pool) -> "_Dense":
         positions = np.arange(len(segment.path))
         blocks = np.array_split(positions[-segment.rows :], math.ceil(segment.rows / _ROWS_A_BLOCK))
         visible = [positions[: block[-1] + 1] <= block[:, None] for block in blocks]
-        return cls(np.array(segment.path), visible, device)
+        return cls(np.array(segment.path), visible, pool)
 
     @classmethod
-    def of_rows(
-        cls, seen: list[NDArray[np.int64]], slots: NDArray[np.int64], device: torch.device
-    ) -> "_Dense":
+    def of_rows(cls, seen: list[Slots], slots: Slots, pool: Pool) -> "_Dense":
         visible = np.zeros((len(seen), len(slots)), np.bool_)
         for row, own in zip(visible, seen, strict=True):
             row[np.searchsorted(slots, own)] = True
-        return cls(slots, [visible], device)
+        return cls(slots, [visible], pool)
 
-    def attend(self, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-        keys, values = (pool.index_select(0, self._slots).transpose(0, 1)[None] for pool in (keys, values))
-        queries = query.transpose(0, 1)[None].split([len(mask) for mask in self._masks], 2)
-        parts = []
-        for own, mask in zip(queries, self._masks, strict=True):
-            reach = mask.shape[1]
+    def attend(self, query: Tensor, stored: Tensor, scale: float) -> Tensor:
+        torch.index_select(stored, 0, self._slots, out=self._fetched)
+        if self.rows == 1:  # The heads that share a key head go in as its rows, so it is read once.
             gathered = scaled_dot_product_attention(
-                own, keys[:, :, :reach], values[:, :, :reach], mask, scale=scale, enable_gqa=True
+                query.view(self._by_key_head), *self._blocks[0], scale=scale
             )
-            parts.append(gathered[0].transpose(0, 1))
-        return parts[0] if len(parts) == 1 else torch.cat(parts)
+            return gathered.reshape(1, -1)
+        queries = query.transpose(0, 1)[None].split(self._block_rows, 2)
+        parts = [
+            scaled_dot_product_attention(own, *block, scale=scale, enable_gqa=True)[0].transpose(0, 1)
+            for own, block in zip(queries, self._blocks, strict=True)
+        ]
+        return torch.cat(parts).flatten(1)
+
+
+def _mask(visible: NDArray[np.bool_], device: torch.device) -> Tensor | None:
+    return None if visible.all() else torch.from_numpy(np.where(visible, np.float32(0), -np.inf)).to(device)
 
 
 class _Sparse:
     """Rows that each see slots of their own: read those where they lie in the pool, with no copy.
 
-    The scores are the chosen entries of a product of all queries and all keys, and a row's result is a
-    weighted sum of chosen values. torch has an operator for each.
+    The scores are chosen entries of the product of all queries and all keys, and a result is a weighted
+    sum of chosen values. torch has an operator for each.
     """
 
-    def __init__(self, seen: list[NDArray[np.int64]]) -> None:
-        self._seen, self.rows = seen, len(seen)
-        self._pairs: dict[tuple[int, int], _Pairs] = {}
-
-    def attend(self, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-        shape = query.shape[1], keys.shape[1]
-        if shape not in self._pairs:
-            self._pairs[shape] = _Pairs(self._seen, *shape, len(keys))
-        pairs = self._pairs[shape]
-        query, keys, values = query.flatten(0, 1), keys.flatten(0, 1), values.flatten(0, 1)
-        weights = pairs.softmax(
-            torch.sparse.sampled_addmm(pairs.pattern, query, keys.T, alpha=scale).values()
-        )
-        gathered = embedding_bag(pairs.keys, values, pairs.starts, mode="sum", per_sample_weights=weights)
-        return gathered.view(self.rows, shape[0], -1)
-
-
-class _Pairs:
-    """For each head of each row in turn, the keys that it reads, numbered by slot and key head."""
-
-    def __init__(self, seen: list[NDArray[np.int64]], heads: int, key_heads: int, capacity: int) -> None:
+    def __init__(self, seen: list[Slots], pool: Pool) -> None:
+        _, heads, key_heads, _ = pool.shape
+        self.rows = len(seen)
+        # For each head of each row in turn, the vectors of a layer's pool that are its keys.
         key_head = (np.arange(heads) // (heads // key_heads))[:, None]
-        keys = np.concatenate([(np.sort(slots) * key_heads + key_head).ravel() for slots in seen])
+        keys = np.concatenate([(np.sort(slots) * 2 * key_heads + key_head).ravel() for slots in seen])
         counts = np.repeat([len(slots) for slots in seen], heads)
         bounds = torch.from_numpy(np.concatenate(([0], counts.cumsum())))
-        self.keys, self.starts = torch.from_numpy(keys), bounds[:-1]
-        size = len(counts), capacity * key_heads
-        self.pattern = torch.sparse_csr_tensor(
-            bounds, self.keys, torch.zeros(len(keys)), size, check_invariants=False
+        size = len(counts), pool.tree.capacity * 2 * key_heads
+        self._pattern = torch.sparse_csr_tensor(
+            bounds, torch.from_numpy(keys), torch.zeros(len(keys)), size, check_invariants=False
         )
+        self._values, self._starts = torch.from_numpy(keys + key_heads), bounds[:-1]
         self._padded = torch.full((len(counts), counts.max()), -math.inf)
         self._places = torch.from_numpy(np.flatnonzero(np.arange(counts.max()) < counts[:, None]))
 
-    def softmax(self, scores: Tensor) -> Tensor:
-        """Over each head's own keys."""
-        if len(scores) == self._padded.numel():
-            return scores.view_as(self._padded).softmax(1).view(-1)
-        return self._padded.put_(self._places, scores).softmax(1).take(self._places)
+    def attend(self, query: Tensor, stored: Tensor, scale: float) -> Tensor:
+        vectors = stored.flatten(0, 1)
+        scores = torch.sparse.sampled_addmm(self._pattern, query.flatten(0, 1), vectors.T, alpha=scale)
+        weights = self._padded.put_(self._places, scores.values()).softmax(1).take(self._places)
+        gathered = embedding_bag(self._values, vectors, self._starts, mode="sum", per_sample_weights=weights)
+        return gathered.view(self.rows, -1)

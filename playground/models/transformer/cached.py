@@ -44,7 +44,7 @@ class CachedPasses:
         """
         self.network, self._budget = network, budget
         self._rescaled_after, self._stepwise = rescaled_after, stepwise
-        self._can_crop = has_only(own_cache, DynamicLayer, DynamicSlidingWindowLayer)
+        self._can_crop = has_only_attention(own_cache)
         self._most_logit_rows = most_logit_rows(network.config.get_text_config().vocab_size)
         self._snapshots: list[_Snapshot] = []  # The one used longest ago comes first.
 
@@ -158,9 +158,10 @@ class UncachedPasses:
         )
 
 
-def has_only(cache: Any, *layer_types: type) -> bool:
-    """Whether `cache` is transformers' usual one, with layers of just these types."""
-    return type(cache) is DynamicCache and {type(layer) for layer in cache.layers} <= set(layer_types)
+def has_only_attention(cache: Any) -> bool:
+    """Whether `cache` holds keys and values alone, with no recurrent or compressed state."""
+    plain = DynamicLayer, DynamicSlidingWindowLayer
+    return type(cache) is DynamicCache and all(type(layer) in plain for layer in cache.layers)
 
 
 def last_attention(network: Any, tokens: int, forward: Callable[..., Any]) -> Tensor:

@@ -5,7 +5,6 @@ import json
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from transformers.models.auto import modeling_auto
 from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.problems import Problem
 from playground.resources import hub
+from playground.runtime.engine import ENGINE
 from playground.runtime.work import Progress
 from playground.tokens.loading import download_tokenizer
 
@@ -51,17 +51,16 @@ class Checkpoint:
         stats = {path.name: path.stat() for path in sorted(self.folder.iterdir()) if path.is_file()}
         return repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()])
 
-    @property
-    def dtype(self) -> torch.dtype:
-        """The narrowest type that holds every weight. The configuration's word for it can be wrong."""
-        types: set[str] = set()
-        for path in self.folder.glob("*.safetensors"):
-            with safe_open(path, "pt") as file:
-                types |= {file.get_slice(key).get_dtype() for key in file.keys()}  # noqa: SIM118 - not a dict
-        return _HALF_TYPES.get(types.pop(), torch.float32) if len(types) == 1 else torch.float32
+    def load_as_stored(self) -> Any:
+        """transformers' network with its weights mapped from the file, which is quick and copies nothing."""
+        if (dtype := self._stored_dtype()) is torch.float32:
+            return self.load(dtype)
+        _ = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(self.config)]  # The import is the slow part.
+        # Meanwhile transformers makes `dtype` the default of every thread, so no pass may be running.
+        return ENGINE.call(lambda: self.load(dtype))
 
     def load(self, dtype: torch.dtype) -> Any:
-        """transformers' network, on the CPU. Weights that are stored as `dtype` are mapped, not copied."""
+        """transformers' network, on the CPU."""
         transformers.utils.logging.disable_progress_bar()
         with without_hub_kernels():
             loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
@@ -86,6 +85,14 @@ class Checkpoint:
         except Exception as error:  # safetensors, torch and transformers each raise their own.
             raise _broken(self.name, error) from error
 
+    def _stored_dtype(self) -> torch.dtype:
+        """The narrowest type that holds every weight. The configuration's word for it can be wrong."""
+        types: set[str] = set()
+        for path in self.folder.glob("*.safetensors"):
+            with safe_open(path, "pt") as file:
+                types |= {file.get_slice(key).get_dtype() for key in file.keys()}  # noqa: SIM118 - not a dict
+        return _HALF_TYPES.get(types.pop(), torch.float32) if len(types) == 1 else torch.float32
+
     def _end_ids(self) -> list[int]:
         """The configuration's own come first."""
         path = self.folder / "generation_config.json"
@@ -103,7 +110,7 @@ def return_freed_memory() -> None:
 
 def _check_kind(name: str) -> None:
     """Look at the configuration first, so that a model of the wrong kind costs no download."""
-    path: Path = hub.fetch(name, "config.json")
+    path = hub.fetch(name, "config.json")
     try:
         config = json.loads(path.read_bytes())
         causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config["model_type"])

@@ -18,7 +18,7 @@ from playground.models.transformer.passes import NoSuchView, Query
 from playground.models.transformer.paths import fastest_exact
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import MB
-from playground.runtime.engine import ENGINE, beside_the_engine
+from playground.runtime.engine import ENGINE
 from playground.runtime.work import Progress
 from playground.tokens.loading import load_tokenizer
 
@@ -49,9 +49,7 @@ class Transformer(Predictor):
 
         self._logit_budget = budget * 3 // 8
         with checkpoint.reading():
-            running = beside_the_engine(
-                lambda: fastest_exact(checkpoint, self.window, budget * 5 // 8, device)
-            )
+            running = ENGINE.load(lambda: fastest_exact(checkpoint, self.window, budget * 5 // 8, device))
         return_freed_memory()
         self._passes, self._embeddings, self.path = running.passes, running.embeddings, running.path
         self.nbytes = running.nbytes + self.tokenizer.nbytes

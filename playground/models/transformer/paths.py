@@ -12,17 +12,16 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from playground.models.predictor import ExecutionPath
 from playground.models.transformer import lean, stock
-from playground.models.transformer.attention import LayerShape, Pool
-from playground.models.transformer.cached import CachedPasses, UncachedPasses, has_only
+from playground.models.transformer.attention import Pool, Shape
+from playground.models.transformer.cached import CachedPasses, UncachedPasses, has_only_attention
 from playground.models.transformer.loading import Checkpoint
 from playground.models.transformer.passes import Passes
 from playground.models.transformer.pooled import PooledNetwork, PooledPasses
 from playground.models.transformer.probe import Probe
-from playground.models.transformer.weights import Form, Linear, Packer, forms_for
+from playground.models.transformer.weights import Form, Packer, Plain, forms_for
 
 _log = logging.getLogger(__name__)
 
@@ -67,10 +66,10 @@ class _Search:
         return (is_lean and self._lean()) or self._stock()
 
     def _lean(self) -> Running | None:
-        network = self.checkpoint.load(self.checkpoint.dtype)
+        network = self.checkpoint.load_as_stored()
         probe = Probe(network, self.window)
         for forms in self._choices_of_forms():
-            with self._trying(f"the lean path with {forms[0].form} weights"):
+            with self._trying(f"the lean path with {forms[0].name} weights"):
                 own = lean.Lean(network, packer := Packer(forms, self.device), self.window)
                 probe.check(passes := self._pooled(own, probe))
                 path = ExecutionPath("lean", packer.main_form, self.device)
@@ -91,8 +90,7 @@ class _Search:
 
     def _passes(self, network: Any, probe: Probe) -> tuple[str, Passes]:
         passes: Passes
-        plain_layers = has_only(probe.cache, DynamicLayer, DynamicSlidingWindowLayer)
-        if plain_layers and network.is_backend_compatible() and self._attends_to_all():
+        if _has_uniform_layers(probe.cache) and network.is_backend_compatible() and self._attends_to_all():
             with self._trying("the pool") as undo:
                 undo.callback(network.set_attn_implementation, network.config._attn_implementation)
                 probe.check(passes := self._pooled(stock.WithPool(network), probe))
@@ -113,18 +111,18 @@ class _Search:
 
     def _pack(self, network: Any, linears: list[str], check: Callable[[], None]) -> Packer:
         for forms in self._choices_of_forms()[:-1]:  # The last is the form that the weights already have.
-            with self._trying(f"{forms[0].form} weights") as undo:
+            with self._trying(f"{forms[0].name} weights") as undo:
                 stock.pack(network, linears, packer := Packer(forms, self.device), undo)
                 check()
                 return packer
-        return Packer([Linear], self.device)
+        return Packer([Plain], self.device)
 
     def _pooled(self, network: PooledNetwork, probe: Probe) -> PooledPasses:
-        filled = [layer for layer in probe.cache.layers if layer.is_initialized]
-        shapes = [
-            LayerShape(layer.keys.shape[1], layer.keys.shape[3], layer.values.shape[3]) for layer in filled
-        ]
-        new_pool = partial(Pool, shapes, self.budget, self.window, self.device)
+        _, key_heads, _, head_size = probe.cache.layers[0].keys.shape
+        shape = Shape(
+            len(probe.cache.layers), self.checkpoint.config.num_attention_heads, key_heads, head_size
+        )
+        new_pool = partial(Pool, shape, self.budget, self.window, self.device)
         return PooledPasses(network, new_pool, self.checkpoint.config.vocab_size)
 
     def _choices_of_forms(self) -> list[list[Form]]:
@@ -156,3 +154,10 @@ class _Search:
             undo.close()
             cause = f"{type(error).__name__}: {error}"[:200]
             _log.log(level, "%s: not using %s on %s (%s)", self.checkpoint.name, what, self.device, cause)
+
+
+def _has_uniform_layers(cache: Any) -> bool:
+    """Whether every layer keeps keys and values, all of one shape, and nothing else."""
+    if not (has_only_attention(cache) and all(layer.is_initialized for layer in cache.layers)):
+        return False
+    return len({held.shape for layer in cache.layers for held in (layer.keys, layer.values)}) == 1

@@ -131,7 +131,7 @@ class _Batch:
     ) -> Iterator[tuple[Tensor, Tensor, Layout]]:
         """The network's inputs. If it does not finish, the slots that it has half written are forgotten."""
         try:
-            ids, positions = torch.tensor([self.ids, self._positions], device=self.pool.keys[0].device)
+            ids, positions = torch.tensor([self.ids, self._positions], device=self.pool.device)
             yield ids, positions, Layout(self._segments, self.pool, interrupted)
         except BaseException:
             self.tree.release(self._new_slots)

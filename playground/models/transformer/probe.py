@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding, linear
 from torch.overrides import TorchFunctionMode
 
 from playground.models.predictor import Context
@@ -63,7 +64,7 @@ class _InFloat32(TorchFunctionMode):
     def __torch_function__(
         self, function: Callable[..., Any], types: object, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        widened = (
-            a.float() if isinstance(a, torch.nn.Parameter) and a.is_floating_point() else a for a in args
-        )
-        return function(*widened, **(kwargs or {}))
+        if function is linear:
+            args = [tensor if tensor is None else tensor.float() for tensor in args]
+        result = function(*args, **(kwargs or {}))
+        return result.float() if function is embedding else result

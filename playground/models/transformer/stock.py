@@ -11,7 +11,7 @@ from transformers.pytorch_utils import Conv1D
 
 from playground.models.transformer.attention import Layout
 from playground.models.transformer.passes import NoSuchView
-from playground.models.transformer.weights import Packer
+from playground.models.transformer.weights import Linear, Packer
 
 _POOL_ATTENTION = "token_playground"
 
@@ -51,9 +51,9 @@ def _attend(
 ) -> tuple[Tensor, None]:
     if attention_mask is not None or any(others.get(name) is not None for name in ("softcap", "s_aux")):
         raise NotImplementedError("the pool's attention has no biases, caps or sinks")
-    query, key, value = (heads[0].transpose(0, 1) for heads in (query, key, value))
+    query, key_and_value = query[0].transpose(0, 1), torch.cat((key, value), 1)[0].transpose(0, 1)
     scale = query.shape[2] ** -0.5 if scaling is None else scaling
-    return layout.attend(module.layer_idx, query, key, value, scale)[None].contiguous(), None
+    return layout.attend(module.layer_idx, query, key_and_value, scale).view(1, *query.shape), None
 
 
 AttentionInterface.register(_POOL_ATTENTION, _attend)
@@ -122,9 +122,18 @@ def called_linears(network: Any) -> Iterator[list[str]]:
 
 def pack(network: Any, names: list[str], packer: Packer, undo: ExitStack) -> None:
     """Replace the linear layers `names`, in a way that closing `undo` takes back."""
-    for name in reversed(dict.fromkeys(names)):  # The output layer first, while its copy has the most room.
+    for name in dict.fromkeys(names):
         layer = network.get_submodule(name)
-        packed = packer.linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
-        packed.weight = torch.empty(0, device=packer.device)  # Some architectures ask it for its dtype.
-        network.set_submodule(name, packed)
+        linear = packer.linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
+        network.set_submodule(name, _Packed(linear, packer.device))
         undo.callback(network.set_submodule, name, layer)
+
+
+class _Packed(torch.nn.Module):
+    def __init__(self, linear: Linear, device: str) -> None:
+        super().__init__()
+        self.linear = linear
+        self.weight = torch.empty(0, device=device)  # Some architectures ask it for its dtype.
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.linear(x)

@@ -6,52 +6,58 @@ packed forms use operators that are private to torch and made for x86: `paths.py
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
+Linear = Callable[[Tensor], Tensor]
+"""`x @ weight.T + bias`, as a new tensor."""
+
 _MOST_OUTLIERS = 0.001
 """The share of a matrix's weights that may be too small for float16."""
+_PADDED_TO = 512
+"""The half-width operator pads a matrix's columns to a multiple of this."""
+_ROWS_A_PART = 8192
+"""A matrix of over twice as many rows, the output layer, is packed in parts: it takes a third of the time."""
 
 
 class DoesNotFit(Exception):
     """This form would round the weights."""
 
 
-class Linear(torch.nn.Module):
-    """`x @ weight.T + bias`, as torch computes it anywhere. The other forms are faster."""
+class Plain:
+    """As torch computes it on any processor."""
 
-    form: ClassVar[str] = "float32"
+    name = "float32"
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        self.matrix, self.bias = weight.to(torch.float32, copy=True), bias
-        self.nbytes = self.matrix.nbytes
+        self.weight, self.bias = _float32_copy(weight), bias
+        self.nbytes = self.weight.nbytes
 
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.nn.functional.linear(x, self.matrix, self.bias)
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.nn.functional.linear(x, self.weight, self.bias)
 
 
-class OneDnnLinear(torch.nn.Module):
+class OneDnn:
     """Float32, laid out once in the blocks that oneDNN reads."""
 
-    form: ClassVar[str] = "oneDNN float32"
+    name = "oneDNN float32"
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
         self.packed, self.bias = (
             torch.ops.mkldnn._reorder_linear_weight(weight.float().contiguous(), 32),
             bias,
         )
         self.nbytes = 4 * weight.numel()
 
-    def forward(self, x: Tensor) -> Any:
+    def __call__(self, x: Tensor) -> Any:
         return torch.ops.mkldnn._linear_pointwise.default(x, self.packed, self.bias, "none", [], "")
 
 
-class HalfWidthLinear(torch.nn.Module):
+class HalfWidth:
     """Float16 in memory, widened to float32 as it is read.
 
     Most models are published in bfloat16, whose 8 significant bits fit float16's 11. Only its range is
@@ -59,33 +65,39 @@ class HalfWidthLinear(torch.nn.Module):
     near float16's largest. The rare weight that is still too small is kept apart, in float32.
     """
 
-    form: ClassVar[str] = "half-width"
+    name = "half-width"
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
         _, exponent = math.frexp(max(abs(float(extreme)) for extreme in weight.aminmax()))
         scale = 2.0 ** (15 - exponent)
-        scaled = weight.to(torch.float32, copy=True, memory_format=torch.contiguous_format).mul_(scale)
-        rows, columns = _rounded_by_float16(scaled)
-        self.outliers = (rows, columns, weight[rows, columns].float()) if len(rows) else None
-        scaled[rows, columns] = 0
+        scaled = _float32_copy(weight).mul_(scale)
+        places = _rounded_by_float16(scaled)
+        self.outliers = (*places, weight[places].float()) if len(places[0]) else None
+        scaled[places] = 0
         self.packed = torch.ops.quantized.linear_prepack_fp16(scaled, bias)
         self.inverse_scale = torch.tensor(1 / scale)
-        self.nbytes = 2 * weight.numel()
+        self.nbytes = 2 * len(weight) * math.ceil(weight.shape[1] / _PADDED_TO) * _PADDED_TO
+        self._multiply = torch.ops.quantized.linear_dynamic_fp16._op
 
-    def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = torch.ops.quantized.linear_dynamic_fp16(x * self.inverse_scale, self.packed)
+    def __call__(self, x: Tensor) -> Tensor:
+        # Looking for overrides on the packed weights would take longer than a small product itself.
+        with torch._C.DisableTorchFunctionSubclass():
+            y: Tensor = self._multiply(x * self.inverse_scale, self.packed)
         if self.outliers:
             rows, columns, values = self.outliers
             y.index_add_(-1, rows, x[..., columns] * values)
         return y
 
 
+def _float32_copy(matrix: Tensor) -> Tensor:
+    return matrix.to(torch.float32, copy=True, memory_format=torch.contiguous_format)
+
+
 def _rounded_by_float16(matrix: Tensor) -> tuple[Tensor, Tensor]:
     """The rows and columns of the weights that float16 cannot hold."""
     found, count, first_row = [torch.empty(0, 2, dtype=torch.long)], 0, 0
     for block in matrix.split(256):  # Small enough to stay in the CPU's cache.
-        if (error := block - block.half().float()).abs().amax() != 0:
+        if (error := block.half().float().sub_(block)).abs_().amax() != 0:
             found.append(error.nonzero() + torch.tensor([first_row, 0]))
             count += len(found[-1])
         if count > _MOST_OUTLIERS * matrix.numel():
@@ -95,13 +107,27 @@ def _rounded_by_float16(matrix: Tensor) -> tuple[Tensor, Tensor]:
     return rows, columns
 
 
-Form = type[Linear | OneDnnLinear | HalfWidthLinear]
+@dataclass(frozen=True)
+class _InParts:
+    """A matrix's first `columns` as blocks of rows, and the `rest` of its columns, transposed."""
+
+    parts: list[Linear]
+    columns: int
+    rest: Tensor
+
+    def __call__(self, x: Tensor) -> Tensor:
+        first, last = x.flatten(0, -2).tensor_split([self.columns], 1)
+        y = torch.cat([part(first.contiguous()) for part in self.parts], 1)
+        return y.addmm_(last, self.rest).view(*x.shape[:-1], -1)
+
+
+Form = type[Plain | OneDnn | HalfWidth]
 
 
 def forms_for(device: str) -> list[Form]:
     """Fastest first."""
     on_x86 = device == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return [HalfWidthLinear, OneDnnLinear, Linear] if on_x86 else [Linear]
+    return [HalfWidth, OneDnn, Plain] if on_x86 else [Plain]
 
 
 class Packer:
@@ -109,26 +135,39 @@ class Packer:
 
     def __init__(self, forms: Sequence[Form], device: str) -> None:
         self.forms, self.device = forms, device
-        self.bytes_by_form: Counter[str] = Counter()
+        self._bytes_by_form: Counter[str] = Counter()
 
     @property
     def nbytes(self) -> int:
-        return self.bytes_by_form.total()
+        return self._bytes_by_form.total()
 
     @property
     def main_form(self) -> str:
-        return max(self.bytes_by_form, key=self.bytes_by_form.__getitem__, default=Linear.form)
+        return max(self._bytes_by_form, key=self._bytes_by_form.__getitem__, default=Plain.name)
 
-    def linear(self, weight: Tensor, bias: Tensor | None) -> torch.nn.Module:
+    def linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
+        if self.forms[0] is Plain or len(weight) <= 2 * _ROWS_A_PART:
+            return self._first_that_fits(weight, bias)
+        # A few columns past a multiple of `_PADDED_TO` take less room in float32 than when padded.
+        whole, extra = divmod(weight.shape[1], _PADDED_TO)
+        columns = whole * _PADDED_TO if whole and extra <= _PADDED_TO // 4 else weight.shape[1]
+        weights = weight[:, :columns].split(_ROWS_A_PART)
+        biases = [None] * len(weights) if bias is None else bias.split(_ROWS_A_PART)
+        parts = [self._first_that_fits(*part) for part in zip(weights, biases, strict=True)]
+        rest = _float32_copy(weight[:, columns:].T)
+        self._bytes_by_form[Plain.name] += rest.nbytes
+        return _InParts(parts, columns, rest)
+
+    def float32(self, tensor: Tensor) -> Tensor:
+        """Always a copy, so that the weights file need not stay mapped."""
+        return tensor.to(self.device, torch.float32, copy=True)
+
+    def _first_that_fits(self, weight: Tensor, bias: Tensor | None) -> Linear:
         for form in self.forms:
             try:
                 packed = form(weight.to(self.device), None if bias is None else self.float32(bias))
             except DoesNotFit:
                 continue
-            self.bytes_by_form[form.form] += packed.nbytes
+            self._bytes_by_form[form.name] += packed.nbytes
             return packed
         raise DoesNotFit
-
-    def float32(self, tensor: Tensor) -> Tensor:
-        """Always a copy, so that the weights file need not stay mapped."""
-        return tensor.to(self.device, torch.float32, copy=True)
