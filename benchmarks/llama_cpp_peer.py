@@ -1,0 +1,93 @@
+"""llama.cpp on the same weights, through the C interface of llama-cpp-python."""
+
+import ctypes
+import json
+
+import numpy as np
+
+
+def write_gguf(folder, path, dtype):
+    """A Llama or Qwen3 checkpoint in llama.cpp's format, with matrices of `dtype` and no tokenizer."""
+    import gguf
+    from safetensors.torch import load_file
+
+    config = json.loads((folder / "config.json").read_text())
+    family, layers = config["model_type"], config["num_hidden_layers"]
+    head_size = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+    writer = gguf.GGUFWriter(path, family)
+    writer.add_tokenizer_model("no_vocab")
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_block_count(layers)
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_key_length(head_size)
+    writer.add_value_length(head_size)
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
+
+    architecture = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3}[family]
+    names = gguf.get_tensor_name_map(architecture, layers)
+    for name, tensor in load_file(folder / "model.safetensors").items():
+        if family == "llama" and name.endswith(("q_proj.weight", "k_proj.weight")):
+            # Its Llama rotates neighbouring entries together, where transformers pairs a head's two halves.
+            tensor = tensor.unflatten(0, (-1, 2, head_size // 2)).transpose(1, 2).flatten(0, 2)
+        array = tensor.float().numpy().astype(dtype if tensor.dim() == 2 else "float32", copy=False)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), array)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+class LlamaCpp:
+    """Keys and values have the weights' type. `flash` attention is quicker, and less exact."""
+
+    def __init__(self, path, dtype, threads, *, flash):
+        import llama_cpp
+
+        self._api, self._dtype, self._threads, self._flash = llama_cpp, dtype, threads, flash
+        self._silence = llama_cpp.llama_log_callback(lambda *_: None)
+        llama_cpp.llama_log_set(self._silence, ctypes.c_void_p())
+        llama_cpp.llama_backend_init()
+        self._model = llama_cpp.llama_model_load_from_file(
+            bytes(path), llama_cpp.llama_model_default_params()
+        )
+        self._size = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(self._model))
+        self._batch = llama_cpp.llama_batch_init(2048, 0, 1)
+        self._context, self._read = None, []
+
+    def prepare(self, sequences, length):
+        """Make room for so many contexts, of up to `length` tokens."""
+        api = self._api
+        if self._context:
+            api.llama_free(self._context)
+        options = api.llama_context_default_params()
+        options.n_seq_max, options.n_ctx = sequences, sequences * length
+        options.n_threads = options.n_threads_batch = self._threads
+        options.type_k = options.type_v = api.GGML_TYPE_F32 if self._dtype == "float32" else api.GGML_TYPE_F16
+        # Forty at once is quickest with one cache for all under flash attention, and else with one each.
+        options.flash_attn_type, options.kv_unified = int(self._flash), self._flash
+        self._context, self._read = api.llama_init_from_model(self._model, options), [()] * sequences
+
+    def predict(self, contexts):
+        """Each context continues the one that was in its place before, or else replaces it."""
+        api, batch, row, last_rows = self._api, self._batch, 0, []
+        for sequence, ids in enumerate(contexts):
+            if ids[: len(self._read[sequence])] != self._read[sequence]:
+                api.llama_memory_seq_rm(api.llama_get_memory(self._context), sequence, -1, -1)
+                self._read[sequence] = ()
+            for position in range(len(self._read[sequence]), len(ids)):
+                batch.token[row], batch.pos[row] = ids[position], position
+                batch.n_seq_id[row], batch.seq_id[row][0] = 1, sequence
+                batch.logits[row] = position == len(ids) - 1
+                row += 1
+            self._read[sequence] = ids
+            last_rows.append(row - 1)
+        batch.n_tokens = row
+        if status := api.llama_decode(self._context, batch):
+            raise RuntimeError(f"llama_decode returned {status}")
+        logits = (api.llama_get_logits_ith(self._context, row) for row in last_rows)
+        return [np.ctypeslib.as_array(pointer, (self._size,)).copy() for pointer in logits]
