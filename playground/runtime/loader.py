@@ -40,8 +40,16 @@ def wait_for_any(loadings: Iterable[Loading[Any]], seconds: float) -> bool:
 
 
 class Loader(Generic[T]):
-    def __init__(self, load: Callable[[str, Progress], T], size: Callable[[T], int], budget: int) -> None:
-        self._load, self._size, self._budget = load, size, budget
+    def __init__(
+        self,
+        load: Callable[[str, Progress], T],
+        size: Callable[[T], int],
+        budget: int,
+        *,
+        shrink: Callable[[T], None] = lambda _: None,
+    ) -> None:
+        """`size` is what a value takes now, which may grow as it is used. `shrink` takes it back down."""
+        self._load, self._size, self._budget, self._shrink = load, size, budget, shrink
         self._loadings: dict[str, Loading[T]] = {}
         self._lock = threading.Lock()
 
@@ -56,8 +64,11 @@ class Loader(Generic[T]):
             if name not in self._loadings:
                 self._loadings[name] = Loading(name)
                 in_background(partial(self._run, self._loadings[name]))
-            self._loadings[name].used = now
-            return self._loadings[name]
+            loading = self._loadings[name]
+            loading.used = now
+            if loading.ready:
+                self._make_room(loading, loading.result.result())
+            return loading
 
     def _run(self, loading: Loading[T]) -> None:
         def progress(downloaded: int, total: int) -> None:
@@ -69,12 +80,26 @@ class Loader(Generic[T]):
             loading.failed = time.monotonic()
             loading.result.set_exception(error)
         else:
-            self._make_room(self._size(value))
+            with self._lock:
+                self._make_room(loading, value)
             loading.result.set_result(value)
 
-    def _make_room(self, needed: int) -> None:
-        """Let go of those used longest ago. A scene that names one simply loads it again."""
-        with self._lock:
-            loaded = sorted((old for old in self._loadings.values() if old.ready), key=lambda old: old.used)
-            while loaded and needed + sum(self._size(old.result.result()) for old in loaded) > self._budget:
-                del self._loadings[loaded.pop(0).name]
+    def _make_room(self, wanted: Loading[T], value: T) -> None:
+        """Shrink the others, those used longest ago first. Only if that is not enough, unload them.
+
+        A scene that names one simply loads it again.
+        """
+        others = [other for other in self._loadings.values() if other.ready and other is not wanted]
+        others.sort(key=lambda other: other.used)
+
+        def is_full() -> bool:
+            return (
+                self._size(value) + sum(self._size(other.result.result()) for other in others) > self._budget
+            )
+
+        for other in others:
+            if not is_full():
+                return
+            self._shrink(other.result.result())
+        while others and is_full():
+            del self._loadings[others.pop(0).name]

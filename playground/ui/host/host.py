@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from playground.api import Model, load_model
+from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
@@ -15,6 +15,7 @@ from playground.tokens.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
+from playground.ui.host.models import model_loader
 from playground.ui.host.settings import Settings
 from playground.ui.host.store import Store
 
@@ -31,17 +32,7 @@ class Host:
         self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
-        self._models = Loader(
-            lambda name, progress: load_model(
-                name,
-                window=settings.window,
-                cache_mb=settings.cache_mb,
-                device=settings.device,
-                progress=progress,
-            ),
-            lambda model: model.predictor.nbytes + settings.cache_mb * MB,
-            settings.memory_mb * MB,
-        )
+        self._models = model_loader(settings)
         self._tokenizers = Loader(
             lambda name, _: load_tokenizer(name),
             lambda tokenizer: tokenizer.nbytes,

@@ -1,0 +1,41 @@
+"""Load the host's models so that unloading one loses no work."""
+
+import sys
+from weakref import WeakValueDictionary
+
+from playground.api import Model, load_model
+from playground.models.predictor import Predictor
+from playground.runtime.cache import MB
+from playground.runtime.loader import Loader
+from playground.runtime.work import Progress
+from playground.ui.host.settings import Settings
+
+
+def model_loader(settings: Settings) -> Loader[Model]:
+    in_use: WeakValueDictionary[str, Predictor] = WeakValueDictionary()
+    identities: dict[tuple[str, str, type], str] = {}
+
+    def load(name: str, progress: Progress) -> Model:
+        if predictor := in_use.get(name):  # It was unloaded, but a long job still holds it.
+            return Model(predictor)
+        predictor = in_use[name] = load_model(
+            name,
+            window=settings.window,
+            cache_mb=settings.cache_mb,
+            device=settings.device,
+            progress=progress,
+        ).predictor
+        # Scores and jobs are kept under these identities, so a model that is loaded again takes its old ones.
+        for part in (predictor, predictor.tokenizer, predictor.tokenizer.vocabulary):
+            key = name, predictor.revision, type(part)
+            vars(part)["identity"] = identities.setdefault(key, part.identity)
+        if predictor.path:
+            print(f"Loaded {name}: {predictor.path}", file=sys.stderr)
+        return Model(predictor)
+
+    return Loader(
+        load,
+        lambda model: model.predictor.nbytes + model.predictor.cached_bytes,
+        settings.memory_mb * MB,
+        shrink=lambda model: model.predictor.clear_caches(),
+    )

@@ -1,0 +1,95 @@
+"""The host's memory budget counts what is used, and unloading a model loses no work."""
+
+import os
+import shutil
+import weakref
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from playground.cli.serve import parse
+from playground.runtime.cache import MB
+from playground.runtime.engine import ENGINE
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
+from tests.test_perplexity_tab import LONG, done, interrupt
+from tests.visitor import Visitor
+
+
+@pytest.fixture
+def names(tiny_folder, tmp_path):
+    return tuple(str(shutil.copytree(tiny_folder, tmp_path / name)) for name in "abcd")
+
+
+@pytest.fixture
+def cramped(names, tiny):
+    """A host with room for one model."""
+    return Host(Settings(models=names, memory_mb=1.5 * tiny.predictor.nbytes / MB))
+
+
+def predictor(host, name):
+    return host.model(name, trusted=True).result.result().predictor
+
+
+def test_with_a_classs_defaults_small_models_stay_loaded(names, capsys):
+    host = Host(replace(parse(["--lan"], {})[0], models=names))
+    assert len(names) * host.settings.cache_mb >= host.settings.memory_mb
+    for name in names * 2:
+        assert Visitor(host, "generate", trusted=False).edit(model=name).act("step").problem is None
+    log = capsys.readouterr().err
+    assert [log.count(f"Loaded {name}: lean path") for name in names] == [1, 1, 1, 1]
+
+
+def test_a_cache_counts_as_it_fills(names):
+    model = predictor(Host(Settings(models=names)), names[0])
+    assert model.cached_bytes == 0
+    logits = model.predict([(1, 5, 6, 7)])[0]
+    keys_and_values = 4 * 2 * 2 * 2 * 8 * 4  # tokens, layers, keys and values, key heads, head size, bytes
+    assert keys_and_values + logits.nbytes <= model.cached_bytes <= keys_and_values + 2 * logits.nbytes
+
+
+def test_when_caches_outgrow_the_budget_an_idle_ones_goes_before_any_model(names, tiny):
+    host = Host(Settings(models=names, memory_mb=(2 * tiny.predictor.nbytes + 20_000) / MB))
+    loadings = [host.model(name, trusted=True) for name in names[:2]]
+    first, second = (loading.result.result().predictor for loading in loadings)
+    before = first.predict([(1, *[5] * 40)])
+    second.predict([(1, *[6] * 40)])
+    assert host.model(names[1], trusted=True) is loadings[1]
+    assert (first.cached_bytes, second.cached_bytes > 0) == (0, True)
+    assert host.model(names[0], trusted=True) is loadings[0]
+    assert np.allclose(first.predict([(1, *[5] * 40)]), before, atol=1e-4)
+
+
+def test_an_unloaded_model_is_freed_and_its_scene_still_works(cramped, names):
+    visitor = Visitor(cramped, "generate").edit(model=names[0]).act("step")
+    chosen, passes = visitor.scene, weakref.ref(predictor(cramped, names[0])._passes)
+    predictor(cramped, names[1])
+    ENGINE.call(int)  # The engine has let go of its last batch.
+    assert passes() is None
+    assert (visitor.edit().problem, visitor.scene) == (None, chosen)
+
+
+def test_a_score_goes_on_from_where_it_was_after_its_model_was_unloaded(cramped, names, monkeypatch):
+    visitor = Visitor(cramped, "perplexity").edit(model=names[0], text=LONG)
+    loading = weakref.ref(cramped.model(names[0], trusted=True))
+    interrupt(visitor, monkeypatch, lambda: visitor.act("score"))
+    reached = done(visitor.act("stop"))
+    predictor(cramped, names[1])
+    assert cramped.model(names[0], trusted=True) is not loading()
+    assert done(visitor.act("turn", 1)) == reached > 0
+
+
+def test_a_model_that_a_job_still_holds_is_not_loaded_a_second_time(cramped, names):
+    held = predictor(cramped, names[0])
+    predictor(cramped, names[1])
+    assert predictor(cramped, names[0]) is held
+
+
+def test_a_model_whose_files_changed_while_it_was_unloaded_shares_no_results(cramped, names):
+    identity = predictor(cramped, names[0]).identity
+    predictor(cramped, names[1])
+    assert predictor(cramped, names[0]).identity == identity
+    predictor(cramped, names[1])
+    os.utime(f"{names[0]}/model.safetensors", (0, 0))
+    assert predictor(cramped, names[0]).identity != identity
