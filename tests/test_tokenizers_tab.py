@@ -6,12 +6,17 @@ import io
 import json
 import re
 import threading
+from pathlib import Path
 
 import pytest
+import tokenizers
 
+from playground.problems import Problem
+from playground.resources import hub
 from playground.resources.corpus import corpus, passages
 from playground.ui.host import host as host_module
 from playground.ui.host import limits
+from playground.ui.tabs.tokenizers import lineup
 from tests.standins import unigram_tokenizer
 from tests.test_tokens_files import WORK
 from tests.texts import BERT, GPT2, SMOL, T5, XLMR
@@ -37,16 +42,123 @@ def compare(visit):
 def test_every_view_opens_on_a_working_example(visit, language):
     visitor = visit("tokenizers", language)
     assert all(ids(visitor, lane) for lane in range(4))
-    for view, slot in (("why", "result"), ("cost", "meaning"), ("vocabulary", "found")):
+    for view, slot in (("why", "split"), ("cost", "cost"), ("vocabulary", "holds"), ("corpus", "cheapest")):
         assert visitor.edit(view=view).text(slot)
         assert visitor.problem is None
+
+
+@pytest.mark.parametrize(
+    ("reachable", "expected"),
+    [
+        (None, ["o200k_base", "llm-jp/llm-jp-3-150m", "Qwen/Qwen3-0.6B-Base", GPT2]),
+        ({GPT2, XLMR}, [GPT2, XLMR, "built-in/unigram-bytes", "built-in/char-bpe"]),
+        (set(), ["built-in/unigram-bytes", "built-in/char-bpe", CHARACTERS, BYTES]),
+    ],
+)
+def test_the_tab_opens_on_the_best_that_the_host_could_fetch(monkeypatch, reachable, expected):
+    stored = set()
+
+    def download(name):
+        if reachable is not None and name not in reachable:
+            raise Problem("offline", "no network", name=name)
+        stored.add(name)
+
+    monkeypatch.setattr(host_module, "download_tokenizer", download)
+    for module in (host_module, lineup):
+        monkeypatch.setattr(module, "is_downloaded", lambda name: name in stored or "built-in/" in name)
+    host_module.fetch_lineup()
+    assert lineup.opening() == expected
+    assert stored <= set(expected)
+
+
+def test_with_none_chosen_the_tab_says_so_and_offers_the_usual_ones(compare):
+    visitor = compare()
+    for view in ("cost", "corpus", "compare"):
+        assert "No tokenizer is chosen" in visitor.edit(view=view).text("no-lineup")
+        assert visitor.problem is None
+    assert visitor.act("restore_lineup").text("no-lineup") == ""
+    assert ids(visitor, 3)
+
+
+def test_the_headline_passes_over_a_count_that_is_low_because_text_was_lost(compare):
+    visitor = compare(BYTES, T5, CHARACTERS, text="明日、雨")
+    assert (
+        visitor.text("counts") == "The same 4 characters: 4 tokens with Characters, but 12 tokens with Bytes."
+    )
+    assert visitor.text("notes-2") == ""
+
+
+@pytest.mark.parametrize("name", [BERT, T5, GPT2])
+def test_a_lane_says_what_it_leaves_out_and_can_count_as_the_library_does(compare, name):
+    text = "a [SEP] b</s><|endoftext|>"
+    around, typed = {BERT: ("[CLS][SEP]", "[SEP]"), T5: ("</s>", "</s>"), GPT2: ("", "<|endoftext|>")}[name]
+    visitor = compare(name, text=text)
+    assert "".join(re.findall(r"Not counted: (\S+?)Counted", visitor.text("notes-0"))) == around
+    assert f"Counted as ordinary text: {typed}" in visitor.text("notes-0")
+    expected = tokenizers.Tokenizer.from_file(str(hub.fetch(name, "tokenizer.json"))).encode(text).ids
+    assert ids(visitor) != expected
+    assert ids(visitor.edit(as_library=True)) == expected
+    assert visitor.facts["tokens_1"] == str(len(expected))
+    assert "ounted" not in visitor.text("notes-0")
+    assert json.loads(visitor.act("json", name).downloaded())["ids"] == expected
+
+
+@pytest.mark.parametrize("as_library", [False, True])
+def test_a_lane_says_where_the_fast_port_departs_from_sentencepiece(compare, as_library):
+    visitor = compare(XLMR, text="ﾊﾟﾝとｹﾞｰﾑ", as_library=as_library)
+    assert re.search("into 4 tokens.*パンとゲーム", visitor.text("departure-0"))
+    assert visitor.edit(text="パンとゲーム").text("departure-0") == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "word"),
+    [
+        (GPT2, "It is unputdownable, I say.", " unputdownable"),
+        (BERT, "It is unputdownable, I say.", "unputdownable"),
+        (XLMR, "It is unputdownable, I say.", "unputdownable"),
+        (GPT2, "Rain. 明日、雨が降る。", "雨が降る"),
+        (GPT2, "あ" * 100, "あ" * 20),
+    ],
+)
+def test_a_lanes_why_explains_the_word_that_it_splits_most(compare, name, text, word):
+    visitor = compare(BYTES, name, text=text).act("explain", name)
+    assert [visitor.scene[field] for field in ("view", "tokenizer", "word")] == ["why", name, word]
+    assert word.strip() in visitor.text("split")
+
+
+def test_a_vocab_txt_is_opened_together_with_its_settings(compare):
+    files = {"vocab.txt": b"[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\ncat\nCat\n"}
+    files["tokenizer_config.json"] = b'{"tokenizer_class": "BertTokenizer", "do_lower_case": true}'
+    visitor = compare(text="Cat")
+    names = [visitor.library.keep("file", name, data, len(data)) for name, data in files.items()]
+    assert ids(visitor.edit(tokenizer_file=names)) == [5]
+    assert visitor.facts["name_1"] == "WordPiece 7 · vocab.txt"
+    assert all(item.released for item in visitor.library.owned("file"))
+
+
+def test_a_sentencepiece_file_and_a_pasted_address_give_the_same_ids(compare):
+    visitor = compare(text="Hello", tokenizer_name=f"https://huggingface.co/{T5}/tree/main").act("add")
+    visitor.upload("tokenizer_file", Path(hub.fetch(T5, "spiece.model")).read_bytes(), "spiece.model")
+    assert visitor.scene["tokenizers"][0] == T5
+    assert ids(visitor, 0) == ids(visitor, 1) == [8774]
+
+
+def test_a_vocabulary_opens_on_what_it_holds(compare):
+    pieces = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]", "cat", "猫", "食べる", "ありがとう", "薔"]
+    visitor = compare(view="vocabulary").upload("tokenizer_file", "\n".join(pieces).encode(), "vocab.txt")
+    assert "3 have kanji and 2 have kana" in visitor.text("holds")
+    bars = {row[0]: row[1] for row in visitor.charts["scripts"]["table"]["rows"]}
+    assert bars == {"Kanji": "3", "Hiragana": "1", "Katakana": "0", "Latin": "1", "Special": "5"}
+    assert re.search(
+        "1 of 2,136 .*The 2,135 that are not.*ありがとう食べる", visitor.text("japanese"), re.DOTALL
+    )
 
 
 def test_a_lane_gives_the_figures_and_says_what_was_lost(compare):
     visitor = compare(GPT2, T5, BERT, SMOL, text="明日、雨が降る")
     assert [visitor.facts[f"{fact}_1"] for fact in ("tokens", "per_token", "split")] == ["12", "0.58", "4"]
-    assert "byte-level BPE · vocabulary 50,257" in visitor.text("about-0")
-    assert "7 characters are seen only as “unknown”" in visitor.text("notes-1")
+    assert "byte-level BPE · vocabulary 50,257" in visitor.text("tools-0")
+    assert "in place of 7 characters" in visitor.text("notes-1")
     assert "ガ → カ" in visitor.edit(text="ガラス").text("notes-2")
     assert re.search(r"1 dropped:\s+⟨U\+0004⟩", visitor.edit(text="a\x04b").text("notes-3"))
 
@@ -55,7 +167,9 @@ def test_a_keystroke_anywhere_sends_one_chunk_a_lane_and_leaves_what_a_fresh_vis
     text = corpus("ja")[:200]
     for at in (0, 100, 200):
         visitor = compare(GPT2, XLMR, text=text).edit(text=text[:at] + "あ" + text[at:])
-        sent = [slot for patch in visitor.patches for slot in patch["html"] if slot.startswith("strip")]
+        sent = [
+            slot for patch in visitor.patches for slot in patch.get("html", ()) if slot.startswith("strip")
+        ]
         assert len(sent) == 2
     visitor.edit(text="あ" + text[:120]).act("remove", GPT2)
     fresh = compare(XLMR, text="あ" + text[:120])
@@ -162,8 +276,10 @@ def test_a_download_has_every_token_with_its_bytes_and_place(compare, monkeypatc
     visitor = compare(GPT2, text="明日")
     saved = json.loads(visitor.act("json", GPT2).downloaded())
     assert saved["ids"] == [23626, 236, 33768, 98]
-    assert [saved[key][3] for key in ("tokens", "bytes", "starts", "ends")] == ["A5", "0xA5", 1, 2]
-    assert 'data-copy="[23626, 236, 33768, 98]"' in visitor.html["notes-0"]
+    assert [saved[key][3] for key in ("labels", "bytes", "starts", "ends")] == ["A5", "0xA5", 1, 2]
+    library = tokenizers.Tokenizer.from_file(str(hub.fetch(GPT2, "tokenizer.json")))
+    assert saved["tokens"] == library.encode("明日").tokens
+    assert 'data-copy="[23626, 236, 33768, 98]"' in visitor.html["tools-0"]
     monkeypatch.setattr(limits, "DOWNLOAD_TOKENS", 3)
     assert "has 4 tokens" in visitor.act("csv", GPT2).problem
 
@@ -187,10 +303,12 @@ def test_costs_are_charted_worded_and_flagged(compare):
     assert len(fair["x"]) >= 10
     assert (fair["x"][0], fair["y"][0]) == ("Japanese", ratio)
     assert ["†" in trace["text"][0] for trace in (fair, flattered)] == [False, True]
-    assert f"With Bytes, Japanese takes {ratio:.2f} times" in visitor.text("meaning")
+    assert f"With Bytes, Japanese takes {ratio:.2f} times" in visitor.text("cost")
     visitor.edit(own_pair=True, reference="abc", translation="猫猫")
-    assert "2.00 times as large, and a context window holds 50%" in visitor.text("meaning")
-    assert "is empty" in visitor.edit(reference="").text("meaning")
+    assert "2.00 times as large, and a context window holds 50%" in visitor.text("cost")
+    assert len(visitor.act("add", "built-in/spaces").charts["costs"]["data"]) == 2
+    assert "Split on spaces is not in the chart" in visitor.text("cost-notes")
+    assert "is empty" in visitor.edit(reference="").text("cost")
 
 
 def test_a_wrong_id_does_not_stop_the_search(compare):

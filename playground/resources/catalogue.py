@@ -30,6 +30,21 @@ def _entries(kind: str) -> dict[str, Entry]:
 
 MODELS = _entries("model")
 TOKENIZERS = _entries("tokenizer")
+LINEUP = (
+    "o200k_base",
+    "llm-jp/llm-jp-3-150m",
+    "Qwen/Qwen3-0.6B-Base",
+    "openai-community/gpt2",
+    "google-bert/bert-base-multilingual-cased",
+    "FacebookAI/xlm-roberta-base",
+    "HuggingFaceTB/SmolLM2-135M",
+    "built-in/unigram-bytes",
+    "built-in/char-bpe",
+    "built-in/characters",
+    "built-in/bytes",
+)
+LINEUP_SIZE = 4
+"""The Tokenizers tab opens on the first so many of `LINEUP` that can be had."""
 
 
 def entry(name: str) -> Entry | None:

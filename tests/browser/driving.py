@@ -24,10 +24,11 @@ def serving(
 ):
     """Yields the process as soon as it listens. Its `url` is the page."""
     port = port or free_port()
+    no_openai = {"TOKEN_PLAYGROUND_TIKTOKEN_MIRROR": f"http://127.0.0.1:{free_port()}"}
     process = subprocess.Popen(
         [*command, "--port", str(port), *map(str, arguments)],
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env=no_openai | os.environ | (env or {}),
         stdout=output,
         stderr=output,
     )

@@ -37,21 +37,25 @@ export function enableControls(app) {
 
   root.addEventListener("change", async ({ target }) => {
     const input = /** @type {HTMLInputElement} */ (target);
-    const [field, file] = [input.dataset.upload, input.files?.[0]];
-    if (!field || !file) return;
+    const [field, files] = [input.dataset.upload, [...(input.files ?? [])]];
+    if (!field || !files.length) return;
     const panel = app.panelOf(input);
-    const answer = await uploadWithinLimit(app, file);
     input.value = "";
     input.closest(".menu")?.removeAttribute("open");
-    if ("problem" in answer) panel.complain(answer.problem);
-    else panel.edit({ [field]: answer.name });
+    const names = [];
+    for (const file of files) {
+      const answer = await uploadWithinLimit(app, file);
+      if ("problem" in answer) return panel.complain(answer.problem);
+      names.push(answer.name);
+    }
+    panel.edit({ [field]: input.multiple ? names : names[0] });
   });
 
   root.addEventListener("click", ({ target }) => {
     const button = closest(target, "[data-set], [data-action]");
+    const isChosen = button ? !button.closest("[data-stay-open]") : closest(target, "header button");
     for (const menu of findAll(root, ".menu[open]")) {
-      if (button || closest(target, "header button") || !menu.contains(/** @type {Node} */ (target)))
-        menu.removeAttribute("open");
+      if (isChosen || !menu.contains(/** @type {Node} */ (target))) menu.removeAttribute("open");
     }
     if (!button || button.matches('[aria-busy="true"]')) return;
     const { set, action } = button.dataset;

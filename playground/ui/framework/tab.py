@@ -133,4 +133,5 @@ def _with_model(tab: Tab[M], page: Page, scene: M) -> M:
 
 
 def _own_names(fields: Mapping[str, Any]) -> set[str]:
-    return {value for value in fields.values() if isinstance(value, str) and value.startswith(OWN)}
+    lists = (value if isinstance(value, list | tuple) else [value] for value in fields.values())
+    return {name for names in lists for name in names if isinstance(name, str) and name.startswith(OWN)}

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any
 
 from playground.api import Model
@@ -57,6 +58,8 @@ class Host:
                 print(f"Not offered: {problem}", file=sys.stderr)
 
         in_background(load_default)
+        if not self.settings.public:  # Else they are among what `download` fetches.
+            in_background(fetch_lineup)
 
     def download(self) -> dict[str, Problem]:
         """Fetch the default model, those that the host named, and the tokenizers that a class uses.
@@ -139,6 +142,18 @@ class Host:
         if name.startswith(catalogue.BUILT_IN) or registered(name):
             return name in catalogue.TOKENIZERS
         return (name in catalogue.TOKENIZERS and is_downloaded(name)) or self._offers_model(name, False)
+
+
+def fetch_lineup() -> None:
+    """Store the tokenizers that the Tokenizers tab opens on. One that cannot be had gives way to the next."""
+    stored = 0
+    for name in catalogue.LINEUP:
+        if stored == catalogue.LINEUP_SIZE:
+            return
+        with suppress(Problem):
+            if not is_downloaded(name):
+                download_tokenizer(name)
+            stored += 1
 
 
 def _not_offered(name: str) -> Problem:

@@ -12,6 +12,10 @@ RUN_TOKENS = 2_048
 BARS = 50
 TOKENIZERS = 6
 """Compared at once."""
+FILES_AT_ONCE = 32
+"""Of one corpus, or of one tokenizer."""
+CORPORA_AT_ONCE = 2
+"""Being compared, of those over a megabyte. Others wait their turn."""
 DOWNLOAD_TOKENS = 1_000_000
 """In one CSV or JSON file. Excel opens few more rows than this."""
 API_CANDIDATES = 1_000

@@ -6,16 +6,18 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from playground.problems import Problem
-from playground.tokens.groups import extents_between
+from playground.tokens.groups import Extent, extents_between
 from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers.lineup import as_loaded
-from playground.ui.tabs.tokenizers.reading import read
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
 from playground.ui.widgets import strip
 from playground.ui.widgets.text_file import chosen_text
 
@@ -28,58 +30,90 @@ def turn(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
     return scene.turned(by, _pages(chosen_text(page, scene)))
 
 
+def on_page(scene: TokenizersScene, tokens: Tokens) -> list[Extent]:
+    """The cards of the page on show. The last page also has what the library puts after the text."""
+    start, end = _span(scene, tokens.text)
+    return extents_between(tokens, start, end if end < len(tokens.text) else math.inf)
+
+
 def draw(page: Page, scene: TokenizersScene) -> None:
     try:
         text = chosen_text(page, scene)
     except Problem as problem:  # The lanes must not go on showing the text from before.
         page.problem(problem)
         text = ""
-    pages = _pages(text)
-    start = (min(scene.page, pages) - 1) * PAGE
-    end = min(start + PAGE, len(text))
-    page.render("extent", "tokenizers.extent", characters=len(text), size=len(text.encode()))
+    pages, (start, end) = _pages(text), _span(scene, text)
     page.render("pages", "tokenizers.pages", pages=pages, start=start, end=end)
+    page.render("extent", "tokenizers.extent", characters=len(text), size=len(text.encode()))
     page.flags(earlier=scene.page > 1, later=scene.page < pages)
     page.facts(characters=f"{len(text):,}", bytes=f"{len(text.encode()):,}")
 
     for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
         _draw_empty_lane(page, lane, None, "", None)
+    drawn: dict[int, Tokenized] = {}
     for lane, outcome in as_loaded(page, scene.tokenizers):
         name = scene.tokenizers[lane]
         if not isinstance(outcome, Tokenizer):
             _draw_without_tokens(page, lane, name, outcome)
             continue
         try:
-            _draw_lane(page, lane, name, outcome, text, (start, end if scene.page < pages else math.inf))
+            drawn[lane] = tokenized(page, name, text, as_library=scene.as_library)
         except Problem as problem:
             _draw_without_tokens(page, lane, name, problem)
+            continue
+        _draw_lane(page, scene, lane, outcome, drawn[lane])
+    counts = [(page.library.title(scene.tokenizers[lane]), drawn[lane].summary) for lane in sorted(drawn)]
+    page.html("counts", escape(_headline(page.t, counts) if text else page.t("tokenizers.no_text")))
+
+    page.flush()  # SentencePiece has to load, and to read the text as well.
+    for lane, result in drawn.items():
+        name = scene.tokenizers[lane]
+        plain = tokenized(page, name, text, as_library=False) if scene.as_library else result
+        _draw_departure(page, lane, departure_of(page.library.tokenizer(name), plain.tokens))
 
 
 def _pages(text: str) -> int:
     return max(1, math.ceil(len(text) / PAGE))
 
 
+def _span(scene: TokenizersScene, text: str) -> tuple[int, int]:
+    start = (min(scene.page, _pages(text)) - 1) * PAGE
+    return start, min(start + PAGE, len(text))
+
+
+def _headline(t: Texts, counts: list[tuple[str, Summary]]) -> str:
+    """The fewest tokens and the most. A count that is low because text was lost is passed over."""
+    if not counts:
+        return ""
+    counts = [count for count in counts if not count[1].flattered] or counts
+    (low_name, low), (high_name, high) = (pick(counts, key=lambda c: c[1].tokens) for pick in (min, max))
+    text, tokens = t("count.characters", n=low.characters), t("count.tokens", n=low.tokens)
+    if low.tokens == high.tokens:
+        names = t("picker.and").join(name for name, _ in counts)
+        return t("tokenizers.one_count", names=names, text=text, tokens=tokens)
+    most = t("count.tokens", n=high.tokens)
+    return t("tokenizers.two_counts", text=text, low=low_name, fewest=tokens, high=high_name, most=most)
+
+
 def _draw_lane(
-    page: Page, lane: int, name: str, tokenizer: Tokenizer, text: str, span: tuple[int, float]
+    page: Page, scene: TokenizersScene, lane: int, tokenizer: Tokenizer, result: Tokenized
 ) -> None:
-    tokens, summary = read(page, page.library.title(name), tokenizer, text)
-    shown = extents_between(tokens, *span)
+    name, tokens, summary = scene.tokenizers[lane], result.tokens, result.summary
+    title, shown = page.library.title(name), on_page(scene, tokens)
     page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
     strip.draw_strip(page, f"strip-{lane}", tokens, shown, shift=None)
+    page.render(f"about-{lane}", "tokenizers.about", title=title, summary=summary)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
-    title = page.library.title(name)
     page.render(
-        f"about-{lane}", "tokenizers.about", name=name, title=title, tokenizer=tokenizer, summary=summary
-    )
-    page.render(
-        f"notes-{lane}",
-        "tokenizers.notes",
+        f"tools-{lane}",
+        "tokenizers.tools",
         name=name,
+        title=title,
+        tokenizer=tokenizer,
         ids=ids,
         is_whole=len(ids) == len(tokens),
-        summary=summary,
-        **_examples(summary),
     )
+    page.render(f"notes-{lane}", "tokenizers.notes", **_notes(result, scene.as_library))
     figures = {
         "name": title,
         "tokens": f"{summary.tokens:,}",
@@ -91,14 +125,30 @@ def _draw_lane(
     page.facts(**{f"{fact}_{lane + 1}": value for fact, value in figures.items()})
 
 
-def _examples(summary: Summary) -> dict[str, object]:
+def _notes(result: Tokenized, as_library: bool) -> dict[str, object]:
     def html(text: str) -> Markup:
         return strip.label_html(label_text(text))
 
+    def left_out(ids: tuple[int, ...]) -> list[str]:
+        return [] if as_library else [result.tokens.vocabulary.pieces[n] for n in ids[:_EXAMPLES]]
+
+    summary, omitted = result.summary, result.omitted
     return {
+        "summary": summary,
         "changes": [(html(change.typed), html(change.seen)) for change in summary.changes[:_EXAMPLES]],
         "dropped": [html(character) for character, _ in summary.dropped.most_common(_EXAMPLES)],
+        "around": left_out(omitted.before + omitted.after),
+        "typed": left_out(omitted.typed),
     }
+
+
+@part
+def _draw_departure(canvas: Canvas, lane: int, departure: Departure | None) -> None:
+    if departure is None:
+        canvas.html(f"departure-{lane}", Markup())
+        return
+    labels = [strip.label_html(token.spans) for token in departure.excerpt]
+    canvas.render(f"departure-{lane}", "tokenizers.departure", n=departure.tokens, labels=labels)
 
 
 def _draw_without_tokens(page: Page, lane: int, name: str, problem: Problem | None) -> None:
@@ -108,7 +158,8 @@ def _draw_without_tokens(page: Page, lane: int, name: str, problem: Problem | No
 @part
 def _draw_empty_lane(canvas: Canvas, lane: int, name: str | None, title: str, problem: str | None) -> None:
     """A lane that is unused, loading or failed."""
-    heading = Markup() if name is None else canvas.t.render("tokenizers.name", name=name, title=title)
-    canvas.html(f"about-{lane}", heading)
+    canvas.render(f"about-{lane}", "tokenizers.about", title=title, summary=None)
+    canvas.render(f"tools-{lane}", "tokenizers.remove_button", name=name, title=title)
     canvas.render(f"notes-{lane}", "tokenizers.status", title=title, problem=problem)
+    canvas.html(f"departure-{lane}", Markup())
     canvas.screen.truncate(f"strip-{lane}", 0)

@@ -30,7 +30,8 @@ def draw(page: Page, scene: TokenizersScene) -> None:
                 raise outcome
             missing[place] = (title, None)
             if outcome:
-                series[place] = Series(place, title, _costs(scene, outcome))
+                splits_on_spaces = outcome.algorithm == "wordlevel"
+                series[place] = Series(place, title, _costs(scene, outcome), is_charted=not splits_on_spaces)
                 del missing[place]
         except Problem as problem:
             missing[place] = (title, page.t.problem(problem))
@@ -59,16 +60,19 @@ def _draw_figures(
     rows = [(one.title, one.costs[code]) for one in series]
     fair = sorted((row for row in rows if not row[1].flattered), key=lambda row: -row[1].ratio)
     languages = {each: _language(page, each) for each in ([_OWN] if scene.own_pair else _translations())}
-    page.chart("costs", cost_chart(page, languages, series) if series else None)
+    charted = [one for one in series if one.is_charted]
+    page.chart("costs", cost_chart(page, languages, code, charted) if charted else None)
+    names = {
+        "language": _language(page, code),
+        "reference": page.t("costs.first") if scene.own_pair else _language(page, "en"),
+    }
+    page.render("cost", "costs.headline", fair=fair, has_rows=bool(rows), missing=missing, **names)
+    page.render("cost-table", "costs.table", rows=rows, **names)
     page.render(
-        "meaning",
-        "costs.meaning",
-        rows=rows,
-        fair=fair,
-        missing=missing,
-        language=_language(page, code),
-        reference=page.t("costs.first") if scene.own_pair else _language(page, "en"),
-        any_flattered=any(cost.flattered for one in series for cost in one.costs.values()),
+        "cost-notes",
+        "costs.notes",
+        any_flattered=any(cost.flattered for one in charted for cost in one.costs.values()),
+        left_out=[one.title for one in series if not one.is_charted],
     )
     for one in series:
         ratio, n = one.costs[code].ratio, one.place + 1

@@ -14,18 +14,19 @@ class Series:
     title: str
     costs: dict[str, Cost]
     """By language code."""
+    is_charted: bool
+    """Splitting on spaces says nothing of a language that has none: a whole sentence is one unknown token."""
 
 
 def _ratio(cost: Cost) -> str:
-    return f"{cost.ratio:.2f}×" + "†" * cost.flattered
+    return f"{cost.ratio:.2f}×{'†' if cost.flattered else ''}"
 
 
-def _short(cost: Cost) -> str:
-    return f"{cost.ratio:.{1 if cost.ratio >= 0.1 else 2}f}" + "†" * cost.flattered
+def cost_chart(page: Page, languages: dict[str, str], chosen: str, series: list[Series]) -> Chart:
+    """Bars stand side by side on a wide screen, and lie down on a phone or for one pair of texts.
 
-
-def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> Chart:
-    """Bars stand side by side on a wide screen, and lie down on a phone or for one pair of texts."""
+    Only the chosen language has its figures and its full colour.
+    """
     t, display, codes, names = page.t, page.display, list(languages), list(languages.values())
     lying = display.narrow or len(codes) == 1
     along, across = ("x", "y") if lying else ("y", "x")
@@ -43,20 +44,21 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
             "orientation": "h" if lying else "v",
             across: names,
             along: [cost.ratio for cost in found],
-            "text": [_ratio(cost) if lying else _short(cost) for cost in found],
+            "text": [_ratio(one.costs[code]) if code == chosen else "" for code in codes],
             "textposition": "outside",
             "textangle": 0 if lying or len(series) < 3 else -90,
             "constraintext": "none",
             "cliponaxis": False,
-            "textfont": {"size": display.px(11)},
+            "textfont": {"size": display.px(13), "color": display.palette.ink},
             "hovertext": list(map(charts.escape, hints)),
             "hoverinfo": "text",
             "customdata": [code and Action("language", code) for code in codes],
             "marker": {
                 "color": colour,
+                "opacity": [1 if code == chosen else 0.45 for code in codes],
                 "line": {"color": colour, "width": 1},
                 "pattern": {
-                    "shape": ["/" * cost.flattered for cost in found],
+                    "shape": ["/" if cost.flattered else "" for cost in found],
                     "bgcolor": display.palette.card,
                 },
             },
@@ -67,7 +69,7 @@ def cost_chart(page: Page, languages: dict[str, str], series: list[Series]) -> C
     height = (
         len(codes) * (bar * len(series) + 12) + (70 + 20 * len(series) if display.narrow else 90)
         if lying
-        else 300
+        else 340
     )
     english: Json = {
         "type": "line",

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from playground.problems import Problem
 from playground.runtime import work
 from playground.tokens.labels import plain
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.page import Page
-from playground.ui.tabs.tokenizers.reading import read
+from playground.ui.tabs.tokenizers.lineup import check_member
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.tabs.tokenizers.tokenized import tokenized
 from playground.ui.widgets.export import bytes_cell, check_rows, csv_bytes, json_bytes
 from playground.ui.widgets.text_file import chosen_text
 
@@ -29,18 +29,18 @@ def as_csv(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 def as_json(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     tokens = _tokens(page, scene, name)
     about = {"tokenizer": page.library.title(name), "text": tokens.text, "lossless": tokens.lossless}
-    columns: dict[str, list[object]] = {key: [] for key in ("ids", "tokens", "bytes", "starts", "ends")}
+    columns: dict[str, list[object]] = {key: [] for key in ("ids", "labels", "bytes", "starts", "ends")}
     for *cells, _ in _rows(tokens):
         for column, cell in zip(columns.values(), cells, strict=True):
             column.append(cell)
+    columns["tokens"] = [tokens.vocabulary.pieces[token_id] for token_id in tokens.ids]
     page.download(_filename(page, name, "json"), json_bytes(about | columns))
     return scene
 
 
 def _tokens(page: Page, scene: TokenizersScene, name: Any) -> Tokens:
-    if name not in scene.tokenizers:
-        raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
-    tokens, _ = read(page, page.library.title(name), page.library.tokenizer(name), chosen_text(page, scene))
+    text = chosen_text(page, scene)
+    tokens = tokenized(page, check_member(scene, name), text, as_library=scene.as_library).tokens
     check_rows(len(tokens))
     return tokens
 

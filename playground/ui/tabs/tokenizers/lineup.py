@@ -2,36 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from playground.problems import Problem
+from playground.resources import catalogue
 from playground.runtime.loader import wait_for_any
 from playground.tokens.files import repository
-from playground.tokens.loading import tokenizer_from_files
+from playground.tokens.loading import is_downloaded, tokenizer_from_files
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.library import Library, Offer
+from playground.ui.framework.library import Offer
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.pickers import describe_tokenizer
 
-_PREFERRED = (
-    "openai-community/gpt2",
-    "google-bert/bert-base-multilingual-cased",
-    "FacebookAI/xlm-roberta-base",
-    "built-in/spaces",
-    "built-in/char-bpe",
-    "built-in/unigram-bytes",
-    "built-in/bytes",
-)
+
+def opening() -> list[str]:
+    """The best of those that need no network. The host fetches the others when it starts."""
+    return list(islice(filter(is_downloaded, catalogue.LINEUP), catalogue.LINEUP_SIZE))
 
 
-def opening(library: Library) -> list[str]:
-    """Four ways of doing it, from what this host has."""
-    offered = {offer.name for offer in library.tokenizers()}
-    return [name for name in _PREFERRED if name in offered][:4]
+def restore(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
+    return scene.but(tokenizers=opening())
 
 
 def draw(page: Page, scene: TokenizersScene) -> None:
@@ -41,8 +36,11 @@ def draw(page: Page, scene: TokenizersScene) -> None:
 
 @part
 def _draw_menu(canvas: Canvas, offers: list[Offer], chosen: tuple[str, ...]) -> None:
+    ranks = {name: rank for rank, name in enumerate(catalogue.LINEUP[: catalogue.LINEUP_SIZE])}
+    offers = sorted(offers, key=lambda offer: ranks.get(offer.name, len(ranks)))
     options = [(offer.name, describe_tokenizer(canvas.t, offer)) for offer in offers]
     canvas.render("lineup", "tokenizers.lineup", options=options, chosen=chosen)
+    canvas.render("no-lineup", "tokenizers.no_lineup", is_empty=not chosen)
 
 
 def add(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
@@ -52,9 +50,13 @@ def add(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
         return add(page, scene.but(tokenizer_name=""), typed) if typed else scene
     if name in scene.tokenizers:
         return scene
+    _check_room(scene)
+    return scene.but(tokenizers=[*scene.tokenizers, name])
+
+
+def _check_room(scene: TokenizersScene) -> None:
     if len(scene.tokenizers) == limits.TOKENIZERS:
         raise Problem("lineup_full", "remove a tokenizer first", limit=limits.TOKENIZERS)
-    return scene.but(tokenizers=[*scene.tokenizers, name])
 
 
 def remove(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
@@ -62,16 +64,27 @@ def remove(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
 
 
 def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
-    """Turn the uploaded file into one of the visitor's tokenizers."""
+    """Turn the uploaded files into one of the visitor's tokenizers."""
+    names = [scene.tokenizer_file] if isinstance(scene.tokenizer_file, str) else scene.tokenizer_file
     after = scene.but(tokenizer_file="")
     try:
-        upload = page.library.own(scene.tokenizer_file, "file")
-        tokenizer = tokenizer_from_files({upload.title: upload.value})
-        size = min(tokenizer.nbytes + upload.nbytes, limits.STORED_BYTES_PER_VISITOR - limits.FILE_BYTES)
+        _check_room(scene)
+        uploads = [page.library.own(name, "file") for name in names]
+        tokenizer = tokenizer_from_files({upload.title: upload.value for upload in uploads})
+        uploaded = sum(upload.nbytes for upload in uploads)
+        size = min(
+            tokenizer.nbytes + uploaded, limits.STORED_BYTES_PER_VISITOR - max(uploaded, limits.FILE_BYTES)
+        )
         return add(page, after, page.library.keep("tokenizer", tokenizer.name, tokenizer, size))
     except Problem as problem:
         page.problem(problem)
         return after
+
+
+def check_member(scene: TokenizersScene, name: Any) -> str:
+    if name not in scene.tokenizers:
+        raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
+    return str(name)
 
 
 def as_loaded(page: Page, names: Sequence[str]) -> Iterator[tuple[int, Tokenizer | Problem | None]]:

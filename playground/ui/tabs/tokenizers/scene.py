@@ -5,34 +5,64 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from playground.analysis.comparison import CONTEXT_LIMIT
 from playground.resources.corpus import passages
+from playground.resources.documents.reading import Unit
 from playground.ui.framework.scene import Name, Prompt
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
 ALL_STEPS = 1000
+ForEachFile = Annotated[tuple[Name, ...], Field(max_length=limits.FILES_AT_ONCE)]
 
 
 class TokenizersScene(ReadingScene):
-    view: Literal["compare", "why", "cost", "vocabulary"] = "compare"
+    view: Literal["compare", "why", "cost", "vocabulary", "corpus"] = "compare"
     tokenizers: tuple[Name, ...] = Field((), max_length=limits.TOKENIZERS)
+    """Up to six names, for `compare`, `cost` and `corpus`."""
     tokenizer_name: Name = ""
     """Typed, but not yet added."""
-    tokenizer_file: Name = ""
-    """Uploaded, but not yet added."""
+    tokenizer_file: Name | ForEachFile = ""
+    """One tokenizer's files: uploaded, but not yet added."""
+    as_library: bool = False
+    """Count as the library does: with [CLS] and the like, and with a typed `</s>` as that token."""
+    show_bytes: bool = False
+    """Under a split character, show each token's bytes."""
 
     tokenizer: Name = ""
-    """The one that is explained or searched. Empty is the first of `tokenizers`."""
+    """The one for `why` and `vocabulary`. Empty is the first of `tokenizers`."""
     word: Name = ""
+    """What is replayed."""
     steps: Annotated[int, Field(ge=0, le=ALL_STEPS)] = ALL_STEPS
-    """How much of the replay is shown."""
+    """How many steps of the replay are shown."""
     query: Name = ""
+    """What the vocabulary is searched for."""
     ids: Prompt = ""
+    """Ids to turn into text, as typed."""
 
     language: Name = "ja"
+    """The passage whose cost is put in words."""
     own_pair: bool = False
+    """Work out the cost of `translation` against `reference` instead."""
     reference: Prompt = "If it rains tomorrow, I will stay at home and read a book."
     translation: Prompt = "明日雨が降ったら、家で本を読みます。"
+
+    corpus: ForEachFile = ()
+    """Uploads. With none, the built-in text is the corpus. A lesson cannot set them."""
+    corpus_upload: ForEachFile = Field((), exclude=True)
+    """Uploaded, but not yet added."""
+    corpus_fields: ForEachFile = Field((), exclude=True)
+    corpus_encodings: ForEachFile = Field((), exclude=True)
+    """These two are in the order of `corpus`. Empty is the guess."""
+    unit: Unit = "line"
+    """What a document of a plain text file is."""
+    header: bool = True
+    """A table's first row names its columns."""
+    skip_bad_rows: bool = False
+    context_limit: int = Field(CONTEXT_LIMIT, ge=1, le=100_000_000)
+    """In tokens, for the share of documents that are too long."""
+    pair: Name = ""
+    """The places of the two tokenizers whose differences are listed, such as `1-3`."""
 
     @field_validator("language")
     @classmethod
@@ -49,4 +79,6 @@ class TokenizersScene(ReadingScene):
         follows = super().follows(changed)
         if changed.keys() & {"word", "tokenizer"} and self.steps:
             follows["steps"] = ALL_STEPS
+        if "header" in changed:  # The columns then have other names.
+            follows["corpus_fields"] = ()
         return follows

@@ -1,23 +1,30 @@
-"""Look into one vocabulary: search it, and turn ids back into text."""
+"""Look into one vocabulary: what it holds, a search of it, and turning ids back into text."""
 
 from itertools import islice
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.problems import Problem
+from playground.tokens.contents import Contents, contents
 from playground.tokens.groups import extents
 from playground.tokens.labels import hexadecimal
 from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
+from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.charts import Table
+from playground.ui.framework.formats import percent
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.compare import PAGE
+from playground.ui.tabs.tokenizers.count_chart import Bar, count_chart
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.widgets.pickers import tokenizer_picker
 from playground.ui.widgets.strip import clipped_cards, label_html
 
 _FOUND = 100
+_JAPANESE = ("kanji", "hiragana", "katakana")
 _EXAMPLE = "Hello, 世界"
 
 
@@ -26,11 +33,46 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     try:
         tokenizer = page.library.tokenizer(scene.examined)
     except Problem:
-        for slot in ("found", "decoded"):
+        for slot in ("holds", "japanese", "found", "decoded"):
             page.html(slot, Markup())
+        page.chart("scripts", None)
         raise
     _draw_found(page, tokenizer, scene.query)
     _draw_decoded(page, tokenizer, scene.ids)
+    title = page.library.title(scene.examined)
+    if _contents.known(tokenizer.vocabulary) is None:
+        page.progress(page.t("vocabulary.counting", name=title))
+        page.progress("")
+    _draw_contents(page, title, tokenizer.vocabulary)
+
+
+@remembered(lambda found: 20_000)
+def _contents(vocabulary: Vocabulary) -> Contents:
+    return contents(vocabulary)
+
+
+@part
+def _draw_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
+    t, found = canvas.t, _contents(vocabulary)
+    size = sum(found.scripts.values())  # Some ids are gaps, with no token.
+    # That a vocabulary has no Japanese is a finding, so those bars stay when they are empty.
+    bars = [
+        Bar(t(f"vocabulary.script.{script}"), n, percent(n / size), is_highlighted=script in _JAPANESE)
+        for script, n in found.scripts.items()
+        if n or script in _JAPANESE
+    ]
+    head = [t("vocabulary.script_head"), t("vocabulary.axis"), t("vocabulary.share")]
+    table = Table(head, [[bar.name, f"{bar.count:,}", bar.note] for bar in bars])
+    canvas.chart("scripts", count_chart(canvas.display, bars, t("vocabulary.axis"), table, thickness=22))
+    headline = t("vocabulary.headline", name=title, size=size, kanji=found.with_kanji, kana=found.with_kana)
+    canvas.html("holds", escape(headline))
+    longest = [label_html(vocabulary.label(token_id)) for token_id in found.longest_japanese]
+    canvas.render("japanese", "vocabulary.japanese", found=found, longest=longest)
+    canvas.facts(
+        with_kanji=f"{found.with_kanji:,}",
+        with_kana=f"{found.with_kana:,}",
+        joyo=f"{len(found.joyo_whole):,}",
+    )
 
 
 @part
@@ -41,7 +83,7 @@ def _draw_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
     spelled = tokenizer.tokenize(query)
     canvas.render(
         "found",
-        "tokenizers.found",
+        "vocabulary.found",
         rows=rows,
         n=len(ids),
         size=len(vocabulary),
@@ -59,13 +101,13 @@ def _draw_decoded(canvas: Canvas, tokenizer: Tokenizer, typed: str) -> None:
         return
     if not ids:
         example = " ".join(map(str, tokenizer.tokenize(_EXAMPLE).ids))
-        canvas.render("decoded", "tokenizers.try_ids", ids=example)
+        canvas.render("decoded", "vocabulary.try_ids", ids=example)
         return
     text, tokens = tokenizer.decode(ids), Tokens.spelled_by(ids, tokenizer.vocabulary, at_start=True)
     shown = list(islice(extents(tokens), PAGE))
     canvas.render(
         "decoded",
-        "tokenizers.decoded",
+        "vocabulary.decoded",
         text=text,
         cards=clipped_cards(canvas.t, tokens, shown),
         more=len(ids) - shown[-1].stop,

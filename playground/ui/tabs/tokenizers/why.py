@@ -10,11 +10,24 @@ from playground.tokens.groups import groups
 from playground.tokens.labels import Span, label_bytes
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
 from playground.ui.framework.page import Page
+from playground.ui.tabs.tokenizers.compare import on_page
+from playground.ui.tabs.tokenizers.lineup import check_member
 from playground.ui.tabs.tokenizers.scene import ALL_STEPS, TokenizersScene
+from playground.ui.tabs.tokenizers.tokenized import tokenized
+from playground.ui.tabs.tokenizers.word_choice import most_split_word
 from playground.ui.widgets import strip
 from playground.ui.widgets.pickers import tokenizer_picker
+from playground.ui.widgets.text_file import chosen_text
 
 _MACROS = {Merges: "merges", Matches: "matches", Segmentations: "segmentations"}
+
+
+def open_on_a_word(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
+    """From a lane: explain the word on show there that is split the most."""
+    name = check_member(scene, name)
+    tokens = tokenized(page, name, chosen_text(page, scene), as_library=False).tokens
+    word = most_split_word(page.library.tokenizer(name), tokens, on_page(scene, tokens))
+    return scene.but(view="why", tokenizer=name, word=word or scene.word, steps=ALL_STEPS)
 
 
 def step(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
@@ -27,8 +40,8 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     try:
         _draw(page, scene)
     except Problem:
-        page.html("replay", Markup())
-        page.html("result", Markup())
+        for slot in ("split", "replay", "result"):
+            page.html(slot, Markup())
         page.flags(replayed=False, to_replay=False)
         raise
 
@@ -43,7 +56,7 @@ def _draw(page: Page, scene: TokenizersScene) -> None:
         return strip.label_html(vocabulary.label(token_id))
 
     def piece(written: str) -> Markup:
-        """One that the vocabulary lacks."""
+        """A piece that the vocabulary lacks, and so has no id."""
         mark = vocabulary.spelling.continuation
         marks = (Span("mark", mark),) if mark and written.startswith(mark) else ()
         return strip.label_html((*marks, *label_bytes(vocabulary.spelling.bytes_of(written))))
@@ -55,7 +68,16 @@ def _draw(page: Page, scene: TokenizersScene) -> None:
         page.html("replay", Markup())
     is_over = bool(scene.word) and scene.steps >= last
     cards = strip.cards(page.t, groups(tokens)) if is_over else []
-    page.render("result", "why.result", title=page.library.title(scene.examined), cards=cards, n=len(tokens))
+    page.render("result", "why.result", cards=cards)
+    page.render(
+        "split",
+        "why.headline",
+        title=page.library.title(scene.examined),
+        word=scene.word.strip() or scene.word,
+        n=len(tokens),
+        step=scene.steps,
+        last=last,
+    )
     page.flags(replayed=min(scene.steps, last) > 0, to_replay=scene.steps < last)
     page.facts(
         why_name=page.library.title(scene.examined),

@@ -1,0 +1,120 @@
+"""What a comparison on a corpus shows: a sentence, a chart, the figures, and where they come from."""
+
+from itertools import combinations
+
+from markupsafe import Markup, escape
+
+from playground.analysis.comparison import CONTEXT_LIMIT, Comparison, Difference
+from playground.analysis.usage import Usage
+from playground.tokens.labels import label_text, plain
+from playground.ui.framework.canvas import Canvas
+from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.formats import percent
+from playground.ui.framework.texts import Texts
+from playground.ui.tabs.tokenizers.count_chart import Bar, count_chart
+from playground.ui.widgets.export import csv_bytes
+from playground.ui.widgets.strip import label_html
+
+_CHARACTERS = 12
+"""How many of the costliest and of the lost characters are listed."""
+
+
+def draw(
+    canvas: Canvas,
+    comparison: Comparison | None,
+    titles: list[str],
+    context_limit: int = CONTEXT_LIMIT,
+    pair: str = "",
+    *,
+    is_final: bool,
+) -> None:
+    """Of a part of the corpus there is only the chart, since the rest may change the winner."""
+    canvas.chart("corpus", _chart(canvas, comparison, titles, is_final) if comparison else None)
+    if comparison is None or not is_final:
+        for slot in ("cheapest", "figures", "characters", "pairs", "differences"):
+            canvas.html(slot, Markup())
+        return
+    canvas.html("cheapest", escape(_headline(canvas.t, comparison, titles)))
+    canvas.render(
+        "figures",
+        "corpus.figures",
+        rows=list(zip(titles, comparison.rows(context_limit), strict=True)),
+        context_limit=context_limit,
+    )
+    canvas.render(
+        "characters",
+        "corpus.characters",
+        usages=list(zip(titles, comparison.usages, strict=True)),
+        most=_CHARACTERS,
+        label=lambda text: label_html(label_text(text)),
+    )
+    pairs = _pairs(comparison)
+    pair = pair if pair in pairs else next(iter(pairs), "")
+    options = [(key, f"{titles[first]} / {titles[second]}") for key, (first, second) in pairs.items()]
+    canvas.render("pairs", "controls.options", options=options, chosen=pair)
+    canvas.render(
+        "differences",
+        "corpus.differences",
+        differences=differences(comparison, pair),
+        places=pairs.get(pair, ()),
+        titles=titles,
+    )
+
+
+def differences(comparison: Comparison, pair: str) -> list[Difference]:
+    """For the first two tokenizers, unless `pair` names others."""
+    pairs = _pairs(comparison)
+    return comparison.differences(*pairs.get(pair, (0, 1))) if pairs else []
+
+
+def as_csv(t: Texts, comparison: Comparison, titles: list[str], context_limit: int) -> bytes:
+    rows = comparison.rows(context_limit)
+    head = [t(f"corpus.column.{key}", limit=context_limit) for key in (*rows[0], "costly", "lost")]
+    return csv_bytes(
+        head,
+        (
+            [
+                *(row | {"name": title}).values(),
+                " ".join(plain(label_text(each.character)) for each in usage.costly[:_CHARACTERS]),
+                " ".join(plain(label_text(each.character)) for each in usage.lost[:_CHARACTERS]),
+            ]
+            for title, row, usage in zip(titles, rows, comparison.usages, strict=True)
+        ),
+    )
+
+
+def _pairs(comparison: Comparison) -> dict[str, tuple[int, int]]:
+    return {f"{a + 1}-{b + 1}": (a, b) for a, b in combinations(range(len(comparison.usages)), 2)}
+
+
+def _is_cheapest(comparison: Comparison, usage: Usage) -> bool:
+    cheapest = comparison.cheapest
+    return cheapest is not None and usage.loses_nothing and usage.tokens == cheapest.tokens
+
+
+def _headline(t: Texts, comparison: Comparison, titles: list[str]) -> str:
+    named = list(zip(titles, comparison.usages, strict=True))
+    title, fewest = min(named, key=lambda each: each[1].tokens)
+    lost = t("count.characters", n=fewest.lost_characters)
+    if (cheapest := comparison.cheapest) is None:
+        return t("corpus.all_lose", name=title, lost=lost)
+    names = t("picker.and").join(title for title, usage in named if _is_cheapest(comparison, usage))
+    sentences = [t("corpus.cheapest", names=names, tokens=t("count.tokens", n=cheapest.tokens))]
+    if fewest.tokens < cheapest.tokens:
+        sentences.append(
+            t("corpus.fewer", name=title, saving=percent(1 - fewest.tokens / cheapest.tokens), lost=lost)
+        )
+    return t.sentences(sentences)
+
+
+def _chart(canvas: Canvas, comparison: Comparison, titles: list[str], is_final: bool) -> Chart:
+    t, bars = canvas.t, []
+    for title, usage in sorted(zip(titles, comparison.usages, strict=True), key=lambda each: each[1].tokens):
+        loses = is_final and not usage.loses_nothing
+        note = t("corpus.loses", n=usage.lost_characters) if loses else ""
+        is_best = is_final and _is_cheapest(comparison, usage)
+        bars.append(Bar(title, usage.tokens, note, is_highlighted=is_best, is_hatched=loses))
+    head = [t("corpus.column.name"), t("corpus.column.tokens"), ""]
+    table = Table(head, [[bar.name, f"{bar.count:,}", bar.note] for bar in bars])
+    caption = t("corpus.axis" if is_final else "corpus.axis_so_far", n=comparison.documents)
+    return count_chart(canvas.display, bars, caption, table, thickness=36)

@@ -1,0 +1,60 @@
+"""A horizontal bar for each of a few counts, with colour only for those that matter."""
+
+from dataclasses import dataclass
+
+from playground.ui.framework import charts
+from playground.ui.framework.charts import Chart, Display, Table
+
+_LONGEST_NAME, _LONGEST_NARROW_NAME = 40, 13
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    count: int
+    note: str = ""
+    is_highlighted: bool = False
+    is_hatched: bool = False
+
+
+def count_chart(display: Display, bars: list[Bar], caption: str, table: Table, *, thickness: int) -> Chart:
+    palette, rows, counts = display.palette, list(range(len(bars))), [bar.count for bar in bars]
+    colours = [palette.accent if bar.is_highlighted else palette.neither for bar in bars]
+    between = "<br>" if display.narrow and thickness > 30 else "  "  # A thick bar has room for two lines.
+    notes = [bar.note and between + charts.small(bar.note, display) for bar in bars]
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": rows,  # Two uploads may have one name.
+        "x": counts,
+        "text": [f"<b>{count:,}</b>{note}" for count, note in zip(counts, notes, strict=True)],
+        "textposition": "outside",
+        "constraintext": "none",
+        "cliponaxis": False,
+        "textfont": {"size": display.px(14), "color": palette.ink},
+        "hoverinfo": "skip",
+        "marker": {
+            "color": colours,
+            "line": {"color": colours, "width": 1},
+            "pattern": {"shape": ["/" if bar.is_hatched else "" for bar in bars], "bgcolor": palette.card},
+        },
+    }
+    longest = _LONGEST_NARROW_NAME if display.narrow else _LONGEST_NAME
+    names = [bar.name if len(bar.name) <= longest else bar.name[: longest - 1] + "…" for bar in bars]
+    layout = charts.layout(
+        display,
+        display.px(thickness * len(bars) + 36),
+        margin=(4, 116 if display.narrow else 220, 32, 8),
+        bargap=0.3,
+        xaxis=charts.axis(display, caption, showline=False, showticklabels=False, range=[0, max(1, *counts)]),
+        yaxis=charts.axis(
+            display,
+            showline=False,
+            automargin=True,
+            autorange="reversed",
+            tickvals=rows,
+            ticktext=[f"{charts.escape(name)}  " for name in names],
+            tickfont={"size": display.px(14), "color": palette.ink},
+        ),
+    )
+    return Chart([trace], layout, table)

@@ -1,0 +1,60 @@
+"""A text through one tokenizer, kept so that turning a page of a novel does not tokenize it again."""
+
+from dataclasses import dataclass
+
+from playground.tokens.departure import departure
+from playground.tokens.omitted import Omitted, omitted
+from playground.tokens.summary import Summary, summarize
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Token, Tokens
+from playground.ui.framework.memo import remembered
+from playground.ui.framework.page import Page
+
+_LONG = 5_000
+"""Characters. A shorter text is quicker to tokenize again than is worth remembering."""
+_DEPARTING_TOKENS = 6
+
+
+@dataclass(frozen=True)
+class Tokenized:
+    tokens: Tokens
+    summary: Summary
+    omitted: Omitted
+
+
+@dataclass(frozen=True)
+class Departure:
+    """How SentencePiece itself splits a text that the `tokenizer.json` splits otherwise."""
+
+    tokens: int
+    excerpt: list[Token]
+    """From the first token that differs."""
+
+
+def tokenized(page: Page, name: str, text: str, *, as_library: bool) -> Tokenized:
+    tokenizer = page.library.tokenizer(name)
+    if len(text) < _LONG:
+        return _tokenize(tokenizer, text, as_library)
+    if known := _tokenize_long.known(tokenizer, text, as_library):
+        return known
+    page.progress(page.t("tokenizers.working", name=page.library.title(name)))
+    page.progress("")
+    return _tokenize_long(tokenizer, text, as_library)
+
+
+def _tokenize(tokenizer: Tokenizer, text: str, as_library: bool) -> Tokenized:
+    tokens = tokenizer.tokenize(text, as_library=as_library)
+    return Tokenized(tokens.compact(), summarize(tokenizer, tokens), omitted(tokenizer, text))
+
+
+_tokenize_long = remembered(lambda result: result.tokens.nbytes)(_tokenize)
+
+
+@remembered(lambda found: 2_000)
+def departure_of(tokenizer: Tokenizer, tokens: Tokens) -> Departure | None:
+    if (original := departure(tokenizer, tokens)) is None:
+        return None
+    pairs = enumerate(zip(original.ids, tokens.ids, strict=False))
+    theirs, ours = original.vocabulary.data, tokens.vocabulary.data
+    first = next((index for index, (one, other) in pairs if theirs[one] != ours[other]), len(tokens))
+    return Departure(len(original), original[first : first + _DEPARTING_TOKENS])

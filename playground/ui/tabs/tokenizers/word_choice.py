@@ -1,0 +1,48 @@
+"""Which word of a text is the most worth explaining."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from playground.problems import Problem
+from playground.tokens.groups import Extent
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
+from playground.tokens.why import explain
+
+_LONGEST = 20
+"""Characters. A run of Japanese has no spaces to end it."""
+_INSIDE_A_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]{2}")
+
+
+def most_split_word(tokenizer: Tokenizer, tokens: Tokens, shown: Sequence[Extent]) -> str:
+    """Preferably one that is split alone just as it is in the text, so that its replay explains the text."""
+    words = sorted(_words(tokens.text, shown), key=lambda word: word.first - word.stop)
+    for word in words:
+        text = tokens.text[word.start : word.end]
+        for form in (text.lstrip(), text):  # Some tokenizers supply the space before a word themselves.
+            if _replays_as(tokenizer, form, tokens.ids[word.first : word.stop]):
+                return form
+    return tokens.text[words[0].start : words[0].end][:_LONGEST] if words else ""
+
+
+def _words(text: str, shown: Sequence[Extent]) -> Iterator[Extent]:
+    """Runs of whole cards, each ending where the letters do."""
+    runs: list[Extent] = []
+    for card in shown:
+        goes_on = card.start > 0 and _INSIDE_A_WORD.match(text, card.start - 1)
+        if runs and goes_on and card.end - runs[-1].start <= _LONGEST:
+            runs[-1] = runs[-1]._replace(end=card.end, stop=card.stop)
+        else:
+            runs.append(card)
+    return (run for run in runs if text[run.start : run.end].strip())
+
+
+def _replays_as(tokenizer: Tokenizer, word: str, ids: list[int]) -> bool:
+    """A space that the tokenizer adds as a token of its own makes no difference."""
+    try:
+        explain(tokenizer, word)
+    except Problem:
+        return False
+    alone = tokenizer.tokenize(word).ids
+    return alone == ids or (alone[1:] == ids and tokenizer.vocabulary.data[alone[0]] == b" ")
