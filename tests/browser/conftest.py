@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import Error, sync_playwright
 
 from tests.browser.driving import launch_chromium, serving, settle
+from tests.texts import SMOL
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +25,8 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser, tiny_folder):
-    """The default model is SmolLM2; the tiny one is offered too."""
-    with serving("--model", "HuggingFaceTB/SmolLM2-135M", "--model", tiny_folder) as process:
+    """The default model is SmolLM2; the tiny one and its instruct model are offered too."""
+    with serving("--model", SMOL, "--model", tiny_folder, "--model", f"{SMOL}-Instruct") as process:
         yield process
 
 
@@ -34,7 +35,9 @@ def open_page(browser, server):
     """`open_page(locale="ja", width=390)` is a new visitor. Other options go to Playwright's context."""
     contexts, complaints = [], []
 
-    def open_page(url=None, *, locale="en", width=1280, height=720, wait=True, tolerate=(), **options):
+    def open_page(
+        url=None, *, locale="en", width=1280, height=720, wait=True, details=False, tolerate=(), **options
+    ):
         def complain(text):
             if not any(expected in text for expected in tolerate):
                 complaints.append(text)
@@ -47,6 +50,10 @@ def open_page(browser, server):
         contexts.append(
             browser.new_context(locale=locale, viewport={"width": width, "height": height}, **options)
         )
+        if details:
+            contexts[-1].add_init_script(
+                """localStorage["token-playground.preferred"] = '{"details": true}'"""
+            )
         page = contexts[-1].new_page()
         page.set_default_timeout(90_000)
         page.on("console", lambda message: message.type == "error" and complain(message.text))

@@ -69,3 +69,9 @@ def go(page, tab):
         page.click("nav summary")
     page.click(f'[data-go="{tab}"]:visible')
     return settle(page)
+
+
+def use_tool(page, name):
+    """One of those in the header's ⋯ menu."""
+    page.click("header .more summary")
+    page.click(f'header .more [data-tool="{name}"]')

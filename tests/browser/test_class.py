@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from playground.ui.tabs import TABS
-from tests.browser.driving import go, serving, settle
+from tests.browser.driving import go, serving, settle, use_tool
 from tests.browser.test_generate import GENERATED, bars, ids
 from tests.figures import percentages
 
@@ -22,7 +22,7 @@ def pasted(page):
 
 
 def test_over_plain_http_a_link_is_copied_and_restores_the_scene_and_so_does_a_reload(open_page, server):
-    page = open_page(server.url.replace("127.0.0.1", "classroom.test"))
+    page = open_page(server.url.replace("127.0.0.1", "classroom.test"), details=True)
     assert not page.evaluate("isSecureContext")
     page.fill("#prompt", "猫<b>が")
     page.fill("#top-k [type=number]", "3")
@@ -45,9 +45,9 @@ def test_over_plain_http_a_link_is_copied_and_restores_the_scene_and_so_does_a_r
 
 def test_a_clicker_steps_reveals_and_goes_back_but_never_while_someone_types(open_page):
     page = open_page()
-    page.click("[data-tool=projector]")
+    use_tool(page, "projector")
     assert not settle(page).is_visible("#entropy")
-    assert page.locator(".stage").bounding_box()["y"] + page.locator(".stage").bounding_box()["height"] <= 720
+    expect(page.locator("#step")).to_be_in_viewport(ratio=1)
     for key, count in (("PageDown", 1), ("ArrowRight", 2), ("PageUp", 1)):
         page.keyboard.press(key)
         expect(page.locator(GENERATED)).to_have_count(count)
@@ -62,7 +62,7 @@ def test_a_clicker_steps_reveals_and_goes_back_but_never_while_someone_types(ope
 
 
 def test_a_lesson_sets_the_scene_and_its_figures_follow_the_model(open_page):
-    page = open_page()
+    page = open_page(details=True)
     page.click("[data-for=lesson] summary")
     page.click("[data-value='\"temperature\"']")
     page.click(".lesson summary")
@@ -76,7 +76,7 @@ def test_a_lesson_sets_the_scene_and_its_figures_follow_the_model(open_page):
 
 
 def test_a_chart_is_saved_as_a_picture_and_used_as_a_table_by_keyboard(open_page):
-    page = open_page()
+    page = open_page(details=True)
     with page.expect_download() as download:
         page.click("[data-chart=next] [data-tool=picture]")
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
@@ -149,10 +149,11 @@ def test_every_tab_fits_its_screen_and_has_no_serious_accessibility_finding(open
     assert findings == []
 
 
-def test_on_a_phone_all_five_japanese_tab_names_are_in_view_under_one_row_of_tools(open_page):
+def test_on_a_phone_the_header_is_one_row_and_its_menu_has_all_five_tabs(open_page):
     page = open_page(locale="ja", width=390, height=800, has_touch=True, is_mobile=True)
-    assert page.locator("nav").evaluate("(nav) => nav.scrollWidth <= nav.clientWidth")
-    assert page.locator("header").bounding_box()["height"] < 100
+    assert page.locator("header").evaluate("(header) => header.scrollWidth <= header.clientWidth")
+    page.tap("nav summary")
+    assert page.locator("[data-go]:visible").count() == len(TABS)
 
 
 def test_a_bar_is_chosen_by_touch(open_page):

@@ -1,17 +1,24 @@
 import json
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 import playground as pg
 from playground.ui.classroom import links
-from tests.browser.driving import serving, settle
+from tests.browser.driving import serving, settle, use_tool
 from tests.figures import percentages
 
 expect.set_options(timeout=60_000)
 GENERATED = "#tokens .generated [data-token-id]"
 TEMPERATURE = "#temperature input[type=number]"
+
+
+@pytest.fixture
+def open_page(open_page):
+    """These tests are of Details. test_loop.py has the opening view."""
+    return partial(open_page, details=True)
 
 
 def ids(page, selector="#tokens [data-token-id]"):
@@ -36,7 +43,7 @@ def test_a_newcomer_types_japanese_and_steps_a_real_model(open_page):
     assert page.locator("#tokens .glyph").all_inner_texts() == list("日本の首都は東")
     assert bars(page)[0] == pytest.approx(0.5766, abs=1e-3)
     expect(page.locator("#next-token-chart")).to_contain_text(re.compile(r"E4 BA → 京 9\d(\.\d+)?%"))
-    assert page.locator(".stage").bounding_box()["y"] + page.locator(".stage").bounding_box()["height"] <= 720
+    expect(page.locator("#step")).to_be_in_viewport(ratio=1)
 
     assert ids(click_bar(page, 0), GENERATED) == [16736]
     assert percentages(page.inner_text("#tokens .pending")) == pytest.approx([57.66], abs=0.1)
@@ -184,7 +191,7 @@ def test_play_steps_until_paused_and_stops_at_the_end_of_the_text(open_page, tin
     ):
         page.fill(selector, str(value))
     settle(page).click("#play")
-    expect(page.locator(".remarks")).to_contain_text("ended the text")
+    expect(page.locator("[data-slot=remarks]")).to_contain_text("ended the text")
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
     assert len(ids(page, GENERATED)) == 2
 
@@ -194,7 +201,7 @@ def test_language_and_theme_switch_without_losing_the_scene(open_page):
     page.click("#step")
     before = ids(settle(page))
     assert page.get_attribute("#playground", "data-theme") == "dark"
-    page.click("[data-tool=theme]")
+    use_tool(page, "theme")
     page.click("#language")
     expect(page.locator("#step")).to_contain_text("次のトークン")
     expect(settle(page).locator("#entropy")).to_contain_text("ビット")

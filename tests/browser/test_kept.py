@@ -77,7 +77,7 @@ def test_text_that_the_server_never_got_or_refused_survives_a_reload(open_tiny, 
 
 
 def test_guess_first_and_what_it_hides_survive_a_reload_a_change_of_language_and_a_lesson(open_tiny):
-    page = open_tiny()
+    page = open_tiny(details=True)
 
     def state():
         return settle(page).is_checked(GUESS_FIRST), page.is_visible("#next-token-chart")

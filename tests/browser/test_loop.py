@@ -1,0 +1,147 @@
+"""The first screen, as a newcomer meets it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from playground.ui.classroom import links
+from tests.browser.driving import settle
+from tests.browser.test_generate import GENERATED, click_bar, ids
+
+PHONE = {"width": 390, "height": 700, "has_touch": True, "is_mobile": True}
+CONTROLS = "#playground :is(button, input, select, textarea, summary, a[href]):visible"
+
+
+def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_page):
+    page = open_page(permissions=["clipboard-read"])
+    assert page.locator(CONTROLS).count() <= 28
+    click_bar(page, 0)
+    expect(page.locator("#sentence")).to_have_text("The capital of Japan is Tokyo")
+    expect(page.locator("#sentence .written")).to_have_text("Tokyo")
+    page.click(".paper [data-copy]")
+    assert page.evaluate("navigator.clipboard.readText()") == "The capital of Japan is Tokyo"
+
+    page.press("#prompt textarea", "End")
+    for key in ("ArrowLeft", "ArrowLeft", "Backspace"):
+        page.keyboard.press(key)
+    assert (settle(page).text_content("#sentence"), ids(page, GENERATED)) == (
+        "The capital of Japan is Toyo",
+        [],
+    )
+
+    page.fill("#prompt", "日本の首都は東")
+    expect(page.locator("#next-token-chart")).to_contain_text("京 (part)")
+    assert not re.search(
+        r"\b[89A-F][0-9A-F]\b", click_bar(page, 0).inner_text("[data-panel=generate]").replace("90", "")
+    )
+
+
+@pytest.mark.parametrize("visitor", [{}, PHONE], ids=["desktop", "phone"])
+def test_the_whole_loop_is_in_sight_and_no_button_moves_as_the_text_grows(open_page, visitor):
+    page = open_page(locale="ja", **visitor)
+    before = page.locator("#step").bounding_box(), page.locator("#next-token-chart").bounding_box()
+    page.fill("#prompt", "吾輩は猫である。名前はまだ無い。\n" * 6)
+    settle(page).click("#step")
+    assert (
+        settle(page).locator("#step").bounding_box(),
+        page.locator("#next-token-chart").bounding_box(),
+    ) == before
+    for selector in (
+        ".paper",
+        "#tokens",
+        "#next-token-chart",
+        ".ruler",
+        "#temperature",
+        "#step",
+        "#sentence .blank",
+    ):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
+    ruler = page.locator(".ruler").bounding_box()
+    assert ruler["y"] + ruler["height"] <= page.locator(".dock").bounding_box()["y"]
+
+
+def test_terms_explain_themselves_the_tour_is_offered_once_and_details_is_remembered(open_page):
+    page = open_page(has_touch=True)
+    tip = page.get_by_role("tooltip")
+    page.hover("#top-k .term")
+    expect(tip).to_contain_text("k likeliest")
+    page.tap(".read .term")
+    expect(tip).to_contain_text("piece of text")
+    page.press("#top-k [type=range]", "Tab")
+    expect(tip).to_contain_text("nucleus")
+
+    page.click(".tour-offer")
+    for stop in range(1, 6):
+        expect(page.locator(".tour [data-stop]:visible")).to_contain_text(f"{stop} / 5")
+        page.click(".tour [data-tool=next-stop]:visible")
+    expect(page.locator(".tour")).to_be_hidden()
+    page.get_by_role("button", name="Details").click()
+    again = page.context.new_page()
+    again.goto(settle(page).url)
+    assert (settle(again).is_visible("#entropy"), again.is_visible(".tour-offer")) == (True, False)
+
+
+def test_a_step_after_a_pause_needs_no_answer_and_its_token_travels_unless_motion_is_reduced(open_page):
+    page = open_page()
+    page.evaluate("""() => {
+        window.flights = 0;
+        const count = (changes) => changes.some((c) => c.addedNodes[0]?.className === "flying") && flights++;
+        new MutationObserver(count).observe(document.querySelector("#playground"), { childList: true });
+    }""")
+    held = []
+    page.route("**/play/generate", lambda route: held.append(route), times=1)
+    page.click("#step")
+    expect(page.locator(GENERATED)).to_have_count(1)
+    page.wait_for_function("flights === 1")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    page.emulate_media(reduced_motion="reduce")
+    settle(page).click("#step")
+    assert (len(ids(settle(page), GENERATED)), page.evaluate("flights")) == (2, 1)
+
+
+def test_a_clicker_steps_after_a_model_was_picked_and_a_bar_stops_play(open_page, tiny_folder):
+    page = open_page()
+    picker = page.locator("[data-panel=generate] .models")
+    picker.select_option(str(tiny_folder))
+    for count, key in enumerate(("ArrowRight", "PageDown"), 1):
+        settle(page)
+        picker.press(key)
+        expect(page.locator(GENERATED)).to_have_count(count)
+    assert picker.input_value() == str(tiny_folder)
+    page.click("#play")
+    click_bar(page, 0)
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
+def test_the_figures_can_be_read_and_chosen_before_plotly_has_come(open_page, server):
+    page = open_page("about:blank", wait=False)
+    page.route("**/plotly.min.js", lambda route: None)
+    page.goto(f"{server.url}#{links.encode('generate', {})}", wait_until="commit")
+    chart = page.locator("#next-token-chart")
+    expect(chart).to_contain_text(re.compile(r"Tokyo\s+18\.\d%"))
+    chart.click(position={"x": 200, "y": 10})
+    expect(page.locator("#sentence .written")).to_have_text("Tokyo")
+
+
+def test_a_tap_leaves_no_tooltip_over_the_next_chart(open_page):
+    page = open_page(details=True, **PHONE | {"height": 900})
+    box = page.locator("#next-token-chart .bars .point path").first.bounding_box()
+    page.touchscreen.tap(box["x"] + 4, box["y"] + 5)
+    assert ids(settle(page), GENERATED) == [19081]
+    expect(page.locator("#next-token-chart .hovertext")).to_have_count(0)
+
+
+def test_a_chat_is_played_to_the_end_of_its_turn_and_goes_on(open_page, server):
+    page = open_page(f"{server.url}#{links.encode('generate', {'mode': 'chat', 'temperature': 0})}")
+    page.click(".offer button")
+    expect(page.locator("#tokens .wrapping")).to_have_count(30)
+    settle(page).click("#play")
+    expect(page.locator("[data-slot=remarks]")).to_contain_text("ended its turn")
+    expect(page.locator("#reply")).to_have_text("The capital of Japan is Tokyo.")
+    page.click("[data-action=next_message]")
+    expect(page.locator(".earlier-turn")).to_have_count(2)
+    page.fill("#message", "<b>And of France?")
+    assert "<b>And␣of␣France?" in "".join(settle(page).locator("#tokens .glyph").all_inner_texts())
