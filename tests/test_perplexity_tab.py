@@ -194,7 +194,7 @@ def test_an_expected_fragment_shows_the_character_that_it_leads_to(visit, smol, 
     v = visit("perplexity", model=SMOL, text="日本の首都は東京")
     monkeypatch.setattr(expected, "add_completions", add_completions)
     label, probability, *_ = v.act("inspect_a", 13).charts["expected"]["table"]["rows"][0]
-    assert label == "E4 BA → 京" and float(probability[:-1]) == pytest.approx(100 * p, abs=0.1)
+    assert label == "京 (part)" and float(probability[:-1]) == pytest.approx(100 * p, abs=0.1)
 
 
 @pytest.mark.parametrize("name", [GPT2, SMOL])

@@ -51,7 +51,7 @@ def test_a_context_shows_the_models_figures_and_its_fragments_are_looked_through
     visitor = visit("sampling", model=SMOL, a_text="The capital of Japan is", b_text="日本の首都は東", bars=2)
     assert number(visitor.facts["a_top_probability"]) == pytest.approx(18.28, abs=0.1)
     assert number(visitor.facts["a_entropy"]) == pytest.approx(6.534, abs=0.01)
-    assert visitor.charts["b"]["table"]["rows"][0][0] == "E4 BA → 京"
+    assert visitor.charts["b"]["table"]["rows"][0][0] == "京 (part)"
 
 
 @pytest.mark.parametrize("section", ["working", "temperature", "draws"])

@@ -25,7 +25,7 @@ def test_two_contexts_fit_a_projector_and_follow_one_slider(open_page):
 
     tab.locator('.sampler input[type="range"][data-field="top_k"]').press("ArrowRight")
     for side in "ab":
-        expect(tab.locator(f'[data-chart="{side}"]')).to_contain_text("top-k はここまで · 6 個")
+        expect(tab.locator(f'[data-chart="{side}"]')).to_contain_text("上位 6 個")
 
 
 def test_typed_numbers_go_through_every_section_on_a_phone(open_page):

@@ -117,13 +117,21 @@ def bar_chart(
 
 
 def bracket_chart(
-    display: Display, rows: Sequence[Bar], brackets: Sequence[Bracket | None], table: Table, *, room_for: int
+    display: Display,
+    rows: Sequence[Bar],
+    brackets: Sequence[Bracket | None],
+    table: Table,
+    *,
+    room_for: int,
+    least: float,
 ) -> Chart:
-    """The plain kind: one percentage a row, and up to two brackets. It is always `room_for` rows tall."""
-    height = room_for * display.px(26 if display.narrow else 32)
+    """The plain kind: one percentage a row, and up to two brackets. It is always `room_for` rows tall.
+
+    The longest bar fills its room, unless its probability is below `least`.
+    """
+    height = room_for * display.px(26 if display.narrow or room_for > 9 else 32)
     unit = height / max(room_for, len(rows))
-    # The longest bar fills its room, unless all are so short that this would mislead.
-    full = max(0.4, *(bar.probability for bar in rows))
+    full = max(least, *(bar.probability for bar in rows))
     columns = (
         (1.55, 2.0, 2.45) if display.narrow else (1.42, 1.9, 2.5) if display.projector else (1.34, 1.8, 2.4)
     )

@@ -28,6 +28,10 @@ class Candidate:
     """Small print after the label."""
     action: Action | None = None
 
+    def name(self, t: Texts) -> str:
+        """The label and its small print, as one string."""
+        return t("fragment.between").join(filter(None, (plain(self.label), self.suffix)))
+
 
 Describe = Callable[[int], Candidate]
 
@@ -114,11 +118,15 @@ class Drawing:
         )
         return bar_chart(self.display, rows, table, room_for=(min(shown + 2, d.possible), 2))
 
-    def brackets(self, count: int) -> Chart:
-        """As `bars`, for newcomers: one percentage a row, and a bracket around each set."""
+    def brackets(self, count: int, *, beside_others: bool = False) -> Chart:
+        """As `bars`, for newcomers: one percentage a row, and a bracket around each set.
+
+        Charts that stand `beside_others` share one scale, and tell the rest on hover.
+        """
         d, t, display = self.distribution, self.t, self.display
         shown = min(display.rows(count), d.possible)
         edges = sorted({*range(shown + 1), *d.sets.values(), d.possible})
+        head = [t("chart.token"), t("chart.probability"), t("chart.chance"), t("chart.set")]
         rows, cells = [], []
         for start, end in pairwise(edges):
             candidate = self.describe(int(d.order[start])) if start < shown else self._rest(start, end)
@@ -130,13 +138,29 @@ class Drawing:
             )
             colour = display.palette.accent if membership == "uncut" else self._colour(membership)
             label = t("fragment.between").join(parts)
-            rows.append(Bar(label, probability, colour, action=candidate.action, is_sum=start >= shown))
-            name = t("fragment.between").join(filter(None, (plain(candidate.label), candidate.suffix)))
-            cells.append([name, precise(probability), t(f"chart.in.{membership}")])
-        head = [t("chart.token"), t("chart.probability"), t("chart.set")]
+            cells.append(
+                [
+                    candidate.name(t),
+                    precise(probability),
+                    precise(float(d.chances[start:end].sum())),
+                    t(f"chart.in.{membership}"),
+                ]
+            )
+            told = (f"{title}: {cell}" for title, cell in zip(head, cells[-1], strict=True))
+            hover = "<br>".join(map(charts.escape, told)) if beside_others else ""
+            rows.append(
+                Bar(label, probability, colour, hover, action=candidate.action, is_sum=start >= shown)
+            )
         brackets = [self._bracket(name, edges) for name in ("top_k", "nucleus")]
         table = Table(head, cells, [row.action for row in rows])
-        return bracket_chart(display, rows, brackets, table, room_for=min(shown + 2, d.possible))
+        return bracket_chart(
+            display,
+            rows,
+            brackets,
+            table,
+            room_for=min(shown + 2, d.possible),
+            least=1 if beside_others else 0.4,
+        )
 
     def cumulative(self, height: int) -> Chart:
         d, t, display = self.distribution, self.t, self.display

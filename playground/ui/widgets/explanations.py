@@ -75,9 +75,7 @@ def influence_html(t: Texts, influence: Influence, token: str) -> Markup:
 
 def spoken(t: Texts, candidate: Candidate) -> str:
     """A candidate's label as it is quoted in a sentence."""
-    return (
-        t("fragment.between").join(filter(None, (plain(candidate.label).strip("␣"), candidate.suffix))) or "␣"
-    )
+    return candidate.name(t).strip("␣") or "␣"
 
 
 def layers_of(logits: Logits) -> list[Layer]:

@@ -22,7 +22,7 @@ from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets import candidates
 from playground.ui.widgets.bars import Bar, bar_chart, label_columns
-from playground.ui.widgets.distribution import Describe, describe_tokens
+from playground.ui.widgets.distribution import Describe
 from playground.ui.widgets.score import token_label
 from playground.ui.widgets.strip import label_html
 
@@ -118,10 +118,7 @@ def _draw_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> Non
 @part
 def _draw_bars(canvas: Canvas, score: Score, index: int, known: candidates.Completions) -> None:
     t, d, run = canvas.t, score.expected(index), _run(score, index)
-    if known:
-        describe = candidates.describe_next(t, run, known)
-    else:
-        describe = describe_tokens(t, score.tokens.vocabulary, d.logits, run.pending)
+    describe = candidates.describe_in_words(t, run, known)
     canvas.chart("expected", _bars(canvas, d, describe, score.tokens.ids[index]))
 
 
@@ -139,7 +136,7 @@ def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> C
         label = f"{label} {charts.small(candidate.suffix, display)}" if candidate.suffix else label
         rows.append(Bar(label, p, palette.accent if came else palette.soft, hover, highlighted=came))
         mark = t("expected.came") if came else ""
-        cells.append([plain(candidate.label), precise(p), rank, str(token_id), mark])
+        cells.append([candidate.name(t), precise(p), rank, str(token_id), mark])
     others = d.order[: d.possible]
     if len(others := others[~np.isin(others, shown)]):
         name, p = t("chart.others", n=len(others)), float(d.probs[others].sum())

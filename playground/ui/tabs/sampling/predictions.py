@@ -1,7 +1,6 @@
 """Where a side's logits come from: a model after a text, or numbers that the visitor typed."""
 
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from playground.generation.run import Run
 from playground.models.predictor import Logits
@@ -16,7 +15,7 @@ from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.scene import Entry
-from playground.ui.widgets.candidates import Completions, describe_next
+from playground.ui.widgets.candidates import Completions, describe_in_words
 from playground.ui.widgets.distribution import Candidate, Describe, Drawing
 from playground.ui.widgets.remarks import prompt_remarks
 
@@ -38,22 +37,20 @@ class Prediction:
     @lazy
     def describe(self) -> Describe:
         if isinstance(origin := self.origin, Run):
-            return describe_next(self.t, origin, self.completions)
+            return describe_in_words(self.t, origin, self.completions)
         return lambda index: Candidate(
             label_text(origin.labels[index]), ((self.t("chart.logit"), f"{origin.logits[index]:.3f}"),)
         )
 
     def label(self, token_id: int) -> Label:
         """For tables and sentences. A fragment reads as part of the character that it leads to."""
-        label = self.describe(token_id).label
-        if not any(span.kind == "bytes" for span in label):
-            return label
-        whole = tuple(takewhile(lambda span: span.kind != "bytes", label))
-        if not (likeliest := self.completions.get(token_id)):
-            return (*whole, Span("mark", self.t("sampling.fragment")))
-        character, probability = likeliest[0]
-        note = self.t("sampling.part_of" if probability >= 0.5 else "sampling.and_others")
-        return (*whole, *label_text(character), Span("mark", note))
+        candidate = self.describe(token_id)
+        between = self.t("fragment.between") if candidate.label else ""
+        return (
+            (*candidate.label, Span("mark", between + candidate.suffix))
+            if candidate.suffix
+            else candidate.label
+        )
 
     def distribution(self, sampler: Sampler) -> Distribution:
         return distribution_of(self.origin, sampler)

@@ -95,7 +95,7 @@ def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: S
     narrow = canvas.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
     drawing = prediction.drawing(sampler, narrow)
     d = drawing.distribution
-    canvas.chart(column, drawing.bars(bars))
+    canvas.chart(column, drawing.brackets(bars, beside_others=True))
     canvas.render(f"{column}_figures", "sampling.figures", d=d)
     facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
     facts |= {"nucleus_size": f"{d.nucleus_size:,}"}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from playground.generation.run import prefetch_logits
 from playground.sampling.draw import new_seed
@@ -39,8 +39,6 @@ def draw(page: Page, scene: SamplingScene) -> None:
     def draw_all() -> None:
         predicted = {side: Prediction(page.t, run, known_completions(run)) for side, run in runs.items()}
         _draw_section(page, scene, typed | predicted)
-        has_completions = any(prediction.completions for prediction in predicted.values())
-        page.html("leads", escape(page.t("chart.leads") if has_completions else ""))
 
     draw_all()
     with page.spare_time():
