@@ -1,11 +1,13 @@
 """The built-in corpora hold none of the page's examples: a model that has seen its test is flattered."""
 
 import re
+import zlib
 
 import pytest
 
 import playground as pg
 from playground.resources.corpus import LANGUAGES, corpus, passages
+from playground.resources.holdout import hold_out
 from playground.ui.framework import texts
 from playground.ui.lessons import built_in
 from playground.ui.tabs.sampling.examples import pairs
@@ -74,3 +76,14 @@ def test_the_english_ngram_finds_an_example_no_easier_than_other_new_text():
     model = pg.load_model("built-in/english-ngram")
     example, other = (model.score(text) for text in ("The capital of Japan is Tokyo.", passages()["en"].text))
     assert example.bits_per_byte > other.bits_per_byte
+
+
+@pytest.mark.parametrize(
+    ("language", "released"), [("ja", [1918675332, 2983370654]), ("en", [3274595579, 3348799451])]
+)
+def test_a_corpus_keeps_its_characters_since_stored_links_hold_the_ngrams_ids(language, released):
+    """The checksums are of the first release's alphabets: the whole corpus's, and Train's nine tenths'."""
+    alphabets = (
+        "".join(sorted(set(text))) for text in (corpus(language), hold_out(corpus(language)).training)
+    )
+    assert [zlib.crc32(alphabet.encode()) for alphabet in alphabets] == released
