@@ -55,6 +55,9 @@ ARCHITECTURES = {
     "mamba": ("cached", "mamba", {}),
     "falcon_mamba": ("cached", "falcon_mamba", {}),
     "jamba": ("cached", "jamba", {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 2}),
+    "rwkv": ("cached", "rwkv", {"context_length": 64}),
+    "recurrent_gemma": ("cached", "recurrent_gemma", {"num_hidden_layers": 3, "attention_window_size": 12}),
+    "bamba with no attention": ("uncached", "bamba", {"mamba_n_heads": 8, "mamba_chunk_size": 8}),
     "openai-gpt": ("uncached", "openai-gpt", {}),
 }
 IDS = (1, *np.random.default_rng(0).integers(3, 300, 63).tolist())

@@ -21,7 +21,7 @@ from playground.runtime.engine import ENGINE
 from playground.ui.host.host import Host
 from tests.architectures import ARCHITECTURES, IDS, QWEN3_5, error
 from tests.architectures import folder_of as folder_of
-from tests.standins import save_tiny_llama
+from tests.standins import PADDED_ROWS, save_tiny_llama
 
 ON_X86 = platform.machine() in ("x86_64", "AMD64")
 x86_only = pytest.mark.skipif(not ON_X86, reason="the packed forms are for x86")
@@ -42,7 +42,7 @@ def test_each_architecture_takes_its_path_and_is_exact(name, folder_of, referenc
     # A prompt, two steps, another choice after going back, an edit, more text, a full window, one token.
     for ids in (IDS[:30], IDS[:31], IDS[:32], (*IDS[:31], 9), (*IDS[:20], 9, 8), IDS[:45], IDS, IDS[:1]):
         assert error(model, network, ids) < 1e-4
-    log_p = network(torch.tensor([IDS[:-1]])).logits[0, :, : model.tokenizer.vocab_size].log_softmax(1)
+    log_p = network(torch.tensor([IDS[:-1]]), use_cache=False).logits[0, :, :-PADDED_ROWS].log_softmax(1)
     surprisal = np.concatenate([scores.surprisal for scores in model.predictor.read(IDS, 1)])
     assert surprisal == pytest.approx(-log_p[range(63), IDS[1:]].numpy() / np.log(2), abs=2e-3)
 

@@ -60,7 +60,7 @@ class Training:
             Rows(training_data),
         )
         self._generator = torch.Generator().manual_seed(check_seed(seed))
-        self._weights = Weights.random(self._rows, window, width, self._generator)
+        self._weights = on_one_core(lambda: Weights.random(self._rows, window, width, self._generator))
         self._optimiser = torch.optim.AdamW(
             [tensor.requires_grad_() for tensor in self._weights], _RATE, weight_decay=_DECAY, fused=True
         )

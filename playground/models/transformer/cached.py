@@ -18,7 +18,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from playground.models.predictor import Context
 from playground.models.transformer.passes import NoSuchView, Query, chunk_size, most_logit_rows
-from playground.models.transformer.stock import logit_lens
+from playground.models.transformer.stock import logit_lens, read_on
 
 _ALWAYS_KEPT = 2
 """Whatever the budget: a context and its next step."""
@@ -63,8 +63,8 @@ class CachedPasses:
         logits = torch.empty(0)
         if start < end:
             rows = max(1, end - query.position)
-            output = self._forward(query.ids[start:end], cache, logits_to_keep=rows)
-            self._keep(query.ids[:end], output.cache)
+            output, cache = self._read_on(query.ids[start:end], cache, logits_to_keep=rows)
+            self._keep(query.ids[:end], cache)
             logits = output.logits[0, -rows:]
         query.answer(logits, end)
 
@@ -78,11 +78,10 @@ class CachedPasses:
 
     def _last_position(self, ids: Context, **options: object) -> Any:
         start, cache = self._resume(ids, len(ids) - 1, 1)
-        return self._forward(ids[start:], cache, **options)
+        return self._read_on(ids[start:], cache, **options)[0]
 
-    def _forward(self, ids: Context, cache: Any, **options: object) -> Any:
-        tokens = torch.tensor([ids], device=self.network.device)
-        return self.network(input_ids=tokens, cache=cache, use_cache=True, **options)
+    def _read_on(self, ids: Context, cache: Any, **options: object) -> tuple[Any, Any]:
+        return read_on(self.network, torch.tensor([ids], device=self.network.device), cache, **options)
 
     def _reach(self, query: Query, start: int, chunk: int) -> int:
         """How far a pass that begins at `start` may go."""

@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 from playground.models.predictor import Context
 from playground.models.transformer.passes import Passes, Query
+from playground.models.transformer.stock import read_on
 
 _MOST_ERROR_IN_PROBABILITY, _MOST_ERROR_IN_LOGITS = 1e-4, 2e-3
 _LENGTH = 10
@@ -27,11 +28,15 @@ class Probe:
         size, length = network.config.get_text_config().vocab_size, min(_LENGTH, window)
         self._trunk = tuple((3 + 7 * n) % size for n in range(length))
         self._branch = (self._trunk[0], *reversed(self._trunk[1:]))
-        with _InFloat32():
-            output = network(input_ids=torch.tensor([self._trunk, self._branch]), use_cache=True)
-        self._logits = dict(zip((self._trunk, self._branch), output.logits, strict=True))
-        self.cache: Any = getattr(output, "cache", None)
+        self.cache: Any = None
         """The network's own, which shows what kinds of layer it has."""
+        ids = torch.tensor([self._trunk, self._branch])
+        with _InFloat32():
+            try:
+                output, self.cache = read_on(network, ids, None)
+            except Exception:  # For some shapes of network, transformers cannot make a cache.
+                output = network(input_ids=ids, use_cache=False)
+        self._logits = dict(zip((self._trunk, self._branch), output.logits, strict=True))
 
     def check(self, passes: Passes) -> None:
         """Read a prompt, take a step, read on beside another context, then step in both at once."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AttentionInterface
+from transformers import AttentionInterface, DynamicCache
 from transformers.pytorch_utils import Conv1D
 
 from playground.models.transformer.attention import Layout
@@ -59,6 +60,28 @@ def _attend(
 AttentionInterface.register(_POOL_ATTENTION, _attend)
 
 
+def read_on(network: Any, ids: Tensor, cache: Any, **options: object) -> tuple[Any, Any]:
+    """The output for `ids`, which follow what `cache` has read, and the cache after them, if there is one."""
+    forward = partial(network, input_ids=ids, use_cache=True, **options)
+    if network.config.model_type == "rwkv":
+        output = forward(state=cache)
+        return output, output.state
+    if network.config.model_type == "recurrent_gemma":  # It keeps its recurrent states in its own layers.
+        blocks = [module for module in network.modules() if hasattr(module, "rg_lru")]
+        keys, states, length = cache or (DynamicCache(config=network.config), [(None, None)] * len(blocks), 0)
+        for block, state in zip(blocks, states, strict=True):
+            block.conv1d_state, block.rg_lru.recurrent_states = state
+        positions = torch.arange(length, length := length + ids.shape[1], device=ids.device)
+        output = forward(cache=keys, position_ids=positions[None])
+        return output, (
+            keys,
+            [(block.conv1d_state, block.rg_lru.recurrent_states) for block in blocks],
+            length,
+        )
+    output = forward(cache=cache)
+    return output, getattr(output, "cache", None)
+
+
 def logit_lens(network: Any, forward: Callable[[], Tensor]) -> Tensor:
     """The last position's state after each layer, through the final norm and the output layer.
 
@@ -99,7 +122,11 @@ def _editing_outputs(layers: Iterable[torch.nn.Module], edit: Callable[[Tensor],
 
 def _layers(network: Any) -> torch.nn.ModuleList:
     count = getattr(network.config.get_text_config(decoder=True), "num_hidden_layers", None)
-    lists = [module for module in network.get_decoder().modules() if isinstance(module, torch.nn.ModuleList)]
+    modules = (
+        *network.get_decoder().modules(),
+        *network.modules(),
+    )  # The text model's come before any others.
+    lists = [module for module in modules if isinstance(module, torch.nn.ModuleList)]
     # A layer is made of parts. A list of bare norms or matrices is something else.
     stacks = [stack for stack in lists if len(stack) == count and any(stack[0].children())]
     if not stacks:
