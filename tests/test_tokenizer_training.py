@@ -2,6 +2,8 @@ from importlib.resources import files
 
 import pytest
 
+from playground.runtime import work
+from playground.tokens import training
 from playground.tokens.training import ALGORITHMS, train_tokenizer
 
 TEXT = (
@@ -38,3 +40,19 @@ def test_a_long_run_without_spaces_is_not_one_unknown_word():
 def test_bad_arguments_name_their_cause(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         train_tokenizer(*arguments)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_process_of_its_own_learns_the_same_tokenizer(monkeypatch, algorithm):
+    text = "the red hat, the old hat. 東京の猫、京都の猫。\n" * 5
+    here = train_tokenizer(text, algorithm, 400).source
+    monkeypatch.setattr(training, "_LONG_TEXT", 0)
+    assert train_tokenizer(text, algorithm, 400).source == here
+
+
+def test_training_that_is_no_longer_wanted_ends_without_waiting_for_the_library(monkeypatch):
+    monkeypatch.setattr(training, "_TRAIN", "import time; time.sleep(3600)")
+    unwanted = work.Work()
+    unwanted.stop.set()
+    with work.doing(unwanted), pytest.raises(work.Stopped):
+        train_tokenizer("a red hat\n" * 6000, "unigram")

@@ -1,4 +1,6 @@
 import math
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -52,11 +54,10 @@ def test_each_section_opens_on_an_example(visit, language, section, fact):
     assert "\ufffd" not in "".join(visitor.html.values())
 
 
-def test_merging_shows_both_picks_and_stops_when_words_are_whole(visit):
-    visitor = visit("train", small_text="hug hug pug my")
-    assert "BPE would take “u + g”" in visitor.text(
-        "pairs"
-    ) and "WordPiece would take “m + y”" in visitor.text("pairs")
+def test_merging_names_the_pair_that_it_will_take_and_stops_when_words_are_whole(visit):
+    visitor = visit("train", small_text="hug hug pug my", criterion="wordpiece")
+    assert "WordPiece merges “m + ##y” next" in visitor.text("next-merge")
+    assert "BPE merges “u + g” next" in visitor.edit(criterion="bpe").text("next-merge")
     assert visitor.act("merge", 1).facts["next_pair"] == "h + ug"
     assert visitor.act("merge", 10).scene["merges"] == 4 and not visitor.flags["can_merge"]
     assert visitor.edit(merges=100).act("merge", -1).scene["merges"] == 3
@@ -74,6 +75,22 @@ def test_the_downloaded_tokenizer_gives_the_figure_on_the_page(visit):
 
     opened = visitor.act("use_tokenizer", "tokenizers").act("use_tokenizer", "tokenizers").last("open")
     assert [item.name for item in visitor.library.owned()] == opened["action"][1:]
+
+
+@pytest.mark.parametrize("sizes", [[700] * 6, [400, 500, 600, 400, 500, 600]])
+def test_each_of_several_visitors_at_once_gets_the_whole_chart(visit, sizes):
+    text = "".join(corpus("en").splitlines(keepends=True)[sum(sizes) // 100 :][:40]).encode()
+    visitors, together = [visit("train").upload("file", text) for _ in sizes], threading.Barrier(len(sizes))
+
+    def open_section(visitor, size):
+        together.wait()
+        return visitor.edit(section="tokenizer", vocab_size=size).charts["sweep"]
+
+    with ThreadPoolExecutor(len(sizes)) as pool:
+        charts = list(pool.map(open_section, visitors, sizes))
+    for visitor, size, chart in zip(visitors, sizes, charts, strict=True):
+        assert {256, 456, 756, size} <= set(chart["data"][0]["x"])
+        assert visitor.facts["trained_vocabulary"] == str(size) and not visitor.text("progress")
 
 
 def test_a_long_text_trains_no_tokenizer_until_asked(visit):
@@ -100,6 +117,15 @@ def test_the_ngram_figures_match_plain_counting(visit):
     assert visitor.facts["context_count"] == str(TRAINING.count("天気"))
     likeliest = "天気" + visitor.facts["top_token"]
     assert visitor.facts["top_probability"] == f"{TRAINING.count(likeliest) / TRAINING.count('天気'):.1%}"
+    assert f"{TRAINING.count('天気')} 回のうち {TRAINING.count(likeliest)} 回" in visitor.text("counts")
+
+
+def test_shorter_contexts_get_columns_when_they_are_needed_or_asked_for(visit):
+    visitor = visit("train", section="ngram", order=3, context="ab").upload("file", b"abc abd\n" * 30)
+    assert visitor.text("counts").count("Times") == 1
+    assert "falls back" in visitor.edit(context="cb").text("counts")
+    assert visitor.text("counts").count("Times") == 2
+    assert visitor.edit(smoothing_shown=True).text("counts").count("Times") == 3
 
 
 def test_a_zero_probability_shows_as_infinite_with_the_token_to_blame(visit):
@@ -140,22 +166,23 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
 
     interrupt(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
     visitor.act("stop").edit()
-    assert "So far" in visitor.text("race") and "Carry on" in visitor.text("neural-buttons")
+    assert "So far" in visitor.text("neural-verdict") and "Carry on" in visitor.text("neural-buttons")
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
     visitor.reload()
-    assert "So far" in visitor.edit().text("race")
+    assert "So far" in visitor.edit().text("neural-verdict")
 
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))
     visitor.edit(order=2)  # An unrelated click.
-    assert "So far" not in visitor.text("race") and not visitor.flags["can_start"]
+    assert "So far" not in visitor.text("neural-verdict") and not visitor.flags["can_start"]
 
     (kept,) = visitor.library.owned("model")
     held_out = "".join(SMALL.decode().splitlines(keepends=True)[9::10])
     neural = kept.value.score(held_out).perplexity
     assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
     assert (visitor.facts["winner"] == "Neural") == (neural < float(visitor.facts["ngram_perplexity"]))
-    assert visitor.follow(visitor.act("use_neural", "embeddings")).scene["model"] == kept.name
+    assert visitor.act("use_neural", "generate").last("open")["fields"] == {"model": kept.name}
+    assert "your own network" in visitor.edit(section="embeddings", own_network=True).text("neighbours")
     assert visitor.problem is None
 
 
@@ -193,7 +220,8 @@ def test_embeddings_find_related_words_and_an_ngram_has_none(visit):
     visitor = visit("train", section="embeddings", model="openai-community/gpt2", word="Monday")
     assert visitor.facts["token"] == "␣Monday" and "␣Tuesday" in visitor.facts["neighbours"]
     assert "splits the word" in visitor.edit(word="鬱").text("spelling")
-    assert "no embeddings" in visitor.edit(model="built-in/japanese-ngram").problem
+    assert "no embeddings" in visitor.edit(model="built-in/japanese-ngram").text("neighbours")
+    assert visitor.problem is None
 
 
 @pytest.mark.parametrize(

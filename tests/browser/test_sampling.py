@@ -1,6 +1,7 @@
 """The Sampling tab in a browser."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -64,6 +65,6 @@ def test_continuations_stream_stop_and_open_in_generate(open_page):
     expect(tab.locator('[data-action="write"]')).to_have_attribute("aria-disabled", "false")
 
     third.click()
-    expect(page.locator("#prompt textarea")).to_have_value("The United States of")
+    expect(page.locator("#prompt textarea")).to_have_value(re.compile("^The United States of America"))
     expect(settle(page).locator("#tokens .generated [data-token-id]")).to_have_count(2)
     expect(page.locator("#tokens .generated").first).to_contain_text("America")

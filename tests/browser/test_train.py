@@ -26,6 +26,20 @@ def test_an_ngram_is_followed_by_its_counts_and_then_steps_in_generate(open_page
     expect(page.locator("#tokens .glyph").last).to_have_text("気")
 
 
+def test_a_trained_tokenizer_joins_the_lineup_and_a_trained_model_follows_to_every_tab(open_page):
+    page = go(open_page(), "tokenizers")
+    page.fill("#compared", "my own text")
+    section(go(settle(page), "train"), "tokenizer").click(TAB + '[data-action="use_tokenizer"] >> nth=0')
+    for name in ("GPT-2", "1,000 · English text"):
+        expect(page.locator('[data-panel="tokenizers"]')).to_contain_text(name, use_inner_text=True)
+    expect(page.locator("#compared")).to_have_value("my own text")
+
+    section(go(settle(page), "train"), "ngram").click(TAB + '[data-action="use_ngram"] >> nth=1')
+    chosen = '[data-tab]:not([hidden]) [data-field="model"] option:checked'
+    expect(page.locator(chosen)).to_contain_text("3-gram")
+    expect(go(settle(page), "perplexity").locator(chosen)).to_contain_text("3-gram")
+
+
 def test_neural_training_draws_its_losses_live_and_stops(open_page):
     page = section(go(open_page(), "train"), "neural")
     page.click(TAB + '[data-action="start"]:visible')
@@ -34,6 +48,8 @@ def test_neural_training_draws_its_losses_live_and_stops(open_page):
     expect(settle(page).locator(TAB + '[data-action="start"]:visible')).to_have_text("Carry on")
     expect(page.locator(TAB + '[data-slot="progress"]')).to_be_empty()
     expect(page.locator("#verdict")).to_contain_text("So far")
+    page.click(TAB + ".uses [data-set]")
+    expect(page.locator(TAB + '[data-slot="neighbours"]')).to_contain_text("your own network")
 
 
 @pytest.mark.parametrize("visitor", [{"locale": "ja", "width": 390}, {"color_scheme": "dark"}])

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from playground.problems import Problem
 from playground.runtime import work
@@ -69,12 +69,12 @@ class Job(Generic[T]):
 
     @property
     def state(self) -> T | None:
-        return self._state_of(self.key)
+        return cast("T | None", _state_of(self.key, self._visitor))
 
     @property
     def last_state(self) -> T | None:
         """Of the job of this name that the visitor last asked for, whatever its arguments."""
-        return self._state_of(_LAST.get((self._visitor, self._name)) or "")
+        return cast("T | None", _last_state(self._visitor, self._name))
 
     @property
     def is_asked(self) -> bool:
@@ -95,9 +95,19 @@ class Job(Generic[T]):
         work.checkpoint()  # The request that has ended this one may have just asked for it.
         _ASKED.pop(self._place)
 
-    def _state_of(self, key: str) -> T | None:
-        record: _Record[T] | None = _RECORDS.get(key)
-        return record.progress.state if record and self._visitor in record.visitors else None
+
+def last_state(page: Page, name: str) -> Any:
+    """Of the job of this name that the visitor last asked for, or None."""
+    return _last_state(page.library.visitor, name)
+
+
+def _last_state(visitor: str, name: str) -> Any:
+    return _state_of(_LAST.get((visitor, name)) or "", visitor)
+
+
+def _state_of(key: str, visitor: str) -> Any:
+    record = _RECORDS.get(key)
+    return record.progress.state if record and visitor in record.visitors else None
 
 
 def run(page: Page, jobs: Sequence[Job[Any]], show: Callable[[], object], line: Line | None = None) -> None:

@@ -6,6 +6,7 @@ from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep
+from playground.ui.tabs.train.facts import FACTS
 from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
 from playground.ui.widgets.pickers import model_picker
 
@@ -20,7 +21,10 @@ _SECTIONS = {
 
 
 def _opening(library: Library) -> dict[str, Any]:
-    fields = {field: library.t(f"train.opening.{field}") for field in ("small_text", "corpus", "reach")}
+    fields = {
+        field: library.t(f"train.opening.{field}")
+        for field in ("small_text", "corpus", "reach", "vocab_size")
+    }
     return fields | {"context": CONTEXTS[fields["corpus"]]}
 
 
@@ -40,6 +44,7 @@ TAB = Tab(
     opening=_opening,
     preview=lambda page, scene: model_picker(page, "models", scene.model),
     draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
+    facts=FACTS,
     link_note=lambda scene: "press_train" if scene.section == "neural" else "",
     actions={
         "merge": merges.step,

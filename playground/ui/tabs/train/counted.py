@@ -73,8 +73,5 @@ def model_title(page: Page, scene: TrainScene, kind: str) -> str:
 
 def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
     """`where` has been checked."""
-    if where == "embeddings":
-        page.hand_over("train", {"section": where, "model": name, "word": ""})
-    else:
-        page.hand_over(str(where), {"model": name}, text=scene.context if where == "generate" else None)
+    page.hand_over(str(where), {"model": name}, text=scene.context if where == "generate" else None)
     return scene

@@ -1,8 +1,12 @@
-"""The traces that this tab's charts share."""
+"""What this tab's charts share."""
 
 from collections.abc import Sequence
 
 from playground.ui.framework.charts import Display, Json, escape
+
+
+def chart_height(display: Display) -> int:
+    return 260 if display.narrow else 380
 
 
 def line(name: str, y: Sequence[float], colour: str, dash: str = "solid") -> Json:

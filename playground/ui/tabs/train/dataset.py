@@ -22,7 +22,7 @@ from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.text_file import uploaded_text
 
 GPT2 = "openai-community/gpt2"
-_SAMPLE_CHARACTERS = {"ja": 30, "en": 70}
+_SAMPLE_CHARACTERS = {"ja": 22, "en": 70}
 
 
 @dataclass(frozen=True)

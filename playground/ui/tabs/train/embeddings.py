@@ -11,59 +11,86 @@ from playground.tokens.labels import plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.tabs.train import neural
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.pickers import model_picker
 from playground.ui.widgets.strip import label_html
 
-_NEIGHBOURS = 10
+_NEIGHBOURS, _EXAMPLES = 10, 6
 
 
 def draw(page: Page, scene: TrainScene) -> None:
     model_picker(page, "models", scene.model)
-    _draw(page, page.library.model(scene.model), scene.word, scene.token_id)
+    network = neural.last_trained(page)
+    model = network if network and scene.own_network else page.library.model(scene.model)
+    if not _has_embeddings(model):
+        if network is None:
+            _draw_none(page)
+            return
+        model = network
+    is_own = model is network
+    title = page.t("train.embeddings.own") if is_own else page.library.title(scene.model)
+    _draw(page, model, title, scene.word, scene.token_id, is_stand_in=scene.own_network and not is_own)
+
+
+@remembered(lambda _: 0)
+def _has_embeddings(model: Model) -> bool:
+    return model.predictor.embeddings() is not None
+
+
+def _draw_none(page: Page) -> None:
+    """An n-gram model is no fault of the visitor's, so the page offers a way on."""
+    page.render("neighbours", "train_embeddings.none_to_show")
+    for slot in ("spelling", "id-neighbours"):
+        page.html(slot, Markup())
+    page.facts(embedding_model="–", token="–", neighbours="–")
 
 
 @part
-def _draw(canvas: Canvas, model: Model, typed: str, clicked: int | None) -> None:
-    vocabulary = model.tokenizer.vocabulary
-    examples = {
-        word: _spellings(model.tokenizer, word) for word in canvas.t("train.embeddings.examples").split()
-    }
+def _draw(
+    canvas: Canvas, model: Model, title: str, typed: str, clicked: int | None, *, is_stand_in: bool
+) -> None:
+    """`is_stand_in` says that the visitor asked for a network of their own, and has none."""
+    t, vocabulary = canvas.t, model.tokenizer.vocabulary
+    examples = {word: _spellings(model.tokenizer, word) for word in t("train.embeddings.examples").split()}
     suited = [word for word, spellings in examples.items() if spellings and len(spellings[0]) == 1]
     word = typed or next(iter(suited), "")
     spellings = _spellings(model.tokenizer, word)
-    if word and not spellings and clicked is None:
-        canvas.render(
-            "spelling", "embeddings.spelling", tokens=[], chosen=None, split=False, examples=suited[:8]
-        )
-        canvas.html("neighbours", Markup())
-        raise Problem("cannot_spell", f"{model.name} lacks a character of {word!r}", value=word)
     offered = list(dict.fromkeys(token_id for ids in spellings for token_id in ids))
     token_id = clicked if clicked is not None else next(iter(offered), model.predictor.empty_id)
 
     def describe(other: int) -> dict[str, Any]:
         return {"id": other, "label": label_html(vocabulary.label(other))}
 
-    tokens = [describe(other) for other in dict.fromkeys([*offered, vocabulary.check_id(token_id)])]
-    split = bool(spellings) and len(spellings[0]) > 1
     canvas.render(
-        "spelling", "embeddings.spelling", tokens=tokens, chosen=token_id, split=split, examples=suited[:8]
+        "spelling",
+        "train_embeddings.spelling",
+        tokens=[describe(other) for other in dict.fromkeys([*offered, vocabulary.check_id(token_id)])],
+        chosen=token_id,
+        split=bool(spellings) and len(spellings[0]) > 1,
+        examples=suited[:_EXAMPLES],
     )
-    canvas.html("neighbours", Markup())  # In case the token has no embedding.
+    for slot in ("neighbours", "id-neighbours"):  # In case there is no embedding to look up.
+        canvas.html(slot, Markup())
+    if word and not spellings and clicked is None:
+        raise Problem("cannot_spell", f"{model.name} lacks a character of {word!r}", value=word)
 
     cosines = similarities(model.predictor, token_id)
-    near: list[dict[str, Any]]
-    near, by_id = (
-        [
-            describe(other) | {"cosine": float(cosines[other])}
-            for other in find(cosines, token_id, _NEIGHBOURS)
-        ]
-        for find in (nearest, next_door)
+    near, by_id = (find(cosines, token_id, _NEIGHBOURS) for find in (nearest, next_door))
+
+    def rows(ids: list[int]) -> list[dict[str, Any]]:
+        return [describe(other) | {"cosine": float(cosines[other])} for other in ids]
+
+    token, *names = (plain(vocabulary.label(other)) for other in (token_id, *near))
+    nearest_three = t("train.embeddings.comma").join(t("train.embeddings.quoted", token=n) for n in names[:3])
+    verdict = t("train.embeddings.verdict", model=title, token=token, nearest=nearest_three)
+    canvas.render(
+        "neighbours", "train_embeddings.neighbours", verdict=verdict, rows=rows(near), is_stand_in=is_stand_in
     )
-    canvas.render("neighbours", "embeddings.neighbours", token=describe(token_id), near=near, by_id=by_id)
-    names = [plain(vocabulary.label(row["id"])) for row in near]
-    canvas.facts(token=plain(vocabulary.label(token_id)), neighbours=", ".join(names[:5]))
+    canvas.render("id-neighbours", "train_embeddings.id_neighbours", token_id=token_id, rows=rows(by_id))
+    canvas.facts(embedding_model=title, token=token, neighbours=", ".join(names[:5]))
 
 
 def _spellings(tokenizer: Tokenizer, word: str) -> list[list[int]]:

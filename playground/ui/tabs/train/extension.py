@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from markupsafe import escape
+
 from playground.resources.corpus import corpus
 from playground.tokens.extending import extend_tokenizer
 from playground.tokens.groups import Group
@@ -65,10 +67,14 @@ def draw(page: Page, scene: TrainScene) -> None:
     dataset = dataset_of(page, scene)
     outcome = _outcome(page, scene, dataset)
     shorter = percent(1 - outcome.after.tokens / outcome.before.tokens)
-    page.render("extension", "building.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens)
-    page.render("new-tokens", "building.new_tokens", outcome=outcome, label=strip.label_html)
-    page.html("before", strip.cards(page.t, outcome.before.sample))
-    page.html("after", strip.cards(page.t, outcome.after.sample))
+    page.render(
+        "extension", "train_tokenizers.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens
+    )
+    page.render("new-tokens", "train_tokenizers.new_tokens", outcome=outcome, label=strip.label_html)
+    for slot, sample in (("before", outcome.before.sample), ("after", outcome.after.sample)):
+        page.html(slot, strip.cards(page.t, sample))
+        count = sum(len(group.tokens) for group in sample)
+        page.html(f"{slot}-count", escape(page.t("train.extend.sample", n=count)))
     page.facts(
         added=f"{outcome.added:,}",
         tokens_before=f"{outcome.before.tokens:,}",

@@ -1,12 +1,13 @@
-"""Merges one at a time: the words as they are split now, the pairs' counts, and each criterion's pick."""
+"""Merges one at a time: the words as they are split now, and the pairs that could be merged next."""
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.problems import check_whole
 from playground.tokens.labels import Label, Span, label_text, plain
-from playground.tokens.merges import Criterion, Merging, Piece, runs
+from playground.tokens.merges import Criterion, Merging, Pair, Piece, runs
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.strip import label_html
@@ -28,20 +29,21 @@ def draw(page: Page, scene: TrainScene) -> None:
 @part
 def _draw(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
     state = _merged(text, criterion, merges)
-    by_count, by_score = state.ranked("bpe"), state.ranked("wordpiece")
-    own, other = (by_count, by_score) if criterion == "bpe" else (by_score, by_count)
-    following = own[0] if own else None
+    ranked = state.ranked(criterion)
+    following = ranked[0] if ranked else None
     words = [(list(runs(word, following)), times) for word, times in state.words.items()]
-    canvas.render("words", "building.words", words=words, state=state, label=_html)
-
-    shown = list(dict.fromkeys([*own[: _PAIRS_SHOWN - 1], *other[:1], *own[:_PAIRS_SHOWN]]))[:_PAIRS_SHOWN]
-    picks = {"bpe": by_count[0], "wordpiece": by_score[0]} if own else {}
-    why = (
-        _why(canvas, state) if own else canvas.t("train.merges.done" if state.words else "train.merges.empty")
+    canvas.html("next-merge", escape(_verdict(canvas.t, state, following)))
+    canvas.render("words", "train_tokenizers.words", words=words, state=state, label=_html)
+    scores = [pair.together if criterion == "bpe" else pair.score for pair in ranked[:2]]
+    canvas.render(
+        "pairs",
+        "train_tokenizers.pairs",
+        pairs=ranked[:_PAIRS_SHOWN],
+        criterion=criterion,
+        label=_html,
+        is_tied=len(scores) == 2 and scores[0] == scores[1],
     )
-    canvas.render("pairs", "building.pairs", pairs=shown, picks=picks, state=state, label=_html, why=why)
-    canvas.render("merged", "building.merged", state=state)
-    canvas.flags(can_merge=bool(own) and len(state.merges) < limits.MERGES, merged=bool(state.merges))
+    canvas.flags(can_merge=bool(ranked) and len(state.merges) < limits.MERGES, merged=bool(state.merges))
     canvas.facts(
         merges=str(len(state.merges)),
         small_vocabulary=str(state.vocab_size),
@@ -51,17 +53,12 @@ def _draw(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
     )
 
 
-def _why(canvas: Canvas, state: Merging) -> str:
-    frequent, loyal = state.ranked("bpe")[0], state.ranked("wordpiece")[0]
-    first, second = (
-        {"a": _text(p.left), "b": _text(p.right), "n": p.together, "na": p.left_count, "nb": p.right_count}
-        for p in (frequent, loyal)
+def _verdict(t: Texts, state: Merging, pair: Pair | None) -> str:
+    if pair is None:
+        return t("train.merges.done" if state.words else "train.merges.empty")
+    return t(
+        f"train.merges.{state.criterion}_takes", a=_text(pair.left), b=_text(pair.right), n=pair.together
     )
-    if frequent == loyal:
-        return canvas.t("train.merges.agree", **first)
-    tied = frequent.score == loyal.score or frequent.together == loyal.together
-    parts = [canvas.t("train.merges.bpe_takes", **first), canvas.t("train.merges.wordpiece_takes", **second)]
-    return canvas.t.sentences([*parts, canvas.t("train.merges.tie" if tied else "train.merges.differ")])
 
 
 def _state(scene: TrainScene, merges: int) -> Merging:
@@ -76,7 +73,8 @@ def _merged(text: str, criterion: Criterion, merges: int) -> Merging:
 
 
 def _label(piece: Piece) -> Label:
-    return (Span("mark", "##"),) * piece.continues + label_text(piece.text)
+    label = label_text(piece.text)
+    return (Span("mark", "##"), *label) if piece.continues else label
 
 
 def _html(piece: Piece) -> Markup:

@@ -11,28 +11,35 @@ from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
-from playground.ui.tabs.train.curves import line, ring
+from playground.ui.tabs.train.curves import chart_height, line, ring
 from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 
 if TYPE_CHECKING:
     from playground.models.neural.training import Training
 
+_JOB = "neural"
 _BYTES_PER_PARAMETER = 20
 """A weight, its gradient, Adam's two averages and the best copy."""
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
-    check_destination(where, "generate", "sampling", "perplexity", "embeddings")
+    check_destination(where, "generate", "sampling", "perplexity")
     job = job_of(page, scene)
     if job.state is None or not job.state.points:
         return scene
     return open_model(page, scene, where, _keep(page, scene, job.key, job.state))
 
 
+def last_trained(page: Page) -> Model | None:
+    """The network that the visitor last trained, also if they stopped it early."""
+    training: Training | None = jobs.last_state(page, _JOB)
+    return Model(training.best) if training and training.points else None
+
+
 def job_of(page: Page, scene: TrainScene) -> "Job[Training]":
     _, counted = counted_of(page, scene)
-    return Job(page, "neural", _train, counted, scene.reach, scene.width, scene.dropout, scene.seed)
+    return Job(page, _JOB, _train, counted, scene.reach, scene.width, scene.dropout, scene.seed)
 
 
 def ask(page: Page, scene: TrainScene) -> None:
@@ -44,12 +51,12 @@ def ask(page: Page, scene: TrainScene) -> None:
 
 
 def draw(page: Page, scene: TrainScene) -> None:
-    job, levels = job_of(page, scene), results(counted_of(page, scene)[1], "kneser_ney")
+    job, ngrams = job_of(page, scene), results(counted_of(page, scene)[1], "kneser_ney")
     was_asked = job.is_asked
 
     def show() -> None:
         training = job.state
-        _show(page, training, levels, running=job.is_asked)
+        _show(page, training, ngrams, running=job.is_asked)
         if job.is_asked and training:
             steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
             page.progress(steps, training.step / training.steps)
@@ -82,38 +89,43 @@ def _keep(page: Page, scene: TrainScene, key: str, training: "Training") -> str:
     return keep_once(page, "model", title, f"{key} {lowest.step}", lambda: (Model(best), best.nbytes))
 
 
-def _show(page: Page, training: "Training | None", levels: list[Result], *, running: bool) -> None:
+def _show(page: Page, training: "Training | None", ngrams: list[Result], *, running: bool) -> None:
     done, paused = bool(training and training.done), bool(training and not training.done and not running)
     training = training if training and training.points else None
     page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
     page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
-    rival = min(levels, key=lambda level: level.bits)
-    page.render("race", "counting.race", training=training, levels=levels, rival=rival)
-    page.chart("loss", _chart(page, training, levels, rival))
-    page.facts(best_order=str(rival.order), ngram_perplexity=power_of_two(rival.bits))
+    best_ngram = min(ngrams, key=lambda ngram: ngram.bits)
+    page.render("neural-verdict", "train_models.neural_verdict", training=training, best=best_ngram)
+    page.render("neural-scores", "train_models.neural_scores", training=training, ngrams=ngrams)
+    page.chart("loss", _chart(page, training, ngrams, best_ngram))
+    page.facts(best_order=str(best_ngram.order), ngram_perplexity=power_of_two(best_ngram.bits))
     if training:
         winner = (
-            page.t("train.neural.name") if training.lowest.held_out < rival.bits else f"{rival.order}-gram"
+            page.t("train.neural.name")
+            if training.lowest.held_out < best_ngram.bits
+            else f"{best_ngram.order}-gram"
         )
         lowest = training.lowest
         page.facts(
             neural_perplexity=power_of_two(lowest.held_out), best_step=f"{lowest.step:,}", winner=winner
         )
+    else:
+        page.facts(neural_perplexity="–", best_step="–", winner="–")
 
 
-def _chart(page: Page, training: "Training | None", levels: list[Result], rival: Result) -> Chart:
+def _chart(page: Page, training: "Training | None", ngrams: list[Result], best_ngram: Result) -> Chart:
     t, display, palette = page.t, page.display, page.display.palette
     points, end = (list(training.points), training.steps) if training else ([], 1)
     steps = {"x": [point.step for point in points]}
     data = [
-        *(_level(page, level, end, is_best=level is rival) for level in levels),
-        line(t("train.held_out"), [point.held_out for point in points], palette.series[0]) | steps,
-        line(t("train.training"), [point.training for point in points], palette.series[1], "dot") | steps,
+        *(_flat_line(page, ngram, end, is_best=ngram is best_ngram) for ngram in ngrams),
+        line(t("train.held_out"), [point.held_out for point in points], palette.accent) | steps,
+        line(t("train.training"), [point.training for point in points], palette.soft, "dot") | steps,
     ]
     # Higher orders lie too close together to name each.
-    named = {level.order: level for level in (*levels[:2], rival)}.values()
+    named = {ngram.order: ngram for ngram in (*ngrams[:2], best_ngram)}.values()
     notes = [
-        _note(end, level.bits, f"{level.order}-gram", xanchor="left", yanchor="middle") for level in named
+        _note(end, ngram.bits, f"{ngram.order}-gram", xanchor="left", yanchor="middle") for ngram in named
     ]
     shapes = []
     if training:
@@ -128,7 +140,7 @@ def _chart(page: Page, training: "Training | None", levels: list[Result], rival:
             notes.append(_note(lowest.step, 1, text, yref="paper", xanchor="left", yanchor="top"))
     layout = charts.layout(
         display,
-        display.px(360),
+        chart_height(display),
         margin=(28, 56, 40, 44),
         showlegend=True,
         annotations=notes,
@@ -136,17 +148,17 @@ def _chart(page: Page, training: "Training | None", levels: list[Result], rival:
         xaxis=charts.axis(display, t("train.neural.steps"), range=[0, end], showticklabels=bool(training)),
         yaxis=charts.axis(display, t("train.neural.loss")),
     )
-    rows = [[f"{level.order}-gram", f"{level.bits:.3f}", ""] for level in levels]
+    rows = [[f"{ngram.order}-gram", f"{ngram.bits:.3f}", ""] for ngram in ngrams]
     rows += [[f"{point.step:,}", f"{point.held_out:.3f}", f"{point.training:.3f}"] for point in points]
     return Chart(
         data, layout, Table([t("train.neural.steps"), t("train.held_out"), t("train.training")], rows)
     )
 
 
-def _level(page: Page, level: Result, end: int, *, is_best: bool) -> Json:
+def _flat_line(page: Page, ngram: Result, end: int, *, is_best: bool) -> Json:
     palette = page.display.palette
-    style = {"color": palette.nucleus if is_best else palette.neither, "width": 2 if is_best else 1}
-    flat = line(f"{level.order}-gram", [level.bits] * 2, "")
+    style = {"color": palette.ink if is_best else palette.neither, "width": 2 if is_best else 1}
+    flat = line(f"{ngram.order}-gram", [ngram.bits] * 2, "")
     return flat | {"x": [0, end], "line": style, "showlegend": False}
 
 

@@ -10,7 +10,7 @@ from playground.generation.run import Run
 from playground.models.ngram.model import Ngram, Smoothing
 from playground.runtime.fingerprint import fingerprint
 from playground.tokens.groups import groups
-from playground.tokens.labels import label_bytes, label_text, plain
+from playground.tokens.labels import Label, label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
@@ -18,13 +18,15 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
 from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
 _CANDIDATES = 7
-_BEFORE_THE_BLAMED = 12
+_CHARACTERS_BEFORE = 12
+"""Shown before the first token that got probability 0."""
 
 
 def choose(page: Page, scene: TrainScene, token_id: object) -> TrainScene:
@@ -50,7 +52,7 @@ def draw(page: Page, scene: TrainScene) -> None:
     model = _model(scene, counted)
     run = Run.start(model, scene.context, 0).choose(*scene.chosen)
     _draw_context(page, run)
-    _draw_counts(page, model, run)
+    _draw_counts(page, model, run, smoothing_shown=scene.smoothing_shown)
     page.flush()
     _draw_held_out(page, counted, scene.order, scene.smoothing, scene.add_k)
 
@@ -64,7 +66,7 @@ def _draw_context(page: Page, run: Run) -> None:
 
     def cards(tokens: Tokens, shift: int) -> list[Markup]:
         def extra(index: int) -> strip.Extra:
-            return strip.Extra(classes="outside" * (index + shift < inside))
+            return strip.Extra(classes="outside" if index + shift < inside else "")
 
         return strip.cards(page.t, groups(tokens), extra, shift=shift)
 
@@ -76,12 +78,14 @@ def _draw_context(page: Page, run: Run) -> None:
     page.flags(chosen=bool(run.chosen))
 
 
-def _draw_counts(page: Page, model: Ngram, run: Run) -> None:
+def _draw_counts(page: Page, model: Ngram, run: Run, *, smoothing_shown: bool) -> None:
     vocabulary, d, context = run.prompt.vocabulary, run.distribution(), model.context(run.ids)
     evidence = model.evidence(context)
+    if not smoothing_shown:  # The contexts down to the longest that occurred.
+        evidence = evidence[: next((n for n, e in enumerate(evidence, 1) if len(e.tokens)), 1)]
     counted = [dict(zip(e.tokens.tolist(), e.counts.tolist(), strict=True)) for e in evidence]
     ids = d.order[: min(_CANDIDATES, d.possible)].tolist()
-    if vocabulary.unknown is not None and vocabulary.unknown not in ids:
+    if smoothing_shown and vocabulary.unknown is not None and vocabulary.unknown not in ids:
         ids.append(vocabulary.unknown)
     rows = [
         {
@@ -97,41 +101,56 @@ def _draw_counts(page: Page, model: Ngram, run: Run) -> None:
         "counts": [sum(counts.values()) - sum(counts.get(i, 0) for i in ids) for counts in counted],
         "p": float(np.delete(d.probs, ids).sum()),
     }
-    heads = [_spell(vocabulary, e.context) for e in evidence]
+    top = plain(vocabulary.label(ids[0], after=run.pending))
+    verdict = _verdict(page.t, model, run, top, counted[0].get(ids[0], 0), sum(counted[0].values()))
+    heads = [strip.label_html(label) if (label := _spell(vocabulary, e.context)) else "" for e in evidence]
     values = {"rows": rows, "rest": rest, "heads": heads, "evidence": evidence, "model": model}
-    page.render("counts", "counting.counts", remark=model.remark(context), **values)
+    page.render("counts", "train_models.counts", verdict=verdict, smoothing_shown=smoothing_shown, **values)
     page.facts(
-        top_token=plain(vocabulary.label(ids[0], after=run.pending)),
+        top_token=top,
         top_probability=percent(d.ranked[0]),
         context_count=f"{int(evidence[0].counts.sum()):,}",
     )
 
 
-def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Markup:
+def _verdict(t: Texts, model: Ngram, run: Run, token: str, count: int, total: int) -> str:
+    """`token` is the likeliest. It followed the context `count` times, of `total`."""
+    context, probability = model.context(run.ids), percent(run.distribution().ranked[0])
+    remark = model.remark(context)
+    if remark == "unseen_context":
+        return t(f"remark.{remark}")
+    if remark:
+        return t.sentences([t(f"remark.{remark}"), t("train.ngram.likeliest", token=token, p=probability)])
+    after = plain(_spell(run.prompt.vocabulary, model.evidence(context)[0].context))
+    return t("train.ngram.verdict", context=after, token=token, count=count, n=total, p=probability)
+
+
+def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Label:
     """Several tokens as one label, with characters that they split made whole."""
-    return strip.label_html(
-        label_bytes(b"".join(vocabulary.data[i] or vocabulary.pieces[i].encode() for i in ids))
-    )
+    return label_bytes(b"".join(vocabulary.data[i] or vocabulary.pieces[i].encode() for i in ids))
 
 
 @part
 def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoothing, k: float) -> None:
     found, tokens = results(counted, smoothing, k), counted.held_out
     result, sparse = found[order - 1], counted.sparsity[order - 1]
-    blamed = None
+    impossible = None
     if result.first_impossible is not None:
         token = tokens[result.first_impossible]
-        before = tokens.text[max(0, token.start - _BEFORE_THE_BLAMED) : token.start]
+        before = tokens.text[max(0, token.start - _CHARACTERS_BEFORE) : token.start]
         parts = label_text(before), label_text(tokens.text[token.start : token.end][:40]), token.spans
-        blamed = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
+        impossible = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
+    canvas.render("held-out", "train_models.held_out", result=result, impossible=impossible)
     canvas.render(
-        "held-out", "counting.held_out", result=result, sparse=sparse, blamed=blamed, counted=counted
+        "orders",
+        "train_models.orders",
+        rows=list(zip(counted.sparsity, found, strict=True)),
+        order=order,
+        counted=counted,
     )
-    canvas.render(
-        "orders", "counting.orders", rows=list(zip(counted.sparsity, found, strict=True)), order=order
-    )
-    canvas.chart("unseen", _unseen_chart(canvas, counted, order))
+    canvas.chart("unseen", _unseen_chart(canvas, counted, order), later=True)
     canvas.facts(
+        order=str(order),
         perplexity=power_of_two(result.bits),
         best_order=_best_order(found),
         seen=f"{sparse.seen:,}",

@@ -14,7 +14,7 @@ from playground.ui.framework.jobs import Job
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.curves import line, ring
+from playground.ui.tabs.train.curves import chart_height, line, ring
 from playground.ui.tabs.train.dataset import (
     Dataset,
     dataset_of,
@@ -128,12 +128,16 @@ def _show(page: Page, dataset: Dataset, scene: TrainScene, *, waiting: bool) -> 
     page.flags(has_tokenizer=chosen is not None)
     page.chart("sweep", _chart(page, curve, chosen) if curve else None)
     if chosen:
-        longest = list(map(strip.label_html, chosen.longest))
-        page.render("trial", "building.trial", trial=chosen, asked=scene.vocab_size, longest=longest)
+        page.render(
+            "trial", "train_tokenizers.trial", trial=chosen, smallest=others[0], asked=scene.vocab_size
+        )
+        page.render("longest", "train_tokenizers.chips", labels=list(map(strip.label_html, chosen.longest)))
         page.html("trial-sample", strip.cards(page.t, chosen.sample))
         page.facts(trained_vocabulary=f"{chosen.vocab_size:,}", tokens_per_character=f"{chosen.held_out:.3f}")
     elif dataset.heavy:  # On a short text the last result stays for the moment that the next one takes.
-        page.render("trial", "train.note", text=page.t("train.press_start" if waiting else "train.working"))
+        text = page.t("train.press_start" if waiting else "train.working")
+        page.render("trial", "train_tokenizers.no_trial", text=text)
+        page.html("longest", [])
         page.html("trial-sample", [])
 
 
@@ -143,15 +147,15 @@ def _chart(page: Page, curve: list[Trial], chosen: Trial | None) -> Chart:
     actions = [Action("size", size) for size in sizes]
     clickable = {"x": sizes, "customdata": actions, "mode": "lines+markers"}
     data = [
-        line(t("train.held_out"), [trial.held_out for trial in curve], display.palette.series[0]) | clickable,
-        line(t("train.training"), [trial.training for trial in curve], display.palette.series[1], "dot")
+        line(t("train.held_out"), [trial.held_out for trial in curve], display.palette.accent) | clickable,
+        line(t("train.training"), [trial.training for trial in curve], display.palette.soft, "dot")
         | clickable,
     ]
     if chosen:
         data.append(ring(display, chosen.vocab_size, chosen.held_out))
     layout = charts.layout(
         display,
-        display.px(280),
+        chart_height(display),
         margin=(28, 16, 40, 52),
         showlegend=True,
         xaxis=charts.axis(display, t("field.vocab_size"), tickformat=",d"),
