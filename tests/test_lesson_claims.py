@@ -68,8 +68,10 @@ def test_more_context_helps_and_then_stops_helping_and_infinity_comes_from_no_sm
 
     second = step(host, "ngrams", 2, language)
     assert second.scene["sparsity"] and int(second.facts["best_order"]) < int(second.facts["order"]) == 6
+    assert f"{second.facts['best_order']}-gram" in second.text("orders").splitlines()[0]
     assert number(second.facts["unseen_share"]) > 50 and second.facts["perplexity"] != "∞"
     assert {second.edit(smoothing="none", order=n).facts["perplexity"] for n in range(1, 7)} == {"∞"}
+    assert "every perplexity is infinite" in second.text("orders") or "すべて無限大" in second.text("orders")
     assert step(host, "ngrams", 3, language).facts["best_order"] == first.facts["best_order"]
 
 

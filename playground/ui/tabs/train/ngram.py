@@ -19,7 +19,7 @@ from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
+from playground.ui.tabs.train.counted import Counted, counted_of, model_title, open_model, results
 from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
@@ -134,6 +134,7 @@ def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Label:
 def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoothing, k: float) -> None:
     found, tokens = results(counted, smoothing, k), counted.held_out
     result, sparse = found[order - 1], counted.sparsity[order - 1]
+    best = min(found, key=lambda result: result.bits)
     impossible = None
     if result.first_impossible is not None:
         token = tokens[result.first_impossible]
@@ -146,22 +147,18 @@ def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoo
         "train_models.orders",
         rows=list(zip(counted.sparsity, found, strict=True)),
         order=order,
+        best=best,
         counted=counted,
     )
-    canvas.chart("unseen", _unseen_chart(canvas, counted, order), later=True)
+    canvas.chart("unseen", _unseen_chart(canvas, counted, order))
     canvas.facts(
         order=str(order),
         perplexity=power_of_two(result.bits),
-        best_order=_best_order(found),
+        best_order="–" if best.impossible else str(best.order),
         seen=f"{sparse.seen:,}",
         possible=large(sparse.possible),
         unseen_share=percent(sparse.unseen_share),
     )
-
-
-def _best_order(found: list[Result]) -> str:
-    best = min(found, key=lambda result: result.bits)
-    return "–" if best.impossible else str(best.order)
 
 
 def _unseen_chart(canvas: Canvas, counted: Counted, order: int) -> Chart:

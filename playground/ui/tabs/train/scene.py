@@ -53,7 +53,7 @@ class TrainScene(FileScene, ModelScene):
     smoothing_shown: bool = False
     """Show every context that smoothing uses, with its weight."""
     sparsity: bool = False
-    """Unfold the comparison of all orders."""
+    """Compare all orders, in place of one prediction."""
 
     reach: int = Field(3, ge=1, le=HIGHEST_ORDER - 1)
     """The neural model's tokens of context. In English it opens on 5."""
