@@ -165,6 +165,12 @@ def test_a_large_vocabulary_is_ranked_as_a_stable_sort_ranks_it(seed, levels):
     assert ranking.ranking(z).tolist() == ranking.plain_ranking(z).tolist() == expected
 
 
+@given(st.lists(st.floats(width=32, allow_nan=False), min_size=1, max_size=40), st.integers(0, 2**32))
+def test_float32_logits_of_any_sign_and_size_are_ranked_as_a_stable_sort_ranks_them(values, seed):
+    z = np.random.default_rng(seed).choice([*values, 0.0, -0.0, 1e-45, -1e-45], 2000).astype(np.float32)
+    assert ranking.ranking(z.astype(float)).tolist() == sorted(range(len(z)), key=lambda i: -z[i])
+
+
 def test_a_slider_does_not_sort_again_but_changed_logits_do(monkeypatch):
     logits, sorts, argsort = np.random.default_rng(0).normal(size=5000), [], np.argsort
     monkeypatch.setattr(np, "argsort", lambda z: sorts.append(1) or argsort(z))

@@ -71,7 +71,7 @@ class Run:
         """The positions in `ids` that have left the window. A start token never does."""
         return self.predictor.outside(self.ids)
 
-    @property
+    @lazy
     def context(self) -> Context:
         """What the model is given to predict the next token."""
         return self.predictor.context(self.ids)
@@ -85,7 +85,7 @@ class Run:
     def continuation(self) -> Tokens:
         return Tokens.spelled_by(self.chosen, self.prompt.vocabulary, at_start=not self.prompt.ids)
 
-    @property
+    @lazy
     def pending(self) -> bytes:
         """The start of a character that the last tokens have not finished."""
         return split_pending(self.prompt.vocabulary.join(self.chosen[-4:], at_start=False))[1]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -36,7 +36,11 @@ class Cache(Generic[K, V]):
     def __init__(
         self, budget: int, size: Callable[[V], int] = lambda _: 1, seconds: float = math.inf
     ) -> None:
-        self._items: TTLCache[K, V] = TTLCache(budget, seconds, getsizeof=size)
+        self._expires = seconds < math.inf
+        # Watching the clock makes a look-up ten times slower.
+        self._items: LRUCache[K, V] | TTLCache[K, V] = (
+            TTLCache(budget, seconds, getsizeof=size) if self._expires else LRUCache(budget, size)
+        )
         self._lock = threading.Lock()
 
     @property
@@ -48,7 +52,7 @@ class Cache(Generic[K, V]):
     def get(self, key: K) -> V | None:
         with self._lock:
             value = self._items.get(key)
-            if value is not None and self._items.ttl < math.inf:
+            if value is not None and self._expires:
                 self._items[key] = value  # Use puts its expiry off.
             return value
 
@@ -66,8 +70,3 @@ class Cache(Generic[K, V]):
     def pop(self, key: K) -> V | None:
         with self._lock:
             return self._items.pop(key, None)
-
-    def items(self) -> list[tuple[K, V]]:
-        with self._lock:
-            self._items.expire()
-            return list(self._items.items())

@@ -103,7 +103,9 @@ def softmax(z: Floats, temperature: float = 1.0) -> Floats:
     if temperature == 0:
         return np.eye(1, len(z), int(z.argmax()))[0]  # type: ignore[no-any-return]
     with np.errstate(over="ignore"):
-        weights: Floats = np.exp((z - z.max()) / temperature)
+        weights: Floats = z - z.max()
+        weights /= temperature
+    np.exp(weights, out=weights)
     weights /= weights.sum()
     return weights
 

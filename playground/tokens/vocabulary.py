@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
@@ -90,8 +91,9 @@ class Vocabulary:
         return replace(self, data=data)
 
     def check_id(self, token_id: object) -> int:
-        number = check_whole("token_id", token_id, 0)
-        if number >= len(self) or not self.pieces[number]:
+        is_plain = type(token_id) is int and 0 <= token_id < len(self.pieces)  # The full check is slow.
+        number = cast(int, token_id) if is_plain else check_whole("token_id", token_id, 0)
+        if number >= len(self.pieces) or not self.pieces[number]:
             message = f"no token has the id {number} in this vocabulary of {len(self):,}"
             raise Problem("no_such_token", message, value=number, size=len(self))
         return number

@@ -101,7 +101,7 @@ class Library:
         try:
             while True:
                 loading = start()
-                if not wait_for_any([loading], 0.25 if waited else 0.05):
+                if not (loading.ready or wait_for_any([loading], 0.25 if waited else 0.05)):
                     waited = True
                     self.waiting(loading)
                 elif loading.ready or start() is loading:  # A default that failed gives way to the next.

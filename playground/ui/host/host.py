@@ -2,20 +2,18 @@
 
 import sys
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
-from playground.runtime.cache import MB, Cache
+from playground.runtime.cache import MB
 from playground.runtime.loader import Loader, Loading, in_background
 from playground.tokens.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.host import limits
 from playground.ui.host.models import model_loader
 from playground.ui.host.settings import Settings
 from playground.ui.host.store import Store
@@ -27,9 +25,6 @@ class Host:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store()
-        self.remembered: Cache[Hashable, tuple[Any, int]] = Cache(
-            limits.REMEMBERED_BYTES, lambda item: item[1], limits.STORED_SECONDS
-        )
         self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]

@@ -1,12 +1,14 @@
 """The token strip: each visible character once, above the tokens that spell it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from playground.runtime.cache import MB, Cache
 from playground.tokens.groups import Extent, Group, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
@@ -36,6 +38,7 @@ class Extra(NamedTuple):
 
 
 _NOTHING = Extra()
+_CARDS: Cache[Hashable, Markup] = Cache(16 * MB, lambda card: sys.getsizeof(card) + 1024)
 
 
 def label_html(label: Label) -> Markup:
@@ -71,12 +74,27 @@ def clipped_cards(
             min(extent.end, extent.start + _LARGEST_GROUP),
             min(extent.stop, extent.first + _LARGEST_GROUP),
         )
-        drawn += cards(
-            t, [group_at(tokens, Extent(extent.start, end, extent.first, stop))], extra, shift=shift
-        )
+        drawn.append(_card_at(t, tokens, Extent(extent.start, end, extent.first, stop), extra, shift))
         if (end, stop) != (extent.end, extent.stop):
             drawn.append(t.render("controls.clipped", characters=extent.end - end, tokens=extent.stop - stop))
     return drawn
+
+
+def _card_at(t: Texts, tokens: Tokens, extent: Extent, extra: Callable[[int], Extra], shift: int) -> Markup:
+    """A keystroke or a step draws its chunk again, where all cards but one are as they were."""
+    start, end, first, stop = extent
+    key = (
+        t.language,
+        tokens.vocabulary.identity,
+        tokens.text[start:end],
+        tuple(tokens.ids[first:stop]),
+        tuple(tokens.ids[:2]) if tokens.at_start and not first else None,  # They decide on an added space.
+        tokens.lossless,
+        stop == len(tokens.ids),
+        (first + shift) % _COLOURS,
+        *map(extra, range(first, stop)),
+    )
+    return _CARDS.get_or_make(key, lambda: _card(t, group_at(tokens, extent), extra, shift))
 
 
 def draw_strip(

@@ -5,12 +5,15 @@ from typing import Any
 from playground.problems import Problem, check_whole
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
+from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.scene import Choice, GenerateScene, context_name, run_of
 
 
 def step(page: Page, scene: GenerateScene, _: Any = None) -> GenerateScene:
     run = run_of(page.library, scene)
-    return scene if run.chat and run.ended else scene.at(run.step(scene.sampler).chosen)
+    if run.chat and run.ended:
+        return scene
+    return scene.at((*run.chosen, distribution_of(run, scene.sampler).draw(run.random_number)))
 
 
 def step_character(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:

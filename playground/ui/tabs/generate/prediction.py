@@ -14,6 +14,7 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.memo import remembered
+from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import draw_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, choosing, context_name
 from playground.ui.widgets.bars import Bar, bar_chart
@@ -32,7 +33,7 @@ def bar_count(scene: GenerateScene, display: Display) -> int:
 
 def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     t, sampler, known, context = canvas.t, scene.sampler, known_completions(run), context_name(run)
-    d = run.distribution(sampler)
+    d = distribution_of(run, sampler)
 
     def choose(token_id: int) -> Action:
         return choosing(context, [token_id])

@@ -2,11 +2,13 @@
 
 import json
 
+import numpy as np
 import regex
 from markupsafe import escape
 
 from playground.generation.run import Run
 from playground.resources import catalogue
+from playground.sampling.sampler import softmax
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library
 from playground.ui.framework.texts import Texts
@@ -59,7 +61,7 @@ def draw_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     t, hints = canvas.t, []
     entry = catalogue.MODELS.get(scene.model)
     if not run.chat and (entry.base if entry else run.predictor.chat_template):
-        probs = run.distribution().probs
+        probs = softmax(run.logits.astype(np.float64))
         if run.ended or sum(probs[end] for end in run.end_ids if end < len(probs)) > _WANTS_TO_STOP:
             hints.append(t("generate.wants_to_stop"))
     is_on = {

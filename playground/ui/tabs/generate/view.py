@@ -13,6 +13,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
 from playground.ui.tabs.generate import actions, chat, explaining, strip
+from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.lookup import draw_lookup
 from playground.ui.tabs.generate.prediction import bar_count, draw_characters, draw_prediction
 from playground.ui.tabs.generate.presets import PRESETS
@@ -101,6 +102,6 @@ def _draw_details(page: Page, scene: GenerateScene, run: Run) -> None:
 
 def _find_labels(page: Page, scene: GenerateScene, run: Run) -> bool:
     """For the fragments on the chart, and the one that will be drawn."""
-    d = run.distribution(scene.sampler)
+    d = distribution_of(run, scene.sampler)
     shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
     return find_completions_of(run, [*shown, d.draw(run.random_number)])
