@@ -33,7 +33,8 @@ def in_the_contrasts():
 
 def in_the_lessons():
     for lesson in built_in().values():
-        for step in lesson.step:
+        # A step that needs a transformer is never shown with a model that learned from these corpora.
+        for step in (step for step in lesson.step if "transformer" not in step.needs):
             for language in texts.LANGUAGES:
                 for field, value in step.fields(language).items():
                     # Train's context is a question to the corpus itself.

@@ -14,9 +14,9 @@ from tests.visitor import Visitor
 ADDRESS = "https://class.example/"
 
 
-def share(visitor, address=ADDRESS):
+def share(visitor, address=ADDRESS, lesson=None):
     sharer = Visitor(visitor.host, "share", name=visitor.name)
-    sharer.act("make", {"tab": visitor.tab, "scene": visitor.scene, "address": address})
+    sharer.act("make", {"tab": visitor.tab, "scene": visitor.scene, "address": address, "lesson": lesson})
     sharer.fragment = re.search(r'id="link".*?value="[^#]*#(.*?)"', sharer.html["link"], re.DOTALL)[1]
     return sharer
 
@@ -67,8 +67,29 @@ def test_a_trained_model_is_said_not_to_travel(visit, host, tiny):
     visitor = visit("generate", prompt="a")
     sharer = share(visitor.edit(model=visitor.library.keep("model", "mine", tiny, 1)).act("step"))
     assert "cannot travel" in sharer.text("link")
-    fields = restore(host, sharer.fragment).last("open")["fields"]
+    opened = restore(host, sharer.fragment)
+    fields = opened.last("open")["fields"]
     assert (fields["prompt"], fields["model"], fields["chosen"]) == ("a", "", [])
+    assert "which a link cannot carry" in opened.problem
+
+
+@pytest.mark.parametrize(
+    "begin", [("start", "temperature"), ("load", 'title = "題"\n' + '[[step]]\nquestion = "問い"\n' * 2)]
+)
+def test_a_link_carries_the_lesson_its_step_and_guess_first(visit, host, begin):
+    teacher = Visitor(host, "lesson").act(*begin).act("turn", 1)
+    opened = restore(host, share(visit("generate", guess_first=True), lesson=teacher.scene).fragment)
+    assert opened.problem is None and opened.last("open")["fields"]["guess_first"]
+    assert Visitor(host, "lesson").edit(**opened.scene["lesson"]).html["bar"] == teacher.html["bar"]
+
+
+@pytest.mark.parametrize(
+    "lesson", [{"name": "host/week1"}, {"name": "chat", "step": 99}, {"source": "="}, {"step": "x"}, "chat"]
+)
+def test_a_link_whose_lesson_cannot_be_shown_opens_its_scene_and_says_all_that_is_missing(host, lesson):
+    opened = restore(host, links.encode("generate", {"prompt": "a", "model": "x/y"}, lesson=lesson))
+    assert "without the question" in opened.problem and "does not offer x/y" in opened.problem
+    assert (opened.last("open")["fields"]["prompt"], opened.scene["lesson"]) == ("a", None)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +166,4 @@ def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     opened = restore(host, stored["fragment"])
     assert opened.problem is None
     assert opened.last("open") == {"tab": stored["tab"], "fields": stored["fields"]}
+    assert opened.scene["lesson"] == stored.get("lesson")

@@ -24,6 +24,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "a hub name or folder to offer; repeatable; the first is the default",
     },
     "tokenizer": {"action": "append", "help": "a tokenizer to offer besides the catalogue's; repeatable"},
+    "lesson": {"action": "append", "help": "a lesson file to offer to every visitor; repeatable"},
     "host": {"help": "the address to listen on (127.0.0.1)"},
     "port": {"type": int, "help": "the port to listen on (the first free one from 7860)"},
     "lan": {
@@ -77,6 +78,7 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
     settings = Settings(
         models=tuple(given["model"] or ()),
         tokenizers=tuple(given["tokenizer"] or ()),
+        lessons=tuple(given["lesson"] or ()),
         host=given["host"] or ("0.0.0.0" if everywhere else Settings.host),
         share=given["share"],
         device="cpu" if on_zero_gpu(environment) else given["device"],
@@ -104,6 +106,8 @@ def main() -> None:
     _bypass_proxy_for(settings.host)
     sys.setswitchinterval(0.001)  # A quick request then waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
+    if settings.lessons:
+        _check_lessons(host)
     if only_download:
         sys.exit(_download(host))
 
@@ -120,6 +124,17 @@ def main() -> None:
         segno.make_qr(urls[0]).terminal(compact=sys.stdout.encoding.lower().startswith("utf"))
         sys.stdout.flush()
     app.block_thread()
+
+
+def _check_lessons(host: Host) -> None:
+    """A file that cannot be opened stops the start. Other faults are printed."""
+    from playground.ui.lessons import check_hosted  # It imports the tabs, and --help should not.
+
+    try:
+        for fault in check_hosted(host):
+            print(fault, file=sys.stderr)
+    except Problem as problem:
+        sys.exit(str(problem))
 
 
 def _bypass_proxy_for(host: str) -> None:

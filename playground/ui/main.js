@@ -5,6 +5,7 @@ import { loadPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
 import { swallowStrayPresses } from "./framework/presses.js";
 import { enableTooltips } from "./framework/tooltips.js";
+import { enableLessons } from "./lessons/script.js";
 import { enableGenerate } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";
 
@@ -19,6 +20,7 @@ export function start(root, layouts) {
   enableTooltips(root);
   enableGenerate(app);
   enableLinking(root);
+  enableLessons(app);
   enableClassroom(app);
   // The first figures come before Plotly, so that on a slow link they do not share it with a megabyte.
   for (const panel of Object.values(app.panels)) panel.onPatch(() => requestAnimationFrame(loadPlotly));

@@ -65,7 +65,7 @@ def test_a_lesson_sets_the_scene_and_its_figures_follow_the_model(open_page):
     page = open_page(details=True)
     page.click("[data-for=lesson] summary")
     page.click("[data-value='\"temperature\"']")
-    page.click(".lesson summary")
+    page.click("#look")
     fact = settle(page).locator("[data-fact=entropy]")
     expect(fact).to_have_text(page.inner_text("#entropy").split()[0])
     before = fact.inner_text()

@@ -3,6 +3,9 @@
 Format 1 is `{"tab": ..., "scene": {...}}` with every field spelled out, so that a later change of a
 default cannot change an old link. A change of a field's name or meaning needs a new format here,
 and a migration from the old.
+
+Two more keys may be there: `lesson`, the lesson bar's scene, and `left_behind`, which is true if the
+sender's scene had an upload or a trained model.
 """
 
 import base64
@@ -28,12 +31,18 @@ class Linked(NamedTuple):
     tab: str
     fields: dict[str, Any]
     whole: bool
+    lesson: Any = None
+    left_behind: bool = False
 
 
-def encode(tab: str, fields: Mapping[str, Any]) -> str:
+def encode(
+    tab: str, fields: Mapping[str, Any], *, lesson: Mapping[str, Any] | None = None, left_behind: bool = False
+) -> str:
     # Texts go first, so that a link which loses its end keeps what is hardest to set again.
     ordered = dict(sorted(fields.items(), key=lambda item: not (isinstance(item[1], str) and item[1])))
-    data = json.dumps({"tab": tab, "scene": ordered}, ensure_ascii=False, separators=(",", ":")).encode()
+    parts = {"tab": tab, "left_behind": left_behind, "scene": ordered, "lesson": lesson}
+    present = {key: part for key, part in parts.items() if part or key == "scene"}
+    data = json.dumps(present, ensure_ascii=False, separators=(",", ":")).encode()
     fragment = f"v{FORMAT}.{base64.urlsafe_b64encode(zlib.compress(data, 9)).decode().rstrip('=')}"
     if len(fragment) > limits.LINK_CHARACTERS:
         raise Problem("link_too_long", "the scene is too large for a link", limit=limits.LINK_CHARACTERS)
@@ -51,7 +60,8 @@ def decode(fragment: str) -> Linked:
         fields = list(dict(parsed.get("scene", {}) if isinstance(parsed, dict) else {}).items())
         if not whole and fields and not isinstance(fields[-1][1], str):
             fields.pop()  # A number or list that was cut short would read as another.
-        return Linked(str(parsed["tab"]), dict(fields), whole)
+        tab, lesson = str(parsed["tab"]), parsed.get("lesson") if whole else None
+        return Linked(tab, dict(fields), whole, lesson, parsed.get("left_behind") is True)
     raise Problem("link_unreadable", "the link is too damaged to read")
 
 

@@ -1,6 +1,7 @@
-// Links and lessons, which reach across the tabs.
+// Links, which reach across the tabs.
 /** @import { App } from "../framework/app.js" */
-import { closest, find, findAll } from "../framework/elements.js";
+/** @import { Scene } from "../framework/protocol.js" */
+import { closest, find } from "../framework/elements.js";
 
 /**
  * Also shows the first tab: the one that the address links to, or else the session's.
@@ -16,35 +17,31 @@ export function enableClassroom(app) {
     share.act("restore", location.hash.slice(1));
     return true;
   }
+
+  /** @param {Scene | null} linked With none, a lesson in progress ends: its words are about another scene. */
+  function joinLesson(linked) {
+    if (!linked && !lesson.element.querySelector(".lesson")) return;
+    lesson.restore({ ...linked, own_model: lesson.scene?.own_model ?? "" }, {});
+    lesson.refresh();
+  }
+
   share.onPatch((patch) => {
     if (patch.html) /** @type {HTMLDialogElement} */ (find(share.element, "dialog")).showModal();
-    if (patch.open) history.replaceState(null, "", location.href.split("#")[0]);
-    else if (app.panels[app.tab].element.hidden) app.go(app.tab);
+    if (patch.open) {
+      history.replaceState(null, "", location.href.split("#")[0]);
+      joinLesson(/** @type {Scene | null} */ (share.scene?.lesson));
+    } else if (app.panels[app.tab].element.hidden) app.go(app.tab);
   });
   addEventListener("hashchange", openLink);
 
   root.addEventListener("click", ({ target }) => {
-    const tool = closest(target, "[data-tool]")?.dataset.tool;
+    const button = closest(target, "[data-tool]");
+    const tool = button?.dataset.tool;
     const { scene } = app.panels[app.tab];
     const address = location.origin + location.pathname;
-    if (tool === "share" && scene) share.act("make", { tab: app.tab, scene, address });
-    if (tool === "dismiss") share.complain(null);
+    if (tool === "share" && scene) share.act("make", { tab: app.tab, scene, address, lesson: lesson.scene });
+    if (button && tool === "dismiss") app.panelOf(button).complain(null);
   });
-
-  function showFacts() {
-    for (const bar of findAll(lesson.element, "[data-facts-of]")) {
-      const { facts } = app.panels[bar.dataset.factsOf ?? ""];
-      for (const place of findAll(bar, "[data-fact]"))
-        place.textContent = facts[place.dataset.fact ?? ""] ?? "…";
-    }
-  }
-  for (const panel of Object.values(app.panels)) panel.onPatch(showFacts);
-
-  function resumeLesson() {
-    if (lesson.scene?.name || lesson.scene?.source) lesson.refresh();
-  }
-  root.addEventListener("languageswitch", resumeLesson);
-  resumeLesson();
 
   if (!openLink()) app.go(app.tab);
 }

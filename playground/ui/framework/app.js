@@ -86,6 +86,11 @@ export class App {
     panel.refresh();
   }
 
+  /** @param {string} model The one that follows the visitor to other tabs from now on. */
+  carryModel(model) {
+    this.#carried.model = model;
+  }
+
   /** @param {Opening} opening */
   #open({ tab, fields, adds, text, action }) {
     const panel = this.panels[tab];

@@ -48,10 +48,11 @@ class Page(Canvas):
         if self.send and self.screen.patch:
             self.send(self.screen.take())
 
-    def problem(self, problem: Problem) -> None:
+    def problem(self, problem: Problem, *more: Problem) -> None:
         """Say what is wrong, in the tab's place for that. Raising the problem does the same."""
         field = str(problem.values.get("name"))
-        self.screen.patch["problem"] = {"text": self.t.problem(problem), "field": field}
+        text = "\n".join(map(self.t.problem, (problem, *more)))
+        self.screen.patch["problem"] = {"text": text, "field": field}
 
     def progress(self, text: str, share: float | None = None) -> None:
         """Say at once what is being waited for. An empty text takes that down with the next patch."""

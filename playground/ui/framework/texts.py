@@ -55,6 +55,8 @@ class Texts:
             key: self.problem(value) if isinstance(value, Problem) else _quotable(value)
             for key, value in problem.values.items()
         }
+        if isinstance(allowed := problem.values.get("allowed"), tuple):  # A list is of no use cut short.
+            values["allowed"] = ", ".join(allowed)
         if name := self.texts.get(f"field.{values.get('name')}"):
             values["name"] = name
         return self(f"problem.{problem.code}", **values)

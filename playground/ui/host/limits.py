@@ -20,6 +20,7 @@ DOWNLOAD_TOKENS = 1_000_000
 """In one CSV or JSON file. Excel opens few more rows than this."""
 API_CANDIDATES = 1_000
 LESSON_CHARACTERS = 100_000
+LESSON_STEPS = 100
 LINK_CHARACTERS = 1_000_000
 """Browsers open addresses of about twice this."""
 TYPED_CHARACTERS = 50_000

@@ -11,6 +11,8 @@ class Settings:
     """If any are named, only these are offered, and the first is the default."""
     tokenizers: tuple[str, ...] = ()
     """Offered besides the catalogue's."""
+    lessons: tuple[str, ...] = ()
+    """The paths of lesson files that every visitor is offered."""
     host: str = "127.0.0.1"
     port: int | None = None
     share: bool = False

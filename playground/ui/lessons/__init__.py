@@ -1,74 +1,64 @@
-"""Lessons are data: the TOML files here, or a teacher's own. `docs/teaching.md` gives the format."""
+"""Lessons are data: the course's TOML files, the host's, or a teacher's own. See `docs/teaching.md`."""
 
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from typing import Annotated, Any, Self
-
-from pydantic import Field
+from pathlib import Path
 
 from playground.problems import Problem
-from playground.ui.framework.scene import Scene
-from playground.ui.framework.texts import LANGUAGES
-from playground.ui.tabs import TABS
+from playground.resources.files import read_text
+from playground.ui.framework.library import Library
+from playground.ui.framework.texts import texts_in
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
+from playground.ui.lessons.faults import faults_of
+from playground.ui.lessons.format import Lesson, worded
 
-FORMAT = 1
-Wording = str | Annotated[dict[str, str], Field(min_length=1)]
-"""One text, or one for each language."""
+__all__ = ["COURSE", "Lesson", "built_in", "check_hosted", "offered", "worded"]
 
-
-class Step(Scene):
-    tab: str = "generate"
-    scene: dict[str, Any] = Field(default_factory=dict)
-    question: Wording
-    look: Wording = ""
-
-    def fields(self, language: str) -> dict[str, Any]:
-        return {name: worded(value, language) for name, value in self.scene.items()}
-
-
-class Lesson(Scene):
-    format: int = FORMAT
-    title: Wording
-    step: tuple[Step, ...] = Field(min_length=1, max_length=100)
-
-    @classmethod
-    def parse(cls, source: str) -> Self:
-        """Every step's scene is checked now, so that a lesson does not fail halfway through a class."""
-        try:
-            table = tomllib.loads(source)
-        except (ValueError, RecursionError) as error:
-            raise Problem("lesson_syntax", f"the lesson is not TOML: {error}", cause=str(error)) from None
-        if table.get("format", FORMAT) != FORMAT:
-            raise Problem("lesson_format", "the lesson has an unknown format", format=table["format"])
-        steps = table.get("step")
-        for number, step in enumerate(steps if isinstance(steps, list) else (), 1):
-            try:
-                _check(Step.checked(step))
-            except Problem as cause:
-                raise Problem("lesson_step", f"step {number}: {cause}", step=number, cause=cause) from None
-        return cls.checked(table)
-
-
-def worded(value: Any, language: str) -> Any:
-    """Of a table of languages, the visitor's or else the first."""
-    return value.get(language, next(iter(value.values()), None)) if isinstance(value, Mapping) else value
+COURSE = {
+    "route": ("writing",),
+    "questions": ("chat", "why", "making-up", "strawberry"),
+    "course": ("ids", "japanese", "vocabulary", "prediction", "temperature", "cuts", "ngrams", "perplexity"),
+}
+"""The menu's groups, in order. Links name these lessons, so a name stays."""
 
 
 @cache
 def built_in() -> dict[str, Lesson]:
     """By name, in the order of the course."""
-    sources = sorted((files(__name__) / "course").iterdir(), key=str)
-    return {
-        file.name.removesuffix(".toml").partition("-")[2]: Lesson.parse(file.read_text("utf-8"))
-        for file in sources
-    }
+    folder = files(__name__) / "course"
+    sources = {file.name.removesuffix(".toml").lstrip("0123456789-"): file for file in folder.iterdir()}
+    names = (name for group in COURSE.values() for name in group)
+    return {name: Lesson.parse(sources[name].read_text("utf-8")) for name in names}
 
 
-def _check(step: Step) -> None:
-    tab = next((tab for tab in TABS if tab.name == step.tab), None)
-    if tab is None:
-        raise Problem("bad_value", f"there is no tab {step.tab!r}", name="tab", value=step.tab)
-    for language in LANGUAGES:
-        tab.scene.checked(step.fields(language))
+@cache
+def _hosted(path: str) -> Lesson:
+    """A file that the host gave with `--lesson`. It is read once."""
+    return Lesson.parse(read_text(path))
+
+
+def offered(settings: Settings) -> dict[str, dict[str, Lesson]]:
+    """The menu: each group's lessons, by name."""
+    hosts = {_host_name(path): _hosted(path) for path in settings.lessons}
+    course = {group: {name: built_in()[name] for name in names} for group, names in COURSE.items()}
+    return {"host": hosts, **course} if hosts else course
+
+
+def check_hosted(host: Host) -> Iterator[str]:
+    """The faults of the host's lessons, as a student would meet them. Raises if one cannot be opened."""
+    paths, t = host.settings.lessons, texts_in("en")
+    library = Library(host, t, visitor="", trusted=not host.settings.public)
+    for place, path in enumerate(paths):
+        try:
+            if _host_name(path) in map(_host_name, paths[:place]):
+                raise Problem("bad_value", "another lesson file has this name", name="--lesson", value=path)
+            lesson = _hosted(path)
+        except (Problem, OSError) as cause:
+            raise Problem("bad_value", f"--lesson {path}: {cause}", name="--lesson", value=path) from None
+        yield from (f"--lesson {path}: {t.problem(fault)}" for fault in faults_of(library, lesson))
+
+
+def _host_name(path: str) -> str:
+    return f"host/{Path(path).stem}"

@@ -1,46 +1,92 @@
 """The bar that leads through a lesson."""
 
-import re
 from typing import Annotated, Any
 
 from markupsafe import Markup, escape
 from pydantic import Field
 
 from playground.problems import Problem, check_whole
+from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
-from playground.ui.framework.scene import Name, Scene, text_of
+from playground.ui.framework.scene import ModelScene, Name, Scene, text_of
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
-from playground.ui.lessons import Lesson, built_in, worded
+from playground.ui.lessons import offered
+from playground.ui.lessons.faults import FACT, faults_of, unmet
+from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, worded
+from playground.ui.lessons.needs import language_for, model_for
+from playground.ui.lessons.portable import lacking_models
 from playground.ui.widgets.text_file import decoded
 
-_FACT = re.compile(r"\{([a-z][a-z0-9_]*)\}")
+_FAULTS_SHOWN = 10
 
 
 class LessonScene(Scene):
     name: Name = ""
-    """Of a built-in lesson."""
+    """Of a lesson in the menu."""
     source: Annotated[str, text_of(limits.LESSON_CHARACTERS)] = ""
     """A teacher's own lesson, held whole so that it survives a restart of the server."""
     step: int = Field(default=0, ge=0)
-    file: Name = ""
+    look_open: bool = False
+    borrows_model: bool = False
+    """The step has a model of its own, or a chat. `own_model` comes back after it."""
+    own_model: Name = Field(default="", exclude=True)
+    """The visitor's. The browser keeps this up to date."""
+    file: Name = Field(default="", exclude=True)
 
-    @property
-    def lesson(self) -> Lesson | None:
-        return Lesson.parse(self.source) if self.source else built_in().get(self.name)
+
+def lesson_of(library: Library, scene: LessonScene) -> Lesson | None:
+    return Lesson.parse(scene.source) if scene.source else _in_menu(library).get(scene.name)
 
 
 def start(page: Page, scene: LessonScene, name: Any) -> LessonScene:
-    return turn(page, LessonScene.checked({"name": name}), 0)
+    started = scene.but(name=name, source="")
+    if (lesson := lesson_of(page.library, started)) and (obstacle := _obstacle(page.library, lesson)):
+        raise obstacle
+    return turn(page, started, 0)
+
+
+def load(page: Page, scene: LessonScene, source: Any) -> LessonScene:
+    """Begin a teacher's own lesson, and report all that is wrong with it on this host."""
+    loaded = scene.but(name="", source=source, file="")
+    faults = faults_of(page.library, Lesson.parse(loaded.source), scene.own_model)
+    loaded = turn(page, loaded, 0)
+    if faults:
+        heading = Problem("lesson_faults", "the lesson has faults", count=len(faults))
+        page.problem(heading, *faults[:_FAULTS_SHOWN])
+    return loaded
 
 
 def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
-    if (lesson := scene.lesson) is None:
-        raise Problem("bad_value", "no such lesson", name="lesson", value=scene.name)
-    scene = scene.but(step=check_whole("step", number, 0, len(lesson.step) - 1))
-    step = lesson.step[scene.step]
-    page.open(step.tab, step.fields(page.t.language))
-    return scene
+    """Open a step's scene, on the model that it needs."""
+    library, lesson = page.library, _in_progress(page.library, scene)
+    number = check_whole("step", number, 0, len(lesson.step) - 1)
+    step, own = lesson.step[number], scene.own_model or library.host.default_model
+    model = model_for(library, step.needs, own) or own
+    fields = _as_offered(page, step, step.fields(language_for(step, model, page.t.language)))
+    is_chat = fields.get("mode") == "chat"
+    borrows = is_chat or model != own or bool(fields.get("model"))
+    if issubclass(TAB_NAMED[step.tab].scene, ModelScene) and (borrows or scene.borrows_model):
+        fields["model"] = fields.get("model") or model
+    if is_chat:
+        fields.setdefault("parked_model", own)
+    # The tab keeps this switch from scene to scene, so a lesson that turns it on must also turn it off.
+    if step.tab == "generate" and any("guess_first" in other.scene for other in lesson.step):
+        fields.setdefault("guess_first", False)
+    page.open(step.tab, fields)
+    return scene.but(step=number, look_open=False, borrows_model=borrows)
+
+
+def forward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    """A clicker's press: show what to look for, and then the next step."""
+    steps = _in_progress(page.library, scene).step
+    if scene.step < len(steps) and steps[scene.step].look and not scene.look_open:
+        return scene.but(look_open=True)
+    return turn(page, scene, scene.step + 1) if scene.step + 1 < len(steps) else scene
+
+
+def backward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    return turn(page, scene, max(0, scene.step - 1))
 
 
 def take_upload(page: Page, scene: LessonScene) -> LessonScene:
@@ -48,34 +94,72 @@ def take_upload(page: Page, scene: LessonScene) -> LessonScene:
     if not scene.file:
         return scene
     try:
-        source = decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS).text
-        return turn(page, LessonScene.checked({"source": source}), 0)
+        return load(page, scene, decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS).text)
     except Problem as problem:
         page.problem(problem)
         return scene.but(file="")
 
 
 def draw(page: Page, scene: LessonScene) -> None:
-    lesson, language = scene.lesson, page.t.language
+    library, language = page.library, page.t.language
+    page.flags(**{name: not _obstacle(library, lesson) for name, lesson in _in_menu(library).items()})
+    lesson = lesson_of(library, scene)
     if lesson is None or scene.step >= len(lesson.step):
         page.html("bar", Markup())
         return
     step = lesson.step[scene.step]
+    look = _with_facts(worded(step.look, language))
+    if model_for(library, step.needs, scene.own_model) is None:  # Its words would not hold.
+        look = escape(page.t.problem(unmet(step)))
     page.render(
         "bar",
         "lesson.bar",
         title=worded(lesson.title, language),
-        step=scene.step,
+        number=scene.step,
         steps=len(lesson.step),
-        tab=step.tab,
+        step=step,
         question=_with_facts(worded(step.question, language)),
-        look=_with_facts(worded(step.look, language)),
+        look=look,
+        look_open=scene.look_open,
     )
+
+
+def _in_menu(library: Library) -> dict[str, Lesson]:
+    return {name: each for group in offered(library.host.settings).values() for name, each in group.items()}
+
+
+def _in_progress(library: Library, scene: LessonScene) -> Lesson:
+    if (lesson := lesson_of(library, scene)) is None:
+        raise Problem("bad_value", "no such lesson", name="lesson", value=scene.name)
+    return lesson
+
+
+def _obstacle(library: Library, lesson: Lesson) -> Problem | None:
+    """A lesson is offered if its first step can be shown. For a chat, the page itself offers a model."""
+    step = lesson.step[0]
+    if model_for(library, [need for need in step.needs if need != "chat"], "") is None:
+        return unmet(step)
+    names = step.fields(library.t.language).get("tokenizers")
+    if names and not library.trusted and {offer.name for offer in library.tokenizers()}.isdisjoint(names):
+        return Problem("needs_tokenizer", f"{names[0]} is not downloaded", name=library.title(names[0]))
+    return None
+
+
+def _as_offered(page: Page, step: Step, fields: dict[str, Any]) -> dict[str, Any]:
+    """A model that this host lacks gives way to the visitor's, and its ids go with it."""
+    scene = TAB_NAMED[step.tab].scene.checked(fields)
+    lacking = lacking_models(page.library, scene)
+    if not lacking:
+        return fields
+    name = ", ".join(lacking.values())
+    page.problem(Problem("lesson_lacks_model", f"this host does not offer {name}", model=name))
+    scene = scene.edited(dict.fromkeys(lacking, ""))
+    return {name: getattr(scene, name) for name in fields if name not in lacking}
 
 
 def _with_facts(text: str) -> Markup:
     """`{entropy}` becomes a place that the browser keeps filled with the tab's live figure."""
-    return Markup(_FACT.sub(r'<b data-fact="\1">…</b>', str(escape(text))))
+    return Markup(FACT.sub(r'<b data-fact="\1">…</b>', str(escape(text))))
 
 
 PANEL = Tab(
@@ -83,5 +167,12 @@ PANEL = Tab(
     scene=LessonScene,
     settle=take_upload,
     draw=draw,
-    actions={"start": start, "turn": turn, "close": lambda page, scene, _: LessonScene()},
+    actions={
+        "start": start,
+        "load": load,
+        "turn": turn,
+        "forward": forward,
+        "backward": backward,
+        "close": lambda page, scene, _: LessonScene(own_model=scene.own_model),
+    },
 )

@@ -9,7 +9,7 @@ from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.framework.theme import PALETTES
 from playground.ui.host import limits
 from playground.ui.host.host import Host
-from playground.ui.lessons import built_in, worded
+from playground.ui.lessons import offered, worded
 from playground.ui.server.guard import Guard
 from playground.ui.server.head import TITLE, OwnHead
 from playground.ui.server.http_api import HttpApi
@@ -35,7 +35,7 @@ def launch(host: Host) -> gr.Blocks:
             apply_default_css=False,
             js_on_load=f"import(new URL('{assets.folder()}/main.js', document.baseURI))"
             ".then((main) => main.start(element.querySelector('#playground'), props.layouts))",
-            layouts={language: _layout(language) for language in LANGUAGES},
+            layouts={language: _layout(host, language) for language in LANGUAGES},
         )
         HttpApi(host, admission).register()
     app.queue(max_size=limits.REQUESTS_IN_ALL // 8, api_open=False)
@@ -64,6 +64,9 @@ def launch(host: Host) -> gr.Blocks:
     return app
 
 
-def _layout(language: str) -> str:
-    lessons = {name: worded(lesson.title, language) for name, lesson in built_in().items()}
+def _layout(host: Host, language: str) -> str:
+    lessons = {
+        group: {name: worded(lesson.title, language) for name, lesson in members.items()}
+        for group, members in offered(host.settings).items()
+    }
     return str(texts_in(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits))

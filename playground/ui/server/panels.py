@@ -1,11 +1,11 @@
-"""All that the browser can send requests to: the tabs, and the two panels that reach across them."""
+"""All that the browser can send requests to: the tabs, and the panels that reach across them."""
 
 from typing import Any
 
 from playground.ui.classroom import share
 from playground.ui.framework.tab import Tab
-from playground.ui.lessons import panel
+from playground.ui.lessons import builder, panel
 from playground.ui.tabs import TABS
 
-_ALL: list[Tab[Any]] = [*TABS, panel.PANEL, share.PANEL]
+_ALL: list[Tab[Any]] = [*TABS, panel.PANEL, builder.PANEL, share.PANEL]
 PANELS = {panel.name: panel for panel in _ALL}

@@ -18,6 +18,7 @@ _FACTS = {
     **dict.fromkeys(("top_k_size", "top_k_mass"), "Top-k alone: its tokens, and their probability."),
     "nucleus_size": "Top-p alone.",
     "final_size": "How many tokens can be drawn.",
+    "word_probability": "With `word`: the model's own probability that it comes next, as best spelled.",
     **dict.fromkeys(("top_character", "top_character_probability"), 'With `view = "character"`.'),
     **dict.fromkeys(("why_token", "why_probability"), "With `why_open`: the token that is explained."),
     **dict.fromkeys(("why_word", "why_without"), "The word that it needs most, and its probability without."),

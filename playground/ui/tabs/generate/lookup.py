@@ -16,7 +16,10 @@ from playground.ui.widgets.strip import label_html
 def draw_lookup(canvas: Canvas, run: Run, word: str) -> None:
     is_word_start = not run.text or run.text[-1].isspace()
     typed = forms(word)[-1:] if is_word_start else forms(word)
-    canvas.render("lookup", "details.lookup", words=[_weigh(run, form) for form in typed])
+    words = [_weigh(run, form) for form in typed]
+    canvas.render("lookup", "details.lookup", words=words)
+    if words:
+        canvas.facts(word_probability=min(words, key=lambda word: word["bits"])["probability"])
 
 
 def _weigh(run: Run, word: str) -> dict[str, Any]:
@@ -33,5 +36,6 @@ def _weigh(run: Run, word: str) -> dict[str, Any]:
         "label": label_html(label_text(word)),
         "choice": choosing(context_name(run), ids),
         "tokens": tokens,
+        "bits": bits,
         "probability": probability_of_bits(bits),
     }

@@ -1,12 +1,11 @@
 // Play, "guess first", and stepping by key or clicker.
 /** @import { App } from "../../framework/app.js" */
+import { clickerPress } from "../../framework/clicker.js";
 import { closest, find } from "../../framework/elements.js";
 import { load, save } from "../../framework/storage.js";
 
 const PACE_MS = 450;
 const GUESS_FIRST = '[data-field="guess_first"]';
-/** @type {Record<string, string | undefined>} */
-const KEYS = { ArrowRight: "step", PageDown: "step", ArrowLeft: "back", PageUp: "back" };
 
 /** @param {App} app */
 export function enableStepping(app) {
@@ -54,6 +53,9 @@ export function enableStepping(app) {
     else timer = setTimeout(() => play(!panel.element.hidden && !document.hidden), PACE_MS);
   });
 
+  // Play must not write on into the scene of a link or of a lesson's next step.
+  for (const other of Object.values(app.panels)) other.onPatch(({ open }) => open && play(false));
+
   root.addEventListener("click", ({ target }) => {
     const button = closest(target, "[data-tool], [data-action], [data-set], td button");
     if (!button || !panel.element.contains(button)) return;
@@ -73,23 +75,12 @@ export function enableStepping(app) {
   });
 
   document.addEventListener("keydown", (event) => {
-    const action = KEYS[event.key];
-    if (!action || hasOtherUse(event) || panel.element.hidden || root.querySelector("dialog[open]")) return;
+    const press = clickerPress(event);
+    if (!press || panel.element.hidden) return;
     event.preventDefault();
     play(false);
-    if (action === "step" && panel.element.classList.contains("concealed")) reveal(true);
-    else panel.act(action);
+    if (press === "backward") panel.act("back");
+    else if (panel.element.classList.contains("concealed")) reveal(true);
+    else panel.act("step");
   });
-}
-
-/**
- * Arrows belong to a focused slider or table. A clicker's page keys step from anywhere but a text box.
- * @param {KeyboardEvent} event
- */
-function hasOtherUse({ key, target, altKey, ctrlKey, metaKey, shiftKey, isComposing }) {
-  const focused = /** @type {Element} */ (target);
-  const isTyping =
-    isComposing || focused.matches("textarea, select:not(.models), input:not([type=checkbox], [type=range])");
-  const isMoving = key.startsWith("Arrow") && focused.matches("[type=range], .scroll");
-  return isTyping || isMoving || altKey || ctrlKey || metaKey || shiftKey;
 }

@@ -55,6 +55,8 @@ def draw(page: Page, scene: GenerateScene) -> None:
     page.flush()
     if scene.details:
         _draw_details(page, scene, replace(run, seed=0))
+    elif scene.word:  # A lesson may quote its probability.
+        draw_lookup(page, replace(run, seed=0), scene.word)
     if scene.why_open:
         explaining.draw_influence(page, scene, run)
 

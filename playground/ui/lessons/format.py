@@ -1,0 +1,114 @@
+"""The lesson file, and the faults that get one refused. `faults.py` finds those that are reported."""
+
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import Field
+
+from playground.problems import Problem
+from playground.ui.framework.scene import Scene
+from playground.ui.framework.tab import Tab
+from playground.ui.framework.texts import LANGUAGES
+from playground.ui.host import limits
+from playground.ui.tabs import TABS
+
+FORMAT = 1
+TAB_NAMED: dict[str, Tab[Any]] = {tab.name: tab for tab in TABS}
+Wording = str | Annotated[dict[str, str], Field(min_length=1)]
+"""One text, or one for each language."""
+Need = Literal["chat", "base", "transformer", "language"]
+
+
+class Step(Scene):
+    tab: str = "generate"
+    scene: dict[str, Any] = Field(default_factory=dict)
+    question: Wording
+    look: Wording = ""
+    needs: tuple[Need, ...] = ()
+    """What the model must be for the step's words to hold."""
+    presses: int = Field(0, ge=0, le=100)
+    """How often a clicker presses the tab's main button before it shows `look`."""
+    play: bool = False
+    """A clicker then presses Play."""
+
+    def fields(self, language: str) -> dict[str, Any]:
+        return {name: worded(value, language) for name, value in self.scene.items()}
+
+
+class Lesson(Scene):
+    format: int = FORMAT
+    title: Wording
+    step: tuple[Step, ...] = Field(min_length=1, max_length=limits.LESSON_STEPS)
+
+    @classmethod
+    def parse(cls, source: str) -> Self:
+        try:
+            table = tomllib.loads(source)
+        except (ValueError, RecursionError) as error:
+            raise Problem("lesson_syntax", f"the lesson is not TOML: {error}", cause=str(error)) from None
+        if table.get("format", FORMAT) != FORMAT:
+            raise Problem("lesson_format", "the lesson has an unknown format", format=table["format"])
+        steps = table.get("step")
+        for number, step in enumerate(steps if isinstance(steps, list) else (), 1):
+            check_step(number, step)
+        return cls.checked(table)
+
+
+def worded(value: Any, language: str) -> Any:
+    """Of a table of languages, the visitor's or else the first."""
+    return value.get(language, next(iter(value.values()), None)) if isinstance(value, Mapping) else value
+
+
+def in_step(number: int, field: str, cause: Problem, allowed: tuple[str, ...] = ()) -> Problem:
+    """`cause`, with where in the file it is and what may stand there."""
+    message = f"step {number}, {field}: {cause}"
+    if not allowed:
+        return Problem("lesson_step", message, step=number, field=field, cause=cause)
+    message += f" (allowed: {', '.join(allowed)})"
+    return Problem("lesson_step_choice", message, step=number, field=field, cause=cause, allowed=allowed)
+
+
+def check_step(number: int, table: Any) -> Step:
+    try:
+        step = Step.checked(table)
+    except Problem as cause:
+        key = str(cause.values.get("name"))
+        if cause.code == "unknown_field" or key in Step.model_fields:
+            raise in_step(number, key, cause, _allowed(Step, key)) from None
+        raise in_step(number, _refused_key(table), cause) from None
+    if step.tab not in TAB_NAMED:
+        unknown = Problem("bad_value", f"there is no tab {step.tab!r}", name="tab", value=step.tab)
+        raise in_step(number, "tab", unknown, tuple(TAB_NAMED))
+    kind = TAB_NAMED[step.tab].scene
+    for fields in map(step.fields, LANGUAGES):
+        try:
+            kind.checked(fields)
+        except Problem as cause:
+            accepted = kind.acceptable(fields)
+            refused = [name for name in fields if name not in accepted]
+            name = next((name for name in refused if name == cause.values.get("name")), refused[0])
+            raise in_step(number, f"scene.{name}", cause, _allowed(kind, name)) from None
+    return step
+
+
+def _refused_key(table: Any) -> str:
+    """Pydantic names a union's member, and not the key that holds it."""
+    for key in ("question", "look") if isinstance(table, Mapping) else ():
+        try:
+            Step.checked({"question": table.get(key, "")})
+        except Problem:
+            return key
+    return "step"
+
+
+def _allowed(kind: type[Scene], name: str) -> tuple[str, ...]:
+    """The choices of a field or, if there is no such field, the fields. A range is in the problem itself."""
+    if name not in kind.model_fields:
+        return tuple(name for name, field in kind.model_fields.items() if not field.exclude)
+    annotation = kind.model_fields[name].annotation
+    if get_origin(annotation) is tuple:
+        annotation = get_args(annotation)[0]
+    if annotation is bool:
+        return ("true", "false")
+    return tuple(map(str, get_args(annotation))) if get_origin(annotation) is Literal else ()

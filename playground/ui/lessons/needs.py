@@ -1,0 +1,57 @@
+"""The model on which a step's words hold."""
+
+from collections.abc import Collection
+
+from playground.models.kinds import registered
+from playground.resources import catalogue
+from playground.ui.framework.library import Library
+from playground.ui.host.store import OWN
+from playground.ui.lessons.format import Need, Step
+
+
+def model_for(library: Library, needs: Collection[Need], own: str) -> str | None:
+    """The visitor's `own` model if it will do, or else the nearest one that needs no download."""
+    own = own or library.host.default_model
+    if _meets(library, own, needs):
+        return own
+
+    def nearness(name: str) -> tuple[bool, ...]:
+        entry = _entry(name)
+        is_paired = own == entry.base or name == _entry(own).base
+        return is_paired, _is_transformer(name) == _is_transformer(own), library.t.language in entry.languages
+
+    ready = (offer.name for offer in library.models() if not offer.needs_download)
+    return max((name for name in ready if _meets(library, name, needs)), key=nearness, default=None)
+
+
+def language_for(step: Step, model: str, language: str) -> str:
+    """Of the step's scene: the visitor's, unless the step needs one that the model writes."""
+    written = _entry(model).languages
+    return written[0] if "language" in step.needs and written and language not in written else language
+
+
+def _meets(library: Library, name: str, needs: Collection[Need]) -> bool:
+    entry = _entry(name)
+    is_met = {
+        "chat": "chat" in needs and _can_chat(library, name),
+        "base": not entry.base,
+        "transformer": _is_transformer(name),
+        # A transformer gets the scene in a language that it writes. The n-grams come one for each language.
+        "language": _is_transformer(name) or library.t.language in entry.languages,
+    }
+    return all(is_met[need] for need in needs)
+
+
+def _can_chat(library: Library, name: str) -> bool:
+    """The catalogue knows its own models. Of another, only its files can tell."""
+    if name in catalogue.MODELS:
+        return bool(catalogue.MODELS[name].base)
+    return _is_transformer(name) and library.has_model(name) and library.model(name).can_chat
+
+
+def _is_transformer(name: str) -> bool:
+    return not (name.startswith(OWN) or registered(name))
+
+
+def _entry(name: str) -> catalogue.Entry:
+    return catalogue.MODELS.get(name) or catalogue.Entry(name, "", "")

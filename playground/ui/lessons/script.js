@@ -1,0 +1,133 @@
+// The lesson bar: its live figures, the visitor's own model, and a clicker.
+/** @import { App } from "../framework/app.js" */
+import { clickerPress } from "../framework/clicker.js";
+import { closest, find, findAll } from "../framework/elements.js";
+import { enableBuilder } from "./builder.js";
+
+const MAIN_BUTTON = '.button.primary[data-action]:not([data-action="stop"], [aria-disabled="true"])';
+const PLAY = '[data-tool="play"]';
+
+/** @param {App} app */
+export function enableLessons(app) {
+  const { root } = app;
+  const { lesson } = app.panels;
+  showFacts(app);
+  lendModels(app);
+  followClicker(app);
+  enableBuilder(app);
+
+  // The Generate tab fits its loop into what the bar leaves of the window.
+  const heights = new ResizeObserver(() =>
+    root.style.setProperty("--lesson-height", `${lesson.element.offsetHeight}px`),
+  );
+  function resume() {
+    heights.disconnect();
+    heights.observe(lesson.element);
+    if (lesson.scene?.name || lesson.scene?.source) lesson.refresh();
+  }
+  root.addEventListener("languageswitch", resume);
+  resume();
+
+  // Which lessons have a model depends on what has been downloaded by now.
+  root.addEventListener("click", ({ target }) => closest(target, ".lessons summary") && lesson.refresh());
+  lesson.onPatch(({ open }) => {
+    if (open) scrollTo(0, 0);
+    for (const entry of findAll(root, '.lessons [data-action="start"]')) {
+      entry.classList.toggle("lacks-model", lesson.flags[JSON.parse(entry.dataset.value ?? "")] === false);
+    }
+  });
+}
+
+/** @param {App} app */
+function showFacts(app) {
+  function show() {
+    for (const bar of findAll(app.panels.lesson.element, "[data-facts-of]")) {
+      const { facts } = app.panels[bar.dataset.factsOf ?? ""];
+      for (const place of findAll(bar, "[data-fact]")) {
+        const figure = facts[place.dataset.fact ?? ""] ?? "…";
+        if (place.textContent !== figure) place.textContent = figure;
+      }
+    }
+  }
+  for (const panel of Object.values(app.panels)) panel.onPatch(show);
+}
+
+/**
+ * A step may borrow another model. The lesson's scene remembers the visitor's, which comes back afterwards.
+ * @param {App} app
+ */
+function lendModels(app) {
+  const { lesson } = app.panels;
+  /** The tabs that have been drawn since a step borrowed a model. */
+  const borrowers = new Set();
+
+  for (const panel of Object.values(app.panels)) {
+    panel.onPatch(({ scene }) => {
+      if (!scene?.model) return;
+      if (lesson.scene?.borrows_model) borrowers.add(panel.name);
+      else lesson.scene = { ...lesson.scene, own_model: scene.model };
+    });
+  }
+
+  lesson.onPatch(({ scene, open }, before) => {
+    if (!scene || !before?.borrows_model || scene.borrows_model) return;
+    app.carryModel(String(scene.own_model));
+    for (const name of borrowers) if (name !== open?.tab) app.panels[name].restore(null, {});
+    if (!open && borrowers.has(app.tab)) {
+      app.panels[app.tab].open({ model: scene.own_model });
+    }
+    borrowers.clear();
+  });
+}
+
+/**
+ * Forward reveals a hidden answer, makes the presses that the step asks for, shows what to look for, and
+ * turns the step. It never presses what the step does not ask for.
+ * @param {App} app
+ */
+function followClicker(app) {
+  const { root } = app;
+  const { lesson } = app.panels;
+  let pressed = 0;
+  let hasPlayed = false;
+
+  /** @param {string} selector */
+  const inSight = (selector) =>
+    findAll(app.panels[app.tab].element, selector).find((element) => element.offsetParent);
+
+  /** @param {HTMLElement} bar */
+  function nextButton({ dataset }) {
+    if (dataset.factsOf !== app.tab) return undefined;
+    const reveal = inSight('[data-tool="reveal"]');
+    if (reveal || lesson.scene?.look_open) return reveal;
+    const main = pressed < Number(dataset.presses) ? inSight(MAIN_BUTTON) : undefined;
+    return main ?? (dataset.play === "true" && !hasPlayed ? inSight(PLAY) : undefined);
+  }
+
+  lesson.onPatch(({ open }) => {
+    if (open) [pressed, hasPlayed] = [0, false];
+  });
+  root.addEventListener("click", ({ target }) => {
+    if (closest(target, `[data-tab] ${MAIN_BUTTON}`)) pressed++;
+    if (closest(target, PLAY)) hasPlayed = true;
+  });
+
+  // On the way down, so that the tab's own stepping never sees the key.
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      const press = clickerPress(event);
+      if (!press || !lesson.element.querySelector(".lesson")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.repeat) return;
+      inSight(`${PLAY}[aria-pressed="true"]`)?.click();
+      if (press === "backward") return lesson.act(press);
+      if (!app.panels[app.tab].scene) return; // The step has not opened yet.
+      const button = nextButton(find(lesson.element, ".lesson"));
+      if (button) button.click();
+      else lesson.act(press);
+    },
+    { capture: true },
+  );
+}
