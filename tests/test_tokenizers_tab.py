@@ -83,7 +83,9 @@ def test_with_none_chosen_the_tab_says_so_and_offers_the_usual_ones(compare):
 def test_the_headline_passes_over_a_count_that_is_low_because_text_was_lost(compare):
     visitor = compare(BYTES, T5, CHARACTERS, text="明日、雨")
     assert (
-        visitor.text("counts") == "The same 4 characters: 4 tokens with Characters, but 12 tokens with Bytes."
+        visitor.text("counts")
+        == "The same 4 characters: 4 tokens with Characters, but 12 tokens with Bytes. "
+        "(Leaving aside those that lose text.)"
     )
     assert visitor.text("notes-2") == ""
 
@@ -116,7 +118,7 @@ def test_a_lane_says_where_the_fast_port_departs_from_sentencepiece(compare, as_
         (GPT2, "It is unputdownable, I say.", " unputdownable"),
         (BERT, "It is unputdownable, I say.", "unputdownable"),
         (XLMR, "It is unputdownable, I say.", "unputdownable"),
-        (GPT2, "Rain. 明日、雨が降る。", "雨が降る"),
+        (GPT2, "Rain. 雨が降るらしい。", "降るらしい"),
         (GPT2, "あ" * 100, "あ" * 20),
     ],
 )

@@ -4,6 +4,7 @@ The port leaves voiced marks uncomposed, so XLM-R's reads `ﾊﾟ` as ハ and a 
 """
 
 from dataclasses import replace
+from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
 from playground.problems import Problem
@@ -30,11 +31,16 @@ def departure(tokenizer: Tokenizer, tokens: Tokens) -> Tokens | None:
     return original.tokenize(tokens.text)
 
 
+def is_port(tokenizer: Tokenizer) -> TypeGuard[FileTokenizer]:
+    """It is a `tokenizer.json` that came with a SentencePiece model."""
+    return isinstance(tokenizer, FileTokenizer) and tokenizer.ported_from is not None
+
+
 def _original(port: Tokenizer) -> Tokenizer | None:
-    if not isinstance(port, FileTokenizer) or port.ported_from is None:
+    if not is_port(port):
         return None
     try:
-        original = SentencePieceTokenizer(port.name, port.ported_from, port.config)
+        original = SentencePieceTokenizer(port.name, port.ported_from or b"", port.config)
     except Problem:  # The port works without it.
         return None
     original.vocabulary = replace(original.vocabulary, reuses_space=False)  # SentencePiece itself never does.

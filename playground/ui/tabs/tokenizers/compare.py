@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from playground.problems import Problem
+from playground.tokens.departure import is_port
 from playground.tokens.groups import Extent, extents_between
 from playground.tokens.labels import label_text
 from playground.tokens.summary import Summary
@@ -51,6 +52,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
         _draw_empty_lane(page, lane, None, "", None)
     drawn: dict[int, Tokenized] = {}
+    ports: list[int] = []
     for lane, outcome in as_loaded(page, scene.tokenizers):
         name = scene.tokenizers[lane]
         if not isinstance(outcome, Tokenizer):
@@ -62,13 +64,17 @@ def draw(page: Page, scene: TokenizersScene) -> None:
             _draw_without_tokens(page, lane, name, problem)
             continue
         _draw_lane(page, scene, lane, outcome, drawn[lane])
+        if is_port(outcome):
+            ports.append(lane)
+        else:
+            _draw_departure(page, lane, None)
     counts = [(page.library.title(scene.tokenizers[lane]), drawn[lane].summary) for lane in sorted(drawn)]
     page.html("counts", escape(_headline(page.t, counts) if text else page.t("tokenizers.no_text")))
 
-    page.flush()  # SentencePiece has to load, and to read the text as well.
-    for lane, result in drawn.items():
+    for lane in ports:
+        page.flush()  # SentencePiece has to load, and to read the text as well.
         name = scene.tokenizers[lane]
-        plain = tokenized(page, name, text, as_library=False) if scene.as_library else result
+        plain = tokenized(page, name, text, as_library=False) if scene.as_library else drawn[lane]
         _draw_departure(page, lane, departure_of(page.library.tokenizer(name), plain.tokens))
 
 
@@ -82,10 +88,15 @@ def _span(scene: TokenizersScene, text: str) -> tuple[int, int]:
 
 
 def _headline(t: Texts, counts: list[tuple[str, Summary]]) -> str:
-    """The fewest tokens and the most. A count that is low because text was lost is passed over."""
+    """A count that is low because text was lost is passed over."""
     if not counts:
         return ""
-    counts = [count for count in counts if not count[1].flattered] or counts
+    fair = [count for count in counts if not count[1].flattered] or counts
+    passed_over = [t("tokenizers.passed_over")] if len(fair) < len(counts) else []
+    return t.sentences([_fewest_and_most(t, fair), *passed_over])
+
+
+def _fewest_and_most(t: Texts, counts: list[tuple[str, Summary]]) -> str:
     (low_name, low), (high_name, high) = (pick(counts, key=lambda c: c[1].tokens) for pick in (min, max))
     text, tokens = t("count.characters", n=low.characters), t("count.tokens", n=low.tokens)
     if low.tokens == high.tokens:

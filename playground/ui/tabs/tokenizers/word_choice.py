@@ -11,8 +11,9 @@ from playground.tokens.tokens import Tokens
 from playground.tokens.why import explain
 
 _LONGEST = 20
-"""Characters. A run of Japanese has no spaces to end it."""
-_INSIDE_A_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]{2}")
+"""Characters. Some languages have no spaces to end a word."""
+_INSIDE_A_WORD = regex.compile(r"(?!\p{Hiragana}[\p{Han}\p{Katakana}])[\p{L}\p{M}\p{N}]{2}")
+"""In Japanese, kanji or katakana after hiragana usually start the next word: 雨が | 降る."""
 
 
 def most_split_word(tokenizer: Tokenizer, tokens: Tokens, shown: Sequence[Extent]) -> str:
