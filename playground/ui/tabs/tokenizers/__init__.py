@@ -89,6 +89,7 @@ TAB = Tab(
     actions={
         "add": lineup.add,
         "remove": lineup.remove,
+        "toggle": lineup.toggle,
         "restore_lineup": lineup.restore,
         "turn": compare.turn,
         "csv": download.as_csv,

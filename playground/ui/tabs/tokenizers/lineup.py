@@ -63,6 +63,10 @@ def remove(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     return scene.but(tokenizers=[other for other in scene.tokenizers if other != name])
 
 
+def toggle(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
+    return remove(page, scene, name) if name in scene.tokenizers else add(page, scene, name)
+
+
 def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
     """Turn the uploaded files into one of the visitor's tokenizers."""
     names = [scene.tokenizer_file] if isinstance(scene.tokenizer_file, str) else scene.tokenizer_file
