@@ -239,3 +239,9 @@ def test_labels_that_json_has_escaped_read_as_they_were():
     labels = ["猫", 'a "b", c', "\n", "\\", "😀"]
     assert read(json.dumps(dict.fromkeys(labels, 0.2))) == (labels, [0.2] * 5, {})
     assert read(r'"\ud800": .5, "\q": .5')[0] == [r"\ud800", r"\q"]
+
+
+@given(st.lists(st.text('=:→+1.,"\\ a猫', min_size=1, max_size=4), min_size=2, max_size=4, unique=True))
+def test_any_keys_of_a_json_object_are_its_labels(labels):
+    typed = json.dumps(dict.fromkeys(labels, 0.25), ensure_ascii=False)
+    assert pg.read_distribution(typed).labels == tuple(labels)

@@ -28,9 +28,9 @@ _MARK_AS_LABEL = (
     rf"|(?<!\S){_MARK}(?=[:=→][ ]?{_NUMBER})"
 )
 _CELL = re.compile(
-    rf"""(?P<mark>{_MARK_AS_LABEL})
-    | (?<![^{_EDGE}:=])(?:
-        (?P<quoted>{_QUOTED})(?![^{_EDGE}:=\d]) | (?P<dots>\.\.\.|…+|・・・)(?![^{_EDGE}])(?![ ]*:))
+    rf"""(?<![^{_EDGE}:=])(?P<quoted>{_QUOTED})(?![^{_EDGE}:=\d])
+    | (?P<mark>{_MARK_AS_LABEL})
+    | (?<![^{_EDGE}:=])(?P<dots>\.\.\.|…+|・・・)(?![^{_EDGE}])(?![ ]*:)
     | (?:(?<![^{_EDGE}:=→"'”」]) | (?<={_JAPANESE})(?!ー))
         (?P<number>(?>{_NUMBER}))(?:\.(?=\s*\Z))?(?![^{_EDGE}])(?![ ]*[:=→])""",
     re.VERBOSE,

@@ -131,7 +131,7 @@ def test_a_tap_leaves_no_tooltip_over_the_next_chart(open_page):
     box = page.locator("#next-token-chart .bars .point path").first.bounding_box()
     page.touchscreen.tap(box["x"] + 4, box["y"] + 5)
     assert ids(settle(page), GENERATED) == [19081]
-    expect(page.locator("#next-token-chart .hovertext")).to_have_count(0)
+    expect(page.locator("#next-token-chart .hovertext:visible")).to_have_count(0)
 
 
 def test_a_chat_is_played_to_the_end_of_its_turn_and_goes_on(open_page, server):

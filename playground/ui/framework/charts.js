@@ -111,7 +111,6 @@ class Figure {
     const isNew = !plot.data;
     // Given its width, Plotly need not make the browser lay the page out to measure it.
     Plotly.react(plot, chart.data, { ...chart.layout, width: this.#width }, CONFIG);
-    // A finger never leaves, so the label that its tap opened would stay over the next chart.
     if (plot.querySelector(".hovertext")) /** @type {any} */ (Plotly).Fx.unhover(plot);
     plot.classList.toggle("clickable", chart.bands.length > 0);
     if (isNew) plot.on("plotly_click", ({ points }) => this.#choose(points[0].customdata));
@@ -134,7 +133,10 @@ class Figure {
       const isDrag = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PX;
       if (down.button || isDrag) return;
       const y = up.clientY - this.#plot.getBoundingClientRect().top;
-      this.#choose(this.#chart?.bands.find(([top, bottom]) => top <= y && y < bottom)?.[2]);
+      const action = this.#chart?.bands.find(([top, bottom]) => top <= y && y < bottom)?.[2];
+      // A finger never leaves, so the label that its tap opens would stay over the next chart.
+      this.#plot.classList.toggle("unlabelled", Boolean(action) && down.pointerType === "touch");
+      this.#choose(action);
     };
     addEventListener("pointerup", release, { signal: listening.signal });
     addEventListener("pointercancel", () => listening.abort(), { signal: listening.signal });
