@@ -79,6 +79,5 @@ async def _lesson(url, prompts, seconds, pace=0, scoring=False):
         rate = len(waits) / (time.perf_counter() - began)
         assert not scoring or scorer.reading, "the long text must still be being scored"
         for visitor in (*students, scorer):
-            for answer in visitor.reading:
-                answer.cancel()
+            visitor.leave()
         return rate, 1000 * statistics.quantiles(waits, n=20, method="inclusive")[-1]

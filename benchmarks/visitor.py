@@ -14,7 +14,7 @@ class Visitor:
     """Like the page: an action is over when its figures arrive, and the rest is read meanwhile."""
 
     def __init__(self, session, url, name, tab):
-        self.session, self.url = session, f"{url}play/{tab}"
+        self.session, self.url, self.upload_url = session, f"{url}play/{tab}", f"{url}play/upload"
         self.headers = {"X-Playground": json.dumps({"visitor": name, "page": "page", "language": "en"})}
         self.scene, self.shown = None, {}
         self.reading = set()
@@ -30,7 +30,28 @@ class Visitor:
         await self._ask(_shows_prediction, action=["step", None])
 
     async def start_scoring(self, text):
-        await self._ask(lambda patch: True, edits={"text": text}, action=["score", None])
+        await self.begin(["score", None], text=text)
+
+    async def upload(self, data, filename="upload.txt"):
+        """Returns the name that a scene knows it by."""
+        headers = self.headers | {"X-Filename": filename}
+        async with self.session.post(self.upload_url, data=data, headers=headers) as response:
+            return (await response.json())["name"]
+
+    async def finish(self, action=None, **edits):
+        """Return all the patches of the answer, once it has ended."""
+        patches = []
+        await self._ask(lambda patch: patches.append(patch) or True, edits=edits, action=action)
+        await asyncio.gather(*self.reading)
+        return patches
+
+    async def begin(self, action, **edits):
+        """Return at the first patch."""
+        await self._ask(lambda patch: True, edits=edits, action=action)
+
+    def leave(self):
+        for answer in self.reading:
+            answer.cancel()
 
     async def _ask(self, enough, **request):
         """Return at the first patch that is `enough`."""

@@ -15,6 +15,10 @@ class Problem(ValueError):
         self.code = code
         self.values = values
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can come back from another process."""
+        return type(self), (self.code, str(self)), vars(self)
+
 
 def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
     """Return `value` if it is a finite number from `low` to `high`."""

@@ -160,7 +160,7 @@ def test_one_owner_cannot_take_two_turns_and_equal_tasks_share_one():
 
 
 def test_full_holdings_refuse_a_newcomer_and_give_up_only_what_is_disposable():
-    held = Holdings(2, 60, size=lambda value: 1, disposable=lambda value: value == "finished")
+    held = Holdings(2, 60, size=len, disposable=lambda value: value == "finished")
     assert [held.add(*item) for item in enumerate(["paused", "finished", "new", "late"])][2:] == ["new", None]
     assert dict(held.items()) == {0: "paused", 2: "new"}
 

@@ -4,6 +4,8 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -186,6 +188,23 @@ def test_every_route_refuses_a_body_past_its_limit_even_one_of_unstated_length(u
 
     assert status(limit) != 413
     assert status(limit + 1) == 413
+
+
+def test_stalled_uploads_keep_nobody_waiting_and_are_given_up(url, monkeypatch):
+    def stalled(number):
+        connection = HTTPConnection(httpx.URL(url).netloc.decode(), timeout=60)
+        connection.request("POST", "/play/upload", b"a", sender(f"slow{number}") | {"Content-Length": "9"})
+        return closing(connection)
+
+    with ExitStack() as connections:
+        waiting = [connections.enter_context(stalled(number)) for number in range(20)]
+        assert httpx.post(f"{url}play/upload", content=b"whole", headers=sender(), timeout=60).json()["name"]
+        for connection in waiting:
+            connection.send(b"12345678")
+            assert connection.getresponse().status == 200
+    monkeypatch.setattr(limits, "SILENT_SECONDS", 0.05)
+    with stalled(0) as connection:
+        assert connection.getresponse().status == 400
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b"{", b'{"scene": 3}', b"[" * 100_000, b"\xff"])

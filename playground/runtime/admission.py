@@ -2,12 +2,17 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from playground.problems import Problem
+from playground.runtime.memory import return_freed_memory
 from playground.runtime.work import Stopped, Work, doing
+
+_LONG = 1.0
+"""Seconds. A request that takes so long may have used much memory."""
 
 
 class Admission:
@@ -15,6 +20,7 @@ class Admission:
         self._per_visitor, self._in_all = per_visitor, in_all
         self._flying: list[tuple[str | None, Work]] = []
         self._lock = threading.Lock()
+        self._tidying: threading.Timer | None = None
         # One for every admitted request, so that a slider never waits behind steps that wait for the model.
         self._threads = ThreadPoolExecutor(in_all, "request")
 
@@ -41,7 +47,44 @@ class Admission:
         """Do admitted work on a thread, until it ends or is stopped."""
 
         def run() -> None:
+            began = time.monotonic()
             with doing(work), suppress(Stopped):
                 function()
+            if time.monotonic() - began > _LONG:
+                self._tidy_up_later()
 
         await asyncio.get_running_loop().run_in_executor(self._threads, run)
+
+    def _tidy_up_later(self) -> None:
+        """Once for all the long requests that end within a moment."""
+        with self._lock:
+            if not (self._tidying and self._tidying.is_alive()):
+                self._tidying = threading.Timer(_LONG, return_freed_memory)
+                self._tidying.daemon = True
+                self._tidying.start()
+
+
+class Allowance:
+    """Memory that requests take a little at a time, and give back when they are done."""
+
+    def __init__(self, nbytes: int) -> None:
+        self._left = nbytes
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def share(self) -> Iterator[Callable[[int], None]]:
+        """Yields the function that takes so many bytes more."""
+        taken = 0
+
+        def take(nbytes: int) -> None:
+            nonlocal taken
+            with self._lock:
+                if nbytes > self._left:
+                    raise Problem("busy", "too much is being sent at once; try again in a moment")
+                self._left, taken = self._left - nbytes, taken + nbytes
+
+        try:
+            yield take
+        finally:
+            with self._lock:
+                self._left += taken

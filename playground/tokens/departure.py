@@ -8,6 +8,7 @@ from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
 from playground.problems import Problem
+from playground.tokens.isolated import IsolatedTokenizer
 from playground.tokens.sentence_piece import SentencePieceTokenizer
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.tokens.tokens import Tokens
@@ -31,9 +32,9 @@ def departure(tokenizer: Tokenizer, tokens: Tokens) -> Tokens | None:
     return original.tokenize(tokens.text)
 
 
-def is_port(tokenizer: Tokenizer) -> TypeGuard[FileTokenizer]:
+def is_port(tokenizer: Tokenizer) -> TypeGuard[FileTokenizer | IsolatedTokenizer]:
     """It is a `tokenizer.json` that came with a SentencePiece model."""
-    return isinstance(tokenizer, FileTokenizer) and tokenizer.ported_from is not None
+    return isinstance(tokenizer, FileTokenizer | IsolatedTokenizer) and tokenizer.ported_from is not None
 
 
 def _original(port: Tokenizer) -> Tokenizer | None:

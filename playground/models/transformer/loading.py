@@ -1,8 +1,6 @@
 """A model's files, and transformers' network made from them. No code that comes from the hub is run."""
 
-import ctypes
 import json
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -100,12 +98,6 @@ class Checkpoint:
         given = [getattr(config, "eos_token_id", None) for config in (self.config, self._whole_config)]
         given.append(generation.get("eos_token_id"))
         return [int(end) for ends in given if ends is not None for end in np.ravel(ends)]
-
-
-def return_freed_memory() -> None:
-    """glibc would otherwise sit on what loading has freed, hundreds of megabytes, for good."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _check_kind(name: str) -> None:

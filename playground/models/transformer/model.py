@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from playground.models.predictor import Context, Logits, Predictor, TokenScores
 from playground.models.transformer.chat_template import load_chat_template
-from playground.models.transformer.loading import Checkpoint, return_freed_memory
+from playground.models.transformer.loading import Checkpoint
 from playground.models.transformer.logit_cache import LogitCache
 from playground.models.transformer.passes import NoSuchView, Query
 from playground.models.transformer.paths import fastest_exact
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import MB
 from playground.runtime.engine import ENGINE
+from playground.runtime.memory import return_freed_memory
 from playground.runtime.work import Progress
 from playground.tokens.loading import load_tokenizer
 

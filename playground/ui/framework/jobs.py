@@ -38,7 +38,7 @@ class _Record(Generic[T]):
 _RECORDS: Holdings[str, _Record[Any]] = Holdings(
     limits.JOB_BYTES,
     limits.STORED_SECONDS,
-    size=lambda record: record.nbytes + 1024,
+    size=lambda records: sum(record.nbytes + 1024 for record in records),
     disposable=lambda record: record.progress.finished or record.progress.state is None,
 )
 _ASKED: Cache[tuple[str, str, str], str] = Cache(50 * limits.REQUESTS_IN_ALL, seconds=limits.STORED_SECONDS)

@@ -41,17 +41,24 @@ TRAININGS_AT_ONCE = 2
 """So many heavy ones and so many light ones, for all visitors together. Others wait their turn."""
 WRITINGS_AT_ONCE = 2
 """Of sets of whole continuations."""
+LOOKAHEADS_AT_ONCE = 2
+"""Of next characters, and of words' influence."""
+TOKENIZER_LOADS_AT_ONCE = 1
+"""Of large uploaded ones. Loading one takes up to a visitor's whole share of memory."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB
-UPLOADS_AT_ONCE = 8
-"""Others wait their turn."""
+ARRIVING_BYTES = 512 * MB
+"""Of all requests that are still arriving, beyond the first megabyte of each."""
 SENDING_SECONDS = 180
+SILENT_SECONDS = 20
+"""A request of which nothing arrives for so long is given up."""
 REQUESTS_PER_VISITOR = 12
 REQUESTS_IN_ALL = 400
 STORED_ITEMS_PER_VISITOR = 64
-STORED_BYTES_PER_VISITOR = 256 * MB
-STORED_BYTES_IN_ALL = 1024 * MB
+STORED_BYTES_PER_VISITOR = 1024 * MB
+"""XLM-R's tokenizer.json, loaded, takes three quarters of this."""
+STORED_BYTES_IN_ALL = 2048 * MB
 STORED_SECONDS = 2 * 60 * 60
 """How long an unused upload or trained model is kept."""
 REMEMBERED_BYTES = 192 * MB

@@ -23,7 +23,7 @@ from starlette.types import Receive, Scope, Send
 
 from playground.problems import Problem
 from playground.runtime import work
-from playground.runtime.admission import Admission
+from playground.runtime.admission import Admission, Allowance
 from playground.runtime.cache import MB
 from playground.ui.framework import assets
 from playground.ui.framework.library import Library
@@ -33,10 +33,13 @@ from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import is_loopback
+from playground.ui.host.store import Item
 from playground.ui.server.panels import PANELS
 from playground.ui.server.streaming import PatchStream, SendPatch
 
 _log = logging.getLogger(__name__)
+_ARRIVING = Allowance(limits.ARRIVING_BYTES)
+"""Bytes are counted as they come, so a request that stalls keeps no other waiting."""
 _Token = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 
 
@@ -53,7 +56,6 @@ class _Sender(BaseModel):
 class Routes:
     def __init__(self, host: Host, admission: Admission) -> None:
         self.host, self.admission = host, admission
-        self._uploading = asyncio.Semaphore(limits.UPLOADS_AT_ONCE)
 
     def all(self) -> list[BaseRoute]:
         return [
@@ -64,7 +66,7 @@ class Routes:
 
     async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
-        asked = Asked.model_validate(json.loads(await _body(request, limits.REQUEST_BYTES)))
+        asked = Asked.model_validate(json.loads(await read_body(request, limits.REQUEST_BYTES)))
         t, trusted = _texts(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
@@ -85,11 +87,13 @@ class Routes:
 
     async def _upload(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
-        async with self._uploading:
-            data = await _body(request, limits.FILE_BYTES)
-        kept = self.host.store.keep(
-            sender.visitor, "file", title, data, len(data), hashlib.sha256(data).hexdigest()
-        )
+        data = await read_body(request, limits.FILE_BYTES)
+
+        def keep() -> Item:
+            identity = hashlib.sha256(data).hexdigest()
+            return self.host.store.keep(sender.visitor, "file", title, data, len(data), identity)
+
+        kept = await asyncio.to_thread(keep)
         return JSONResponse({"name": kept.name})
 
 
@@ -131,16 +135,20 @@ def _texts(sender: _Sender) -> Texts:
     return texts_in(sender.language if sender.language in LANGUAGES else "en")
 
 
-async def _body(request: Request, limit: int) -> bytes:
+async def read_body(request: Request, limit: int) -> bytes:
     too_large = Problem("request_too_large", f"more than {limit // MB} MB was sent", limit=limit // MB)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
-    async with asyncio.timeout(limits.SENDING_SECONDS):
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise too_large
+    async with asyncio.timeout(limits.SENDING_SECONDS), asyncio.timeout(limits.SILENT_SECONDS) as silence:
+        with _ARRIVING.share() as take:
+            async for chunk in request.stream():
+                silence.reschedule(asyncio.get_running_loop().time() + limits.SILENT_SECONDS)
+                body += chunk
+                if len(body) > limit:
+                    raise too_large
+                if len(body) > MB:
+                    take(len(chunk))
     return bytes(body)
 
 

@@ -10,11 +10,14 @@ from playground.analysis.influence import Influence
 from playground.generation.run import Run
 from playground.problems import Problem
 from playground.runtime import work
+from playground.sampling.sampler import Sampler
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import percent
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
+from playground.ui.tabs.generate import turns
+from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.scene import GenerateScene, cut_to
 from playground.ui.widgets import explanations
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
@@ -31,9 +34,9 @@ def draw_influence(page: Page, scene: GenerateScene, run: Run) -> None:
         before, token_id = cut_to(run, int(number)), run.chosen[int(number)]
     else:
         before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
+    influence, own = turns.computed(page, _influence, before, token_id), distribution_of(run, Sampler())
+    candidates = own.order[: min(scene.bars, own.possible)].tolist()
     with work.urgency(work.Urgency.BULK):
-        influence = _influence(before, token_id)
-        candidates = run.distribution().order[: min(scene.bars, run.distribution().possible)].tolist()
         find_completions_of(run, candidates)
         find_completions_of(before, [token_id])
     groups = {t("why.candidates"): list(_candidates(t, run, candidates))}

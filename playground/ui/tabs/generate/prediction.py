@@ -7,13 +7,14 @@ from itertools import islice
 
 from playground.generation.lookahead import NextCharacters
 from playground.generation.run import Run
-from playground.runtime import work
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.memo import remembered
+from playground.ui.framework.page import Page
+from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import draw_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, choosing, context_name
@@ -56,12 +57,15 @@ def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     )
 
 
+def draw_characters(page: Page, run: Run, bars: int) -> None:
+    turns.computed(page, _next_characters, run)
+    _draw_characters(page, run, bars)
+
+
 @part
-def draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
+def _draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
     t, display, palette = canvas.t, canvas.display, canvas.display.palette
-    with work.urgency(work.Urgency.BULK):
-        found = _next_characters(run)
-    choose = partial(choosing, context_name(run))
+    found, choose = _next_characters(run), partial(choosing, context_name(run))
     rows, cells = [], []
     for character, p in islice(found.probs.items(), display.rows(bars)):
         path: Sequence[int] = found.paths.get(character, ())

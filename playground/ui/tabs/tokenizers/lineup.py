@@ -9,7 +9,7 @@ from playground.problems import Problem
 from playground.resources import catalogue
 from playground.runtime.loader import wait_for_any
 from playground.tokens.files import repository
-from playground.tokens.loading import is_downloaded, tokenizer_from_files
+from playground.tokens.loading import is_downloaded
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Offer
@@ -17,6 +17,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import OWN
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.tabs.tokenizers.uploads import keep_tokenizer
 from playground.ui.widgets.pickers import describe_tokenizer
 
 
@@ -74,12 +75,7 @@ def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
     try:
         _check_room(scene)
         uploads = [page.library.own(name, "file") for name in names]
-        tokenizer = tokenizer_from_files({upload.title: upload.value for upload in uploads})
-        uploaded = sum(upload.nbytes for upload in uploads)
-        size = min(
-            tokenizer.nbytes + uploaded, limits.STORED_BYTES_PER_VISITOR - max(uploaded, limits.FILE_BYTES)
-        )
-        return add(page, after, page.library.keep("tokenizer", tokenizer.name, tokenizer, size))
+        return add(page, after, keep_tokenizer(page, uploads))
     except Problem as problem:
         page.problem(problem)
         return after

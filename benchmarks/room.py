@@ -1,0 +1,241 @@
+"""Forty visitors press the same button at once.
+
+The model is DistilGPT2. The visitors run in this process, and a bystander steps throughout.
+"""
+
+import asyncio
+import io
+import json
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+import psutil
+
+from benchmarks.harness import CLASS_CACHE_MB, Row
+from benchmarks.visitor import Visitor
+from playground.resources import hub
+from playground.resources.corpus import corpus
+from tests.browser.driving import serving
+
+MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
+VISITORS, NOVEL_CHARACTERS = 40, 250_000
+MOST_MB = 6_000
+"""A server that takes more is ended, and the benchmark fails."""
+
+
+def measure(bench):
+    with serving("--model", MODEL, "--cache-mb", CLASS_CACHE_MB) as server, ThreadPoolExecutor(1) as thread:
+        room = Room(server, 4 if bench.quick else VISITORS, bench.novel[:NOVEL_CHARACTERS])
+        for load in LOADS:  # On another thread, since Playwright's event loop may be running on this one.
+            yield from thread.submit(asyncio.run, room.run(load)).result()
+        time.sleep(2)
+        yield Row("The server's memory at its highest", room.peak_mb, unit="MB")
+        yield Row("Afterwards", room.megabytes(), room.first_mb, "before", "MB", same_job=False)
+
+
+class Room:
+    def __init__(self, server, size, novel):
+        self.server, self.size, self.novel = server, size, novel
+        self.first_mb = self.peak_mb = 0
+
+    async def run(self, load):
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
+        async with aiohttp.ClientSession(connector=connector, read_bufsize=2**22) as self.session:
+            return [row async for row in load(self)]
+
+    def visitors(self, tab, count=None, name="student"):
+        return [Visitor(self.session, self.server.url, f"{name}-{n}", tab) for n in range(count or self.size)]
+
+    def processes(self):
+        server = psutil.Process(self.server.pid)
+        return [server, *server.children()]
+
+    def megabytes(self):
+        total = 0
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss / 2**20
+        return total
+
+    @asynccontextmanager
+    async def bystander(self):
+        """Yields the list of a visitor's waits, in milliseconds, who steps twice a second meanwhile."""
+        (visitor,), waits = self.visitors("generate", 1, "bystander"), []
+        await visitor.write("The dog")
+        self.first_mb = self.first_mb or self.megabytes()
+
+        async def watch():
+            while True:
+                waits.append(await _timed(visitor.step(most=32)))
+                self.peak_mb = max(self.peak_mb, self.megabytes())
+                if self.peak_mb > MOST_MB:
+                    self.server.kill()
+                await asyncio.sleep(0.5)
+
+        watching = asyncio.create_task(watch())
+        yield waits
+        count = len(waits)
+        while len(waits) == count and not watching.done():  # The step under way may be the slowest.
+            await asyncio.sleep(0.05)
+        assert watching.cancel(), watching.exception()
+        visitor.leave()
+
+    async def compare(self, name, alone, together):
+        """The rows for one visitor's work, and for that of all at once."""
+        async with self.bystander() as waits:
+            one = await _timed(alone)
+            everyone = await _timed(asyncio.gather(*together))
+        return Row(name, everyone, one, "one visitor"), _bystander_row(waits)
+
+
+async def _timed(awaitable):
+    began = time.perf_counter()
+    await awaitable
+    return 1000 * (time.perf_counter() - began)
+
+
+def _bystander_row(waits):
+    return Row("… a bystander's slowest step", max(waits))
+
+
+async def _opened(room, tab):
+    """A teacher, and the class."""
+    visitors = [*room.visitors(tab, 1, "teacher"), *room.visitors(tab)]
+    await asyncio.gather(*(visitor.finish() for visitor in visitors))
+    return visitors
+
+
+async def _open_file(visitor, text):
+    await visitor.finish(file=await visitor.upload(text.encode()))
+
+
+async def novel_in_tokenizers(room):
+    teacher, *students = await _opened(room, "tokenizers")
+    uploads = (_open_file(student, room.novel) for student in students)
+    for row in await room.compare(
+        "Upload a novel to Tokenizers", _open_file(teacher, room.novel[1:]), uploads
+    ):
+        yield row
+    turns = (student.finish(["turn", 1]) for student in students)
+    for row in await room.compare("Then press next page", teacher.finish(["turn", 1]), turns):
+        yield row
+    assert all(student.scene["page"] == 2 for student in students)
+
+
+async def novel_in_perplexity(room):
+    teacher, *students = await _opened(room, "perplexity")
+    uploads = (_open_file(student, room.novel) for student in students)
+    for row in await room.compare("Open it in Perplexity", _open_file(teacher, room.novel[1:]), uploads):
+        yield row
+
+
+async def trained_tokenizers(room):
+    async def chart(visitor, corpus, algorithm):
+        patches = await visitor.finish(section="tokenizer", corpus=corpus, algorithm=algorithm)
+        assert any(patch.get("charts", {}).get("sweep") for patch in patches), "a visitor got no chart"
+
+    teacher, *students = await _opened(room, "train")
+    charts = (chart(student, "ja", "byte_bpe") for student in students)
+    for row in await room.compare("Open Train's tokenizer section", chart(teacher, "en", "byte_bpe"), charts):
+        yield row
+
+
+def _by_character(visitor, prompt):
+    return visitor.finish(prompt=prompt, details=True, view="character")
+
+
+def _prompt(number):
+    return corpus("ja")[100 * number :][:8]
+
+
+async def same_characters(room):
+    teacher, *students = await _opened(room, "generate")
+    await _by_character(teacher, _prompt(100))  # The first of all also sorts the vocabulary by character.
+    asking = (_by_character(student, "日本の首都は東") for student in students)
+    for row in await room.compare(
+        "By character, one prompt", _by_character(teacher, "富士山は日本一"), asking
+    ):
+        yield row
+
+
+async def _in_turn(room, name, tab, ask):
+    async def served(number, student):
+        patches = await ask(student, _prompt(number))
+        told = any("ahead of you" in json.dumps(patch.get("html", {}).get("progress")) for patch in patches)
+        return 1000 * (time.perf_counter() - began), told
+
+    students = (await _opened(room, tab))[1:]
+    async with room.bystander() as waits:
+        began = time.perf_counter()
+        times, told = zip(*await asyncio.gather(*map(served, range(room.size), students)), strict=True)
+    return [
+        Row(f"{name}, different prompts: the first is served", min(times)),
+        Row("… half are served", statistics.median(times), max(times), "the last", same_job=False),
+        Row("… are shown their place in line", sum(told), unit="visitors"),
+        _bystander_row(waits),
+    ]
+
+
+async def different_characters(room):
+    for row in await _in_turn(room, "By character", "generate", _by_character):
+        yield row
+
+
+async def different_continuations(room):
+    def write(visitor, prompt):
+        return visitor.finish(["write", None], section="continuations", length=8, a_text=prompt)
+
+    for row in await _in_turn(room, "Continuations of 8 tokens", "sampling", write):
+        yield row
+
+
+async def large_tokenizers(room):
+    async def add(visitor):
+        name = await visitor.upload(io.BytesIO(data), "tokenizer.json")
+        await visitor.finish(tokenizers=[], tokenizer_file=name)
+        assert visitor.scene["tokenizers"], "a visitor got no tokenizer"
+
+    data, before = hub.fetch(LARGE_TOKENIZER, "tokenizer.json").read_bytes(), room.megabytes()
+    async with room.bystander() as waits:
+        took = await _timed(asyncio.gather(*map(add, room.visitors("tokenizers", 5))))
+    yield Row("Five upload XLM-R's tokenizer.json", took)
+    yield Row("… it takes", room.megabytes() - before, unit="MB")
+    yield _bystander_row(waits)
+
+
+async def stalled_uploads(room):
+    async def stalling():
+        yield b"a"
+        await asyncio.Event().wait()
+
+    patient, *others = room.visitors("tokenizers", 17)
+    stalled = [asyncio.create_task(other.upload(stalling())) for other in others]
+    await asyncio.sleep(0.5)
+    yield Row("An upload while 16 others have stalled", await _timed(patient.upload(room.novel.encode())))
+    for upload in stalled:
+        upload.cancel()
+
+
+async def abandoned_training(room):
+    def cpu_seconds():
+        return sum(sum(process.cpu_times()[:4]) for process in room.processes())
+
+    (visitor,) = room.visitors("train", 1)
+    file = await visitor.upload(room.novel.encode())
+    await visitor.begin(["start", None], section="tokenizer", algorithm="unigram", file=file)
+    await asyncio.sleep(2)
+    assert visitor.reading, "it must still be training"
+    visitor.leave()
+    await asyncio.sleep(0.3)
+    before = cpu_seconds()
+    await asyncio.sleep(2)
+    yield Row("CPU time in the 2 s after leaving a Unigram training", 1000 * (cpu_seconds() - before))
+
+
+LOADS = (
+    *(novel_in_tokenizers, novel_in_perplexity, trained_tokenizers, same_characters, different_characters),
+    *(different_continuations, large_tokenizers, stalled_uploads, abandoned_training),
+)

@@ -1,0 +1,124 @@
+"""A value that lives, and is used, in a process of its own.
+
+A library's native code may keep every other thread waiting for seconds, and cannot be stopped half-way.
+A process keeps nobody waiting, can be ended at any time, and its memory can be measured and limited.
+`multiprocessing` would import the program's main module again in each one.
+"""
+
+import math
+import os
+import pickle
+import subprocess
+import sys
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import psutil
+
+from playground.runtime import work
+from playground.runtime.memory import return_freed_memory
+
+T = TypeVar("T")
+R = TypeVar("R")
+_POLL = 0.05
+"""Seconds between checks on whether the work is still wanted, and on its memory."""
+
+
+class Worker(Generic[T]):
+    """It holds one value, and ends when nothing refers to it. Functions, arguments and results are pickled.
+
+    A value that takes over `most_bytes` to make is a MemoryError.
+    If the process has died, a call is a ChildProcessError.
+    """
+
+    def __init__(self, make: Callable[[], T], most_bytes: float = math.inf) -> None:
+        self._child = psutil.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the parent alone.
+        )
+        self._thread = ThreadPoolExecutor(1, "process")
+        self._end = weakref.finalize(self, _end, self._child, self._thread)
+        try:
+            self._ask(make, most_bytes)
+        except BaseException:
+            self._end()
+            raise
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes now."""
+        with suppress(psutil.NoSuchProcess):
+            return int(self._child.memory_info().rss)
+        return 0
+
+    def call(self, function: Callable[..., R], *args: object) -> R:
+        """`function(value, *args)`. Calls take turns. One that has begun goes on if its caller is stopped."""
+        result: R = self._ask((function, args))
+        return result
+
+    def _ask(self, request: object, most_bytes: float = math.inf) -> Any:
+        answer = self._thread.submit(_exchange, self._child, request)
+        try:
+            while not wait([answer], _POLL).done:
+                work.checkpoint()
+                if self.nbytes > most_bytes:
+                    raise MemoryError
+        finally:
+            answer.cancel()
+        result, error = answer.result()
+        if error:
+            raise error
+        return result
+
+
+def _exchange(child: Any, request: object) -> Any:
+    try:
+        pickle.dump(request, child.stdin)
+        child.stdin.flush()
+        return pickle.load(child.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        raise ChildProcessError("the process has ended") from None
+
+
+def _end(child: Any, thread: ThreadPoolExecutor) -> None:
+    with suppress(psutil.NoSuchProcess):
+        child.kill()
+    child.wait()
+    thread.shutdown(wait=False)
+    for pipe in (child.stdin, child.stdout):
+        with suppress(OSError):
+            pipe.close()
+
+
+def serve() -> None:
+    """The child's side. It ends when the parent closes the pipe, or itself ends."""
+    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints is no answer.
+    value: object = None
+
+    def answer(compute: Callable[[], object]) -> None:
+        outcome: tuple[object, Exception | None]
+        try:
+            outcome = compute(), None
+        except Exception as error:
+            outcome = None, error
+        pickle.dump(outcome, answers)
+        answers.flush()
+
+    def make() -> None:
+        nonlocal value
+        value = pickle.load(requests)()
+        return_freed_memory()
+
+    with suppress(EOFError, BrokenPipeError):
+        answer(make)
+        while True:
+            function, args = pickle.load(requests)
+            answer(partial(function, value, *args))
