@@ -8,7 +8,7 @@ import atexit
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
@@ -16,6 +16,7 @@ from typing import Any, Protocol, TypeVar
 from playground.runtime import work
 from playground.runtime.work import Stopped, Urgency, Work
 
+S = TypeVar("S")
 T = TypeVar("T")
 _SPARE_PATIENCE = 2.0
 """Seconds. Spare work that has not found a quiet moment by then is dropped."""
@@ -165,6 +166,12 @@ class _Call:
 
     def advance(self, tasks: Sequence[Task], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         tasks[0].result.set_result(self.function())
+
+
+def in_parallel(function: Callable[[S], T], items: Iterable[S], threads: int) -> list[T]:
+    """For torch work within a load that uses only one core by itself. These threads end with it too."""
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
 
 
 ENGINE = Engine()

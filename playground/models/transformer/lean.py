@@ -27,7 +27,7 @@ class Lean:
         decoder = network.model
         self.embeddings = decoder.embed_tokens.weight.to(packer.device, copy=True)  # (vocabulary, width)
         self.rotations = rotations(decoder.rotary_emb, window).to(packer.device)
-        self.layers = [Layer(layer, packer) for layer in decoder.layers]
+        self.layers = packer.each(lambda layer: Layer(layer, packer), decoder.layers)
         self.norm = RMSNorm(decoder.norm.weight, decoder.norm.variance_epsilon, packer)
         self.output = joined([network.lm_head], packer)
 

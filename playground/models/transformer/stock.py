@@ -149,9 +149,12 @@ def called_linears(network: Any) -> Iterator[list[str]]:
 
 def pack(network: Any, names: list[str], packer: Packer, undo: ExitStack) -> None:
     """Replace the linear layers `names`, in a way that closing `undo` takes back."""
-    for name in dict.fromkeys(names):
-        layer = network.get_submodule(name)
-        linear = packer.linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
+
+    def packed(layer: Any) -> Linear:
+        return packer.linear(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
+
+    layers = {name: network.get_submodule(name) for name in names}
+    for (name, layer), linear in zip(layers.items(), packer.each(packed, layers.values()), strict=True):
         network.set_submodule(name, _Packed(linear, packer.device))
         undo.callback(network.set_submodule, name, layer)
 

@@ -5,14 +5,18 @@ packed forms use operators that are private to torch and made for x86: `paths.py
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+import statistics
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
+from playground.runtime.engine import in_parallel
+
+S = TypeVar("S")
+T = TypeVar("T")
 Linear = Callable[[Tensor], Tensor]
 """`x @ weight.T + bias`, as a new tensor."""
 
@@ -135,15 +139,20 @@ class Packer:
 
     def __init__(self, forms: Sequence[Form], device: str) -> None:
         self.forms, self.device = forms, device
-        self._bytes_by_form: Counter[str] = Counter()
+        self._held: list[tuple[str, int]] = []
+        """The form and size of each matrix."""
 
     @property
     def nbytes(self) -> int:
-        return self._bytes_by_form.total()
+        return sum(nbytes for _, nbytes in self._held)
 
     @property
     def main_form(self) -> str:
-        return max(self._bytes_by_form, key=self._bytes_by_form.__getitem__, default=Plain.name)
+        return statistics.mode([form for form, _ in self._held] or [Plain.name])
+
+    def each(self, pack: Callable[[S], T], items: Iterable[S]) -> list[T]:
+        """Packing a matrix uses one core, so a few are packed at once. More would need more memory."""
+        return in_parallel(pack, items, min(4, torch.get_num_threads()))
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
         if self.forms[0] is Plain or len(weight) <= 2 * _ROWS_A_PART:
@@ -153,9 +162,9 @@ class Packer:
         columns = whole * _PADDED_TO if whole and extra <= _PADDED_TO // 4 else weight.shape[1]
         weights = weight[:, :columns].split(_ROWS_A_PART)
         biases = [None] * len(weights) if bias is None else bias.split(_ROWS_A_PART)
-        parts = [self._first_that_fits(*part) for part in zip(weights, biases, strict=True)]
+        parts = self.each(lambda part: self._first_that_fits(*part), zip(weights, biases, strict=True))
         rest = _float32_copy(weight[:, columns:].T)
-        self._bytes_by_form[Plain.name] += rest.nbytes
+        self._held.append((Plain.name, rest.nbytes))
         return _InParts(parts, columns, rest)
 
     def float32(self, tensor: Tensor) -> Tensor:
@@ -168,6 +177,6 @@ class Packer:
                 packed = form(weight.to(self.device), None if bias is None else self.float32(bias))
             except DoesNotFit:
                 continue
-            self._bytes_by_form[form.name] += packed.nbytes
+            self._held.append((form.name, packed.nbytes))
             return packed
         raise DoesNotFit
