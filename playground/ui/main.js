@@ -1,4 +1,5 @@
 // Starts the page. The scripts draw and forward events; every figure comes from the server.
+import { enableLiveClass } from "./classroom/live/script.js";
 import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/app.js";
 import { loadPlotly } from "./framework/charts.js";
@@ -22,6 +23,7 @@ export function start(root, layouts) {
   enableLinking(root);
   enableLessons(app);
   enableClassroom(app);
+  enableLiveClass(app);
   // The first figures come before Plotly, so that on a slow link they do not share it with a megabyte.
   for (const panel of Object.values(app.panels)) panel.onPatch(() => requestAnimationFrame(loadPlotly));
 }

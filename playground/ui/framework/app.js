@@ -82,7 +82,7 @@ export class App {
     const panel = this.panels[name];
     if (panel.element.hidden && (name !== this.tab || !panel.scene))
       panel.carried = { ...this.#carried, preferred: preferred() };
-    this.#show(name);
+    this.show(name);
     panel.refresh();
   }
 
@@ -96,15 +96,18 @@ export class App {
     const panel = this.panels[tab];
     const inUse = this.panels[this.tab].scene?.model;
     const model = typeof inUse === "string" && inUse ? inUse : this.#carried.model;
-    this.#show(tab);
+    this.show(tab);
     panel.carried = { model, text: text ?? undefined, preferred: preferred() };
     if (adds) panel.edit(fields);
     else panel.open(fields);
     if (action) panel.act(...action);
   }
 
-  /** @param {string} name */
-  #show(name) {
+  /**
+   * Bring a tab into sight, and ask for nothing.
+   * @param {string} name
+   */
+  show(name) {
     this.tab = name;
     for (const section of findAll(this.root, "[data-tab]")) section.hidden = section.dataset.panel !== name;
     for (const button of findAll(this.root, "[data-go]")) {

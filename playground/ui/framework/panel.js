@@ -96,6 +96,17 @@ export class Panel {
     this.refresh();
   }
 
+  /**
+   * Show a whole drawing that this panel did not ask for, in place of all that it held.
+   * @param {Patch} patch
+   */
+  present(patch) {
+    this.restore(this.scene, {});
+    clearMessages(this.element);
+    this.element.setAttribute("aria-busy", "false");
+    this.#apply(patch);
+  }
+
   /** @param {Edits} edits */
   edit(edits) {
     this.#requests.edit(edits);

@@ -11,11 +11,12 @@ const page = randomToken();
  * @param {BodyInit} body
  * @param {Record<string, string>} [headers]
  * @param {boolean} [aside] No later request ends it.
+ * @param {AbortSignal} [signal]
  */
-function post(path, body, headers = {}, aside = false) {
+export function post(path, body, headers = {}, aside = false, signal = undefined) {
   const sender = JSON.stringify({ visitor, page, aside, language: document.documentElement.lang });
   const url = new URL(`../../../${path}`, import.meta.url);
-  return fetch(url, { method: "POST", body, headers: { "X-Playground": sender, ...headers } });
+  return fetch(url, { method: "POST", body, signal, headers: { "X-Playground": sender, ...headers } });
 }
 
 /** The connection failed, or something other than the app answered, such as a proxy's error page. */

@@ -1,4 +1,6 @@
 // What the browser keeps between visits. A frame or a full store may refuse; the page works without.
+/** @import { Seat } from "../classroom/live/connection.js" */
+/** @import { Work } from "../classroom/live/own-work.js" */
 /** @import { Carried, Edits, Scene } from "./protocol.js" */
 
 /** @typedef {"localStorage" | "sessionStorage"} Store */
@@ -10,7 +12,7 @@
  * @property {Record<string, Scene | null>} scenes By panel.
  * @property {Record<string, Edits>} [edits] By panel, what the server has not had or has refused.
  */
-/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean }} Stored */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, ownWork: Work[] }} Stored */
 
 /**
  * @template {keyof Stored} Name

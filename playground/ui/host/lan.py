@@ -2,6 +2,8 @@
 
 import ipaddress
 import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -25,3 +27,11 @@ def lan_urls(settings: Settings, port: int) -> list[str]:
     # Wi-Fi is usually 192.168 or 10, and a container's bridge 172.
     usable.sort(key=lambda address: (address.startswith("172."), not address.startswith("192.168.")))
     return [f"http://{address}:{port}/" for address in usable]
+
+
+def address_for_others(settings: Settings, address: str) -> str | None:
+    """The page's address as others would reach it. None if it works on this computer alone."""
+    with suppress(ValueError):
+        if is_loopback((parts := urlsplit(address)).hostname or ""):
+            return next(iter(lan_urls(settings, parts.port or 80)), None)
+    return address

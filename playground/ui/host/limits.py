@@ -65,5 +65,19 @@ REMEMBERED_BYTES = 192 * MB
 """For results that can be computed again, such as a long text's tokens."""
 SCORED_TOKENS = 1_000_000
 """Of one text. Spelled in bytes, a long Japanese novel has two thirds of this."""
+CLASSES = 40
+CLASSES_PER_VISITOR = 3
+CLASS_STUDENTS = 300
+CLASS_SCENE_BYTES = 4 * MB
+"""Of all that a teacher's page shows at one time."""
+CLASS_IDLE_SECONDS = 30 * 60
+"""How long a class outlives its teacher's page."""
+WAITING_STUDENTS = 900
+"""Of all classes together. Each holds a socket, and a Linux process may have 1,024 unless that is raised."""
+WATCH_SECONDS = 25
+"""A page that waits for news is answered by then, before a proxy would give up on it."""
+GUESS_CHARACTERS = 30
+HIDDEN_GUESSES = 1_000
+GAME_ROUNDS = 100
 JOB_BYTES = 512 * MB
 """For all visitors' long scores, continuations and trainings. An unfinished one is never pushed out."""

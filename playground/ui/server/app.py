@@ -10,6 +10,7 @@ from playground.ui.framework.theme import PALETTES
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.lessons import offered, worded
+from playground.ui.server.class_routes import ClassRoutes
 from playground.ui.server.guard import Guard
 from playground.ui.server.head import TITLE, OwnHead
 from playground.ui.server.http_api import HttpApi
@@ -49,7 +50,7 @@ def launch(host: Host) -> gr.Blocks:
         share=settings.share,
         prevent_thread_lock=True,
         app_kwargs={
-            "routes": Routes(host, admission).all(),
+            "routes": [*Routes(host, admission).all(), *ClassRoutes(host, admission).all()],
             "middleware": [Middleware(Guard), Middleware(OwnHead)],
         },
         theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),

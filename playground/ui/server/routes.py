@@ -43,7 +43,7 @@ _ARRIVING = Allowance(limits.ARRIVING_BYTES)
 _Token = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 
 
-class _Sender(BaseModel):
+class Sender(BaseModel):
     """The X-Playground header. Another site's page cannot send it to localhost."""
 
     visitor: _Token
@@ -64,10 +64,10 @@ class Routes:
             Route("/play/{panel}", _Admitted(self.admission, self._answer), methods=["POST"]),
         ]
 
-    async def _answer(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
+    async def _answer(self, request: Request, sender: Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
         asked = Asked.model_validate(json.loads(await read_body(request, limits.REQUEST_BYTES)))
-        t, trusted = _texts(sender), is_host(self.host, request)
+        t, trusted = texts_of(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
             library = Library(self.host, t, sender.visitor, trusted)
@@ -85,7 +85,7 @@ class Routes:
             answer, self.admission, doing, zipped="gzip" in request.headers.get("accept-encoding", "")
         )
 
-    async def _upload(self, request: Request, sender: _Sender, doing: work.Work) -> Response:
+    async def _upload(self, request: Request, sender: Sender, doing: work.Work) -> Response:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
         data = await read_body(request, limits.FILE_BYTES)
 
@@ -102,13 +102,13 @@ class _Admitted:
     """An endpoint that reads nothing until the request is admitted, and refuses in the sender's language."""
 
     admission: Admission
-    endpoint: Callable[[Request, _Sender, work.Work], Awaitable[Response]]
+    endpoint: Callable[[Request, Sender, work.Work], Awaitable[Response]]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, t = Request(scope, receive), texts_in("en")
         try:
-            sender = _Sender.model_validate_json(request.headers["x-playground"])
-            t, panel = _texts(sender), request.path_params.get("panel")
+            sender = Sender.model_validate_json(request.headers["x-playground"])
+            t, panel = texts_of(sender), request.path_params.get("panel")
             channel = f"{sender.page}/{panel}" if panel and not sender.aside else None
             with self.admission.admit(sender.visitor, channel) as doing:
                 response = await self.endpoint(request, sender, doing)
@@ -131,7 +131,7 @@ def log_stack(error: Exception) -> None:
     _log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
-def _texts(sender: _Sender) -> Texts:
+def texts_of(sender: Sender) -> Texts:
     return texts_in(sender.language if sender.language in LANGUAGES else "en")
 
 

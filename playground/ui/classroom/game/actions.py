@@ -1,0 +1,76 @@
+"""What the teacher's buttons do to the game."""
+
+from typing import Any
+
+from playground.problems import Problem
+from playground.sampling.draw import new_seed, random_number
+from playground.ui.classroom.game import tally, wording
+from playground.ui.classroom.game.scene import GameScene, run_after
+from playground.ui.classroom.game.weighing import weigh
+from playground.ui.framework.page import Page
+from playground.ui.host import limits
+
+_SUGGESTIONS = 6
+_SEARCHED_FOR_SUGGESTIONS = 200
+
+
+def start(page: Page, scene: GameScene, _: Any) -> GameScene:
+    first = wording.cut(scene.secret)[0]
+    if scene.secret.strip() and not first.word:
+        raise Problem("secret_without_words", "the text has no word to guess")
+    space = wording.spaces_between(scene.opening, first.word)[0] if first.word and not first.given else ""
+    secret = scene.secret if first.word else ""
+    return _ask(scene.but(secret=secret, rounds=(), choices=""), scene.opening + space)
+
+
+def reveal(page: Page, scene: GameScene, counts: Any) -> GameScene:
+    if scene.phase != "asking":
+        return scene
+    played = {"after": len(scene.sentence), "counts": counts, "actual": scene.coming.word}
+    return scene.but(phase="revealed", rounds=[*scene.rounds, played])
+
+
+def go_on(page: Page, scene: GameScene, _: Any) -> GameScene:
+    """With the text's own word or else with one drawn from the guesses. With neither, ask again."""
+    if scene.phase != "revealed" or not scene.rounds:
+        return scene
+    last, scene = scene.rounds[-1], scene.but(choices="")
+    if last.actual:
+        return _ask(scene, scene.sentence + last.actual)
+    if not last.counts:
+        return _ask(scene.but(rounds=scene.rounds[:-1]), scene.sentence)
+    drawn = tally.draw(last.tally, random_number(scene.question, len(scene.rounds)))
+    run = run_after(page.library, scene)
+    return _ask(scene, run.text + weigh(run, [drawn.guess])[0].spelling)
+
+
+def withdraw(page: Page, scene: GameScene, guess: Any) -> GameScene:
+    """Take a guess out of the round on show, for a teacher who noticed it too late."""
+    if scene.phase != "revealed" or not scene.rounds:
+        return scene
+    *earlier, last = scene.rounds
+    counts = [entry for entry in last.tally if entry.guess != guess]
+    return scene.but(rounds=[*earlier, last.but(counts=counts)])
+
+
+def suggest(page: Page, scene: GameScene, _: Any) -> GameScene:
+    """The text's own word and the model's likeliest, in an order that tells nothing."""
+    run = run_after(page.library, scene)
+    words = {tally.key_of(scene.coming.word): scene.coming.word} if scene.coming.word else {}
+    for token_id in run.distribution().order[:_SEARCHED_FOR_SUGGESTIONS].tolist():
+        word = run.choose(token_id).text[len(run.text) :].strip()
+        if word.isalnum() and len(word) <= limits.GUESS_CHARACTERS and len(words) < _SUGGESTIONS:
+            words.setdefault(tally.key_of(word), word)
+    return scene.but(choices=" ".join(words[key] for key in sorted(words)))
+
+
+def prepare(page: Page, scene: GameScene, _: Any) -> GameScene:
+    """The rounds stay until the next game starts, so that they can still be downloaded."""
+    return scene.but(phase="preparing")
+
+
+def _ask(scene: GameScene, sentence: str) -> GameScene:
+    is_over = len(scene.rounds) >= limits.GAME_ROUNDS or bool(scene.secret and not scene.coming.word)
+    return scene.but(
+        phase="finished" if is_over else "asking", sentence=sentence + scene.coming.given, question=new_seed()
+    )

@@ -1,0 +1,72 @@
+"""The game's scene.
+
+The teacher's browser holds this scene, as it holds any tab's, so a game outlives the server.
+Only the guesses of the round that is open are on the server, in `live/room.py`.
+"""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from playground.generation.run import Run
+from playground.ui.classroom.game import tally, wording
+from playground.ui.classroom.game.tally import Entry
+from playground.ui.framework.library import Library
+from playground.ui.framework.scene import ModelScene, Prompt, Scene, Seed, text_of
+from playground.ui.host import limits
+
+Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
+
+
+class Round(Scene):
+    after: int = Field(ge=0)
+    """How many characters of the sentence the class had seen."""
+    counts: tuple[tuple[Guess, Annotated[int, Field(ge=1, le=limits.CLASS_STUDENTS)]], ...] = Field(
+        max_length=limits.CLASS_STUDENTS
+    )
+    actual: Prompt = ""
+    """The word that came next in the teacher's text, if there is one."""
+
+    @property
+    def tally(self) -> list[Entry]:
+        return [Entry(*pair) for pair in self.counts]
+
+
+class GameScene(ModelScene):
+    phase: Literal["preparing", "asking", "revealed", "finished", "covered"] = "preparing"
+    """`covered` is no part of a game: it is what students see while Guess first covers a prediction."""
+    opening: Prompt = ""
+    secret: Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)] = ""
+    """How the teacher's text goes on. Without one, the class writes its own."""
+    choices: Annotated[str, text_of(limits.NAME_CHARACTERS)] = ""
+    """Words to tap, separated by spaces or commas."""
+    sentence: Prompt = ""
+    """The opening, and all that the rounds have added."""
+    rounds: tuple[Round, ...] = Field((), max_length=limits.GAME_ROUNDS)
+    """Those that have been revealed."""
+    question: Seed = 0
+    """Names the round, so that a late guess cannot land in the next. It also seeds the draw."""
+
+    @property
+    def has_run(self) -> bool:
+        return self.phase != "preparing"
+
+    @property
+    def words_to_tap(self) -> list[str]:
+        words = dict.fromkeys(map(tally.tidy, re.split(r"[\s,、，]+", self.choices)))
+        return [word for word in words if 0 < len(word) <= limits.GUESS_CHARACTERS]
+
+    @property
+    def coming(self) -> wording.Piece:
+        """The first piece of the secret that has not been revealed."""
+        pieces = wording.cut(self.secret)
+        return pieces[min(len(self.rounds), len(pieces) - 1)]
+
+    def for_students(self) -> Self:
+        return self.checked({}) if self.phase == "preparing" else self.but(secret="")
+
+
+def run_after(library: Library, scene: GameScene, characters: int | None = None) -> Run:
+    """A space at the end belongs to the next token, so the model is not given it."""
+    return library.start(scene.model, scene.sentence[:characters].rstrip(" "), 0)

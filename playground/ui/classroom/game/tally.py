@@ -1,0 +1,64 @@
+"""Count a class's guesses, draw from them, and measure the class's surprise. No model is involved."""
+
+import math
+import unicodedata
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import regex
+
+from playground.ui.classroom.game.wording import JAPANESE
+
+POSSIBLE_WORDS = 50_000
+"""Smoothing spreads one extra guess over so many words."""
+_INVISIBLE = regex.compile(r"(?![\s\u200d])[\p{Cc}\p{Cf}]")
+"""U+200D joins emoji, so it stays."""
+_SPACE_IN_JAPANESE = regex.compile(rf"(?<={JAPANESE}) (?={JAPANESE})")
+
+
+class Entry(NamedTuple):
+    guess: str
+    students: int
+
+
+def tidy(guess: str) -> str:
+    """In the usual width, with single spaces between words and nothing invisible."""
+    words = unicodedata.normalize("NFKC", _INVISIBLE.sub("", guess)).split()
+    return _SPACE_IN_JAPANESE.sub("", " ".join(words))
+
+
+def key_of(guess: str) -> str:
+    """Equal for guesses that differ only in width, case or spaces."""
+    return tidy(guess).casefold().replace(" ", "").replace("\u200d", "").replace("’", "'")
+
+
+def count(guesses: Iterable[str]) -> list[Entry]:
+    """The commonest guess first, each in its commonest spelling."""
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for guess in guesses:
+        spellings[key_of(guess)][tidy(guess)] += 1
+    entries = [Entry(group.most_common(1)[0][0], group.total()) for group in spellings.values()]
+    return sorted(entries, key=lambda entry: (-entry.students, key_of(entry.guess)))
+
+
+def total(tally: Sequence[Entry]) -> int:
+    return sum(entry.students for entry in tally)
+
+
+def students_for(tally: Sequence[Entry], word: str) -> int:
+    key = key_of(word)
+    return total([entry for entry in tally if key_of(entry.guess) == key])
+
+
+def draw(tally: Sequence[Entry], number: float) -> Entry:
+    """Where a random number in [0, 1) lands, on the guesses laid end to end."""
+    edges = list(accumulate(entry.students for entry in tally))
+    return tally[bisect_right(edges, number * edges[-1])]
+
+
+def surprise_bits(tally: Sequence[Entry], word: str) -> float:
+    """-log2 of the class's share for `word`, by additive smoothing, so that it is never infinite."""
+    return -math.log2((students_for(tally, word) + 1 / POSSIBLE_WORDS) / (total(tally) + 1))

@@ -1,0 +1,66 @@
+"""The model's own probability of each guess, however many tokens it takes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from playground.generation.run import Run, prefetch_logits
+from playground.runtime import work
+from playground.sampling.sampler import softmax
+from playground.tokens.words import spell
+from playground.ui.classroom.game.wording import spellings
+from playground.ui.framework.memo import remembered
+
+Ids = tuple[int, ...]
+_AT_ONCE = 32
+
+
+class Weighed(NamedTuple):
+    spelling: str
+    """With the space before it, if it has one."""
+    tokens: int
+    bits: float
+
+    @property
+    def probability(self) -> float:
+        return 2**-self.bits
+
+
+@remembered(lambda weighed: 400 * len(weighed))
+def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
+    """Each guess in the spelling that the model finds likeliest after the run, at T = 1 and with no cut."""
+    forms = [{form: _ids_of(run, form) for form in spellings(run.text, guess)} for guess in guesses]
+    bits = _bits_of_last_tokens(run, (ids for spelled in forms for ids in spelled.values()))
+
+    def weighed(form: str, ids: Ids) -> Weighed:
+        """The chain rule: probabilities multiply, so bits add."""
+        return Weighed(form, len(ids), sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf)
+
+    return [min(map(weighed, spelled, spelled.values()), key=lambda one: one.bits) for spelled in forms]
+
+
+def _ids_of(run: Run, form: str) -> Ids:
+    tokenizer = run.predictor.tokenizer
+    return tuple(spell(tokenizer, form) if run.prompt.ids else tokenizer.tokenize(form).ids)
+
+
+def _bits_of_last_tokens(run: Run, paths: Iterable[Ids]) -> dict[Ids, float]:
+    """For every start of every path. Paths that start alike share those predictions."""
+    following: defaultdict[Ids, set[int]] = defaultdict(set)
+    for ids in paths:
+        for n, token_id in enumerate(ids):
+            following[ids[:n]].add(token_id)
+    starts, bits = sorted(following, key=len), {}
+    for first in range(0, len(starts), _AT_ONCE):
+        work.checkpoint()
+        runs = [run.choose(*start) for start in starts[first : first + _AT_ONCE]]
+        prefetch_logits(runs)
+        for before in runs:
+            probs = softmax(before.logits.astype(np.float64))
+            for token_id in following[before.chosen]:
+                p = probs[token_id]
+                bits[(*before.chosen, token_id)] = -math.log2(p) if p else math.inf
+    return bits

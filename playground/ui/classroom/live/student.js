@@ -1,0 +1,184 @@
+// A student's page: it shows the drawing that the server made for the whole class, until they wander off.
+/** @import { Patch } from "../../framework/protocol.js" */
+/** @import { Place } from "./place.js" */
+import { closest, find, findAll } from "../../framework/elements.js";
+import { call, Watch } from "./connection.js";
+import { OwnWork } from "./own-work.js";
+import { takeFromAddress } from "./place.js";
+
+/** @param {Place} place */
+export function enableFollowing(place) {
+  const { app } = place;
+  const { game, generate } = app.panels;
+  const ownWork = new OwnWork(place);
+  /** @type {number | null} */
+  let question = null;
+  /** Since the teacher's scene was last shown. A scene also changes by itself, as when its model loads. */
+  let isTouched = false;
+  let watchedLook = "";
+
+  const seated = () => place.seat ?? { code: "none", role: "", borrowed: [], answer: undefined };
+  const isFollowing = () => seated().role === "following";
+  const isStudent = () => isFollowing() || seated().role === "away";
+  const look = () => JSON.stringify([app.display(), document.documentElement.lang]);
+  const box = () => /** @type {HTMLInputElement} */ (find(game.element, "#guess"));
+
+  const watch = new Watch({
+    ask: (seen, line) => {
+      watchedLook = look();
+      return call(seated(), "watch", { seen, display: app.display(), is_following: isFollowing() }, line);
+    },
+    onNews: (news, isFirst) => {
+      if (news.ended) return leave(place.text("ended"));
+      if (isFirst) place.notify("");
+      if ("question" in news) onQuestion(news.question, isFirst);
+      if (news.lesson) present("lesson", news.lesson);
+      if (news.tab?.name === "game") generate.facts = {}; // A lesson must not quote an earlier scene's figures.
+      if (news.tab) present(news.tab.name, news.tab.patch);
+      showAnswer();
+    },
+    onBreak: (problem) => place.complain(problem),
+  });
+
+  /**
+   * @param {string} name
+   * @param {Patch} patch
+   */
+  function present(name, patch) {
+    setAside(name);
+    markBorrowed(name, true);
+    isTouched = false;
+    if (name !== "lesson" && name !== app.tab) scrollTo(0, 0);
+    if (name !== "lesson") app.show(name);
+    app.panels[name].present(patch);
+  }
+
+  /** @param {string} name */
+  function setAside(name) {
+    const hasEdits = Object.keys(app.panels[name].unconfirmed).length > 0;
+    if (name !== "game" && (hasEdits || !place.seat?.borrowed?.includes(name))) ownWork.keep(name);
+  }
+
+  /**
+   * @param {string} name
+   * @param {boolean} isBorrowed
+   */
+  function markBorrowed(name, isBorrowed) {
+    const others = (seated().borrowed ?? []).filter((other) => other !== name);
+    place.update({ borrowed: isBorrowed ? [...others, name] : others });
+  }
+
+  /** @param {"following" | "away"} role */
+  function become(role) {
+    if (!isStudent() || seated().role === role) return;
+    place.update({ role });
+    watch.start();
+  }
+
+  /**
+   * @param {number | null} asked
+   * @param {boolean} isAfterBreak
+   */
+  function onQuestion(asked, isAfterBreak) {
+    if (asked !== question) box().value = "";
+    question = asked;
+    find(place.element, ".class-bar").classList.toggle("is-asking", asked !== null);
+    const { answer } = seated();
+    // The server may have restarted. A guess that it still has is only replaced by itself.
+    if (isAfterBreak && answer?.question === asked) call(seated(), "guess", answer);
+  }
+
+  function showAnswer() {
+    const { answer } = seated();
+    const guess = answer?.question === question ? answer.guess : "";
+    find(game.element, ".sent").hidden = !guess;
+    find(game.element, ".sent bdi").textContent = guess;
+    for (const button of findAll(game.element, ".choices button")) {
+      button.setAttribute("aria-pressed", String(button.dataset.guess === guess));
+    }
+  }
+
+  /** @param {string} typed */
+  async function join(typed) {
+    const code = typed.normalize("NFKC").toUpperCase().replace(/\W/g, "");
+    if (!code || place.seat?.key) return;
+    // Tabs that have yet to open hold nothing of the student's.
+    const borrowed =
+      place.seat?.borrowed ?? Object.keys(app.panels).filter((name) => !app.panels[name].scene);
+    const { problem } = await call({ code }, "watch", { is_following: false });
+    const dialog = place.dialog("joining");
+    find(dialog, ".wrong").textContent = problem ? (problem.text ?? place.text("offline")) : "";
+    if (problem) {
+      /** @type {HTMLInputElement} */ (find(dialog, "input")).value = code;
+      if (!dialog.open) dialog.showModal();
+      return;
+    }
+    dialog.close();
+    place.sit({ answer: place.seat?.answer, role: "following", code, borrowed });
+    watch.start();
+  }
+
+  /** @param {string} notice */
+  function leave(notice) {
+    watch.stop();
+    place.stand();
+    place.notify(notice);
+  }
+
+  place.on("ask-code", () => place.dialog("joining").showModal());
+  place.on("join", () =>
+    join(/** @type {HTMLInputElement} */ (find(place.dialog("joining"), "input")).value),
+  );
+  place.on("follow", () => become("following"));
+  place.on("leave", () => {
+    call(seated(), "leave");
+    leave("");
+  });
+  place.on("guess", async ({ dataset }) => {
+    const asked = question;
+    if (!isStudent() || asked === null) return;
+    const { guess, problem } = await call(seated(), "guess", {
+      question: asked,
+      guess: dataset.guess ?? box().value,
+    });
+    if (problem) return place.complain(problem);
+    place.notify("");
+    place.update({ answer: { question: asked, guess } });
+    box().value = "";
+    box().blur();
+    showAnswer();
+  });
+  place.on("own-work", ({ dataset }) => {
+    const { panel, scene, edits } = ownWork.take(Number(dataset.index));
+    become("away");
+    setAside(panel);
+    markBorrowed(panel, false);
+    app.panels[panel].restore(scene, edits);
+    if (panel === "lesson") app.panels.lesson.refresh();
+    else app.go(panel);
+  });
+
+  for (const type of ["pointerdown", "keydown", "input"]) {
+    addEventListener(type, () => (isTouched = true), { capture: true });
+  }
+  app.root.addEventListener("click", ({ target }) => closest(target, "[data-go]") && become("away"));
+  app.root.addEventListener("input", ({ target }) => closest(target, "[data-field]") && become("away"));
+  for (const panel of Object.values(app.panels)) {
+    panel.onPatch(({ scene, open }, before) => {
+      if (!isStudent()) return;
+      const isChanged = isTouched && scene && before && JSON.stringify(scene) !== JSON.stringify(before);
+      if (isChanged) markBorrowed(panel.name, false);
+      if (open) markBorrowed(open.tab, false);
+      if (open || (isChanged && panel !== game)) become("away");
+      else if (watchedLook && watchedLook !== look()) watch.start();
+    });
+  }
+
+  function joinByLink() {
+    const code = takeFromAddress("class");
+    if (code) join(code);
+  }
+  addEventListener("hashchange", joinByLink);
+  if (isStudent()) watch.start();
+  joinByLink();
+}

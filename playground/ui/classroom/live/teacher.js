@@ -1,0 +1,141 @@
+// The teacher's page: it tells the server what it shows, and is told who is there and what they guess.
+/** @import { Place } from "./place.js" */
+import { find } from "../../framework/elements.js";
+import { call, pause, Watch } from "./connection.js";
+import { takeFromAddress } from "./place.js";
+
+/** Between two scenes, so that a dragged slider does not flood the room. */
+const PACE_MS = 120;
+
+/** @param {Place} place */
+export function enableTeaching(place) {
+  const { app } = place;
+  const { game, generate, lesson } = app.panels;
+  /** The class is told of one thing at a time, in order. */
+  let telling = Promise.resolve();
+  let isDue = false;
+  let isTold = false;
+
+  const watch = new Watch({
+    ask: (seen, line) => call(seated(), "oversee", { seen }, line),
+    onNews: ({ slots, hidden, ended }, isFirst) => {
+      if (ended) return leave();
+      if (isFirst && isTold) place.notify("");
+      if (slots) place.fill({ ...slots, code: seated().code });
+      if (hidden) place.update({ hidden });
+      if (isFirst || !isTold) tell();
+    },
+    // Telling a server that has restarted opens the class again.
+    onBreak: (problem) =>
+      problem.code === "class_unknown" && isTeacher() ? tell() : place.complain(problem),
+  });
+
+  const seated = () => place.seat ?? { code: "none", key: "", hidden: [] };
+  const isTeacher = () => place.seat?.role === "teacher";
+  const sentence = () => find(generate.element, "#sentence").textContent ?? "";
+
+  function shown() {
+    const { tab } = app;
+    const isCovered = tab === "generate" && generate.element.classList.contains("concealed");
+    const chat = `${generate.scene?.message}\n${find(generate.element, "#reply .written").textContent}`;
+    return {
+      tab,
+      scene: tab === "game" || isCovered ? null : app.panels[tab].scene,
+      lesson: lesson.scene,
+      game: game.scene ?? {},
+      covered: isCovered ? (generate.scene?.mode === "chat" ? chat : sentence()) : null,
+    };
+  }
+
+  function tell() {
+    if (!isTeacher() || isDue) return;
+    isDue = true;
+    telling = telling.then(async () => {
+      await pause(0); // Every listener has then seen the patch, so a covered prediction is known to be.
+      isDue = false;
+      if (!isTeacher() || !app.panels[app.tab].scene) return;
+      const { problem } = await call(seated(), "show", { shown: shown(), hidden: seated().hidden });
+      if (problem) place.complain(problem);
+      else if (!isTold) place.notify("");
+      isTold = !problem;
+      await pause(PACE_MS);
+    });
+  }
+
+  /**
+   * @param {string} verb
+   * @param {object} [fields]
+   */
+  async function steer(verb, fields) {
+    await telling;
+    const reply = await call(seated(), verb, fields);
+    if (reply.problem) place.complain(reply.problem);
+    return reply;
+  }
+
+  async function invite() {
+    const { html } = await steer("invite", { address: location.origin + location.pathname });
+    if (!html) return;
+    place.fill({ invitation: html });
+    place.dialog("invitation").showModal();
+  }
+
+  function leave() {
+    const wasChecker = place.seat?.role === "checker";
+    watch.stop();
+    place.dialog("invitation").close();
+    place.stand();
+    if (wasChecker) place.notify(place.text("ended"));
+  }
+
+  place.on("open", async () => {
+    const { code, key, problem } = await call({ code: "any" }, "new");
+    const refusal = problem ?? (await call({ code, key }, "show")).problem;
+    if (refusal) return place.complain(refusal);
+    place.sit({ role: "teacher", code, key });
+    watch.start();
+    invite();
+  });
+  place.on("invite", invite);
+  place.on("end", async () => {
+    const seat = seated();
+    leave();
+    await telling;
+    call(seat, "end");
+  });
+  place.on("play", () => {
+    const isNew = (game.scene?.phase ?? "preparing") === "preparing" && !game.scene?.secret;
+    if (isNew) game.edit({ opening: sentence(), model: generate.scene?.model ?? "" });
+    app.go("game");
+  });
+  place.on("reveal", async () => {
+    const { counts } = await steer("close");
+    if (counts) game.act("reveal", counts);
+  });
+  place.on("hide", (button) => {
+    steer("hide", { guess: button.dataset.guess, is_hidden: button.getAttribute("aria-pressed") !== "true" });
+  });
+  place.on("check", () => {
+    const { code, key } = seated();
+    open(`${location.origin}${location.pathname}#check=${code}.${key}`, "", "noopener,width=520,height=640");
+  });
+
+  for (const panel of Object.values(app.panels)) panel.onPatch(({ scene }) => scene && tell());
+  // Also when a tab is switched or uncovered, and when its long work is done.
+  new MutationObserver((changes) => {
+    if (
+      changes.some(({ target }) => /** @type {Element} */ (target).matches('[data-tab][aria-busy="false"]'))
+    )
+      tell();
+  }).observe(app.root, { subtree: true, attributeFilter: ["aria-busy", "hidden", "class"] });
+  // The next round's guesses must not appear on the projector as they come.
+  game.onPatch(({ scene }, before) => {
+    if (scene && scene.question !== before?.question) find(game.element, "#checking").removeAttribute("open");
+  });
+
+  const [code, key] = takeFromAddress("check")?.split(".") ?? [];
+  if (key) place.sit({ role: "checker", code, key });
+  const resume = () => place.seat?.key && watch.start();
+  app.root.addEventListener("languageswitch", resume);
+  resume();
+}

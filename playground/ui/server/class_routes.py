@@ -1,0 +1,268 @@
+"""The routes of a live class: POST /play/class/<code>/<verb>, with JSON both ways.
+
+The code is in the path so that a load balancer can send a whole class to one replica.
+A page learns of changes by `watch`, which is answered when there is news. Such a request waits on the
+event loop, outside the admission of ordinary requests, and holds no thread.
+"""
+
+import asyncio
+import gzip
+import hashlib
+import json
+import secrets
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+import segno
+from markupsafe import Markup
+from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from playground.problems import Problem
+from playground.runtime import work
+from playground.runtime.admission import Admission
+from playground.runtime.cache import MB
+from playground.runtime.waiting import Signal
+from playground.ui.classroom.game import tally
+from playground.ui.classroom.live.following import draw_whole
+from playground.ui.classroom.live.room import Room, Rooms, Shown, View, code_of
+from playground.ui.framework.charts import Display
+from playground.ui.framework.library import Library
+from playground.ui.framework.scene import Name
+from playground.ui.framework.texts import Texts, texts_in
+from playground.ui.host import limits
+from playground.ui.host.host import Host
+from playground.ui.host.lan import address_for_others
+from playground.ui.server.panels import PANELS
+from playground.ui.server.routes import Sender, log_stack, read_body, texts_of
+
+_SMALL_REQUEST = 1 * MB
+
+
+class _Said(BaseModel):
+    """The body of a request. Each verb reads the fields that it needs."""
+
+    key: Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")] = ""
+    shown: dict[str, Any] = {}
+    hidden: Annotated[list[Name], Field(max_length=limits.HIDDEN_GUESSES)] = []
+    address: Name = ""
+    seen: dict[str, str] = {}
+    """The digest of each item of news that the page has."""
+    display: Display = Display()
+    is_following: bool = True
+    question: int = -1
+    guess: Name = ""
+    is_hidden: bool = True
+
+
+class _Item(NamedTuple):
+    """One item of news, encoded once however many are sent it."""
+
+    digest: str
+    json: bytes
+
+    @classmethod
+    def of(cls, value: object) -> "_Item":
+        data = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+        return cls(hashlib.blake2b(data, digest_size=8).hexdigest(), data)
+
+
+_News = dict[str, _Item]
+
+
+@dataclass(frozen=True)
+class _Call:
+    request: Request
+    code: str
+    visitor: str
+    t: Texts
+    said: _Said
+
+
+class ClassRoutes:
+    def __init__(self, host: Host, admission: Admission) -> None:
+        self.host, self.admission, self.rooms = host, admission, Rooms()
+        self._waiting_students = 0
+        self._verbs: dict[str, Callable[[_Call], Awaitable[Response | dict[str, Any]]]] = {
+            "new": self._new,
+            "show": self._show,
+            "invite": self._invite,
+            "oversee": self._oversee,
+            "hide": self._hide,
+            "close": self._close,
+            "end": self._end,
+            "watch": self._watch,
+            "guess": self._guess,
+            "leave": self._leave,
+        }
+
+    def all(self) -> list[BaseRoute]:
+        return [Route("/play/class/{code}/{verb}", self._answer, methods=["POST"])]
+
+    async def _answer(self, request: Request) -> Response:
+        t, code, verb = texts_in("en"), request.path_params["code"], request.path_params["verb"]
+        try:
+            sender = Sender.model_validate_json(request.headers["x-playground"])
+            t = texts_of(sender)
+            body = await read_body(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
+            call = _Call(request, code, sender.visitor, t, _Said.model_validate_json(body))
+            answer = await self._verbs[verb](call)
+            return answer if isinstance(answer, Response) else JSONResponse(answer)
+        except Problem as problem:  # Not an HTTP error: a phone meets these in the normal course of a class.
+            return JSONResponse({"problem": {"code": problem.code, "text": t.problem(problem)}})
+        except (KeyError, ValueError, ClientDisconnect, TimeoutError):
+            return JSONResponse({"problem": {"code": "bad_request", "text": t("problem.bad_request")}}, 400)
+
+    # The teacher's verbs.
+
+    async def _new(self, call: _Call) -> dict[str, Any]:
+        """A key and its code. The class opens at the first `show`, on the replica that the code leads to."""
+        key = secrets.token_hex(16)
+        return {"key": key, "code": code_of(key)}
+
+    async def _show(self, call: _Call) -> dict[str, Any]:
+        shown = Shown.checked(call.said.shown)
+        if shown.tab not in PANELS:
+            raise Problem("bad_value", "there is no such tab", name="tab", value=shown.tab)
+        if call.code not in self.rooms:
+            self.rooms.open(call.code, call.said.key, call.visitor).hidden.update(call.said.hidden)
+        self._steered(call).show(shown)
+        return {}
+
+    async def _invite(self, call: _Call) -> dict[str, Any]:
+        self._steered(call)
+        reachable = address_for_others(self.host.settings, call.said.address)
+        address = reachable or call.said.address
+        link = f"{address}#class={call.code}"
+        qr = Markup(segno.make_qr(link, error="m").svg_inline(omitsize=True, light="#fff"))
+        values = {"address": address, "link": link, "qr": qr, "is_local": not reachable}
+        return {"html": call.t.render("live.invitation", code=call.code, **values)}
+
+    async def _oversee(self, call: _Call) -> Response:
+        """The teacher's `watch`: who is there, and what they have guessed."""
+        room, t = self._steered(call), call.t
+
+        async def news() -> _News:
+            guesses = [(entry, room.is_hidden(entry.guess)) for entry in tally.count(room.guesses.values())]
+            slots = {
+                "students": t.render("live.students", n=room.present()),
+                "answers": t.render("live.answers", n=len(room.guesses), students=room.present()),
+                "guesses": t.render("live.guesses", guesses=guesses),
+            }
+            return {"slots": _Item.of(slots), "hidden": _Item.of(sorted(room.hidden))}
+
+        return await _when_there_is_news(call, room, room.for_teacher, news)
+
+    async def _hide(self, call: _Call) -> dict[str, Any]:
+        self._steered(call).hide(call.said.guess, call.said.is_hidden)
+        return {}
+
+    async def _close(self, call: _Call) -> dict[str, Any]:
+        return {"counts": self._steered(call).close_round()}
+
+    async def _end(self, call: _Call) -> dict[str, Any]:
+        self._steered(call)
+        self.rooms.end(call.code)
+        return {}
+
+    def _steered(self, call: _Call) -> Room:
+        return self.rooms.steer(call.code, call.said.key)
+
+    # A student's verbs.
+
+    async def _watch(self, call: _Call) -> Response:
+        room = self.rooms.find(call.code)
+        if self._waiting_students >= limits.WAITING_STUDENTS:
+            raise Problem("busy", "too many students are waiting")
+        room.attend(call.visitor)
+
+        async def news() -> _News:
+            question = _Item.of(room.shown.question)
+            drawing = await self._drawing(call, room) if call.said.is_following else {}
+            return {"question": question, **drawing}
+
+        self._waiting_students += 1
+        try:
+            return await _when_there_is_news(call, room, room.for_students, news)
+        finally:
+            self._waiting_students -= 1
+
+    async def _guess(self, call: _Call) -> dict[str, Any]:
+        return {"guess": self.rooms.find(call.code).guess(call.visitor, call.said.question, call.said.guess)}
+
+    async def _leave(self, call: _Call) -> dict[str, Any]:
+        self.rooms.find(call.code).leave(call.visitor)
+        return {}
+
+    async def _drawing(self, call: _Call, room: Room) -> _News:
+        """The first student of each kind starts it, and it goes on though that one leaves."""
+        kind, drawings = (call.t.language, call.said.display), room.drawings
+        if kind not in drawings:
+            library = Library(self.host, call.t, room.teacher)
+            drawing = self._draw(call.code, room.shown.for_students(), library, call.said.display)
+            drawings[kind] = asyncio.create_task(drawing)
+        news: _News = await asyncio.shield(drawings[kind])
+        if not news:
+            drawings.pop(kind, None)  # The next to ask tries again.
+        return news
+
+    async def _draw(self, code: str, view: View, library: Library, display: Display) -> _News:
+        """Empty if a newer scene has stopped it, or the server is too busy."""
+        news: _News = {}
+
+        def draw() -> None:
+            try:
+                lesson = draw_whole(PANELS["lesson"], view.lesson, library, display)
+                tab = {"name": view.tab, "patch": draw_whole(PANELS[view.tab], view.scene, library, display)}
+                news.update(lesson=_Item.of(lesson), tab=_Item.of(tab))
+            except work.Stopped:
+                raise
+            except Exception as error:
+                log_stack(error)
+
+        with (
+            suppress(Problem),
+            self.admission.admit(f"class {code}", f"{library.t.language} {display}") as doing,
+        ):
+            await self.admission.run(doing, draw)
+        return news
+
+
+async def _when_there_is_news(
+    call: _Call, room: Room, signal: Signal, news: Callable[[], Awaitable[_News]]
+) -> Response:
+    """Answer with the items that the page has not seen, or with none after `WATCH_SECONDS`."""
+
+    async def unseen() -> _News:
+        while not room.has_ended:
+            change = signal.upcoming()
+            items = await news()
+            fresh = {name: item for name, item in items.items() if item.digest != call.said.seen.get(name)}
+            if fresh and not room.has_ended:
+                return fresh
+            await change.wait()
+        return {"ended": _Item.of(True)}
+
+    found = asyncio.create_task(unseen())
+    left = asyncio.ensure_future(call.request.receive())  # After the body, only a disconnect can come.
+    try:
+        await asyncio.wait([found, left], timeout=limits.WATCH_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        body = _joined(found.result().items() if found.done() else ())
+    finally:
+        found.cancel()
+        left.cancel()
+    if "gzip" in call.request.headers.get("accept-encoding", ""):
+        return Response(
+            gzip.compress(body, 1), headers={"content-encoding": "gzip"}, media_type="application/json"
+        )
+    return Response(body, media_type="application/json")
+
+
+def _joined(items: Iterable[tuple[str, _Item]]) -> bytes:
+    """`{"news": {name: [digest, value]}}`."""
+    members = (b'"%s":["%s",%s]' % (name.encode(), item.digest.encode(), item.json) for name, item in items)
+    return b'{"news":{%s}}' % b",".join(members)

@@ -1,0 +1,49 @@
+"""A teacher's page and a student's phone in one class."""
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import settle
+
+expect.set_options(timeout=60_000)
+
+
+def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
+    teacher, phone = open_page(), open_page(width=390, height=700)
+    phone.fill("#prompt textarea", "My own sentence")
+    settle(phone)
+    teacher.click("header .more summary")
+    teacher.click('[data-live="open"]')
+    code = teacher.inner_text(".short-code")
+    teacher.keyboard.press("Escape")
+    phone.click("header .more summary")
+    phone.click('[data-live="ask-code"]')
+    phone.fill("#joining input", f" {code.lower()}")
+    phone.keyboard.press("Enter")
+
+    teacher.fill("#prompt textarea", "The capital of France is")
+    expect(phone.locator("#sentence")).to_have_text("The capital of France is")
+    expect(teacher.locator("#class-code")).to_contain_text("1 student")
+    phone.click("#step")
+    expect(phone.locator("#follow")).to_have_text("Back to the class", use_inner_text=True)
+
+    teacher.click("#open-game")
+    teacher.click("#ask")
+    expect(phone.locator("#follow")).to_have_text("Answer the question", use_inner_text=True)
+    phone.click("#follow")
+    phone.fill("#guess", "ｐａｒｉｓ")
+    phone.keyboard.press("Enter")
+    expect(teacher.locator(".answers")).to_contain_text("1 answer")
+    for page in (teacher, phone):
+        page.reload()
+    expect(phone.locator(".sent bdi")).to_have_text("paris")
+    teacher.click("#reveal-guesses")
+    expect(phone.locator(".tally tbody")).to_contain_text("100%")
+    teacher.click("#go-on")
+    expect(phone.locator(".written-so-far b")).to_have_text("Paris")
+
+    teacher.click("#class-code")
+    teacher.click('[data-live="end"]')
+    expect(phone.locator(".class-notice")).to_contain_text("The class has ended.")
+    phone.click(".own-work summary")
+    phone.click('.own-work button:has-text("My own sentence")')
+    expect(phone.locator("#sentence")).to_have_text("My own sentence")
