@@ -15,7 +15,7 @@ from transformers import AutoTokenizer
 from playground.ui.classroom.game import tally, wording
 from playground.ui.classroom.game.scene import GameScene
 from playground.ui.classroom.game.tally import Entry
-from playground.ui.classroom.game.weighing import weigh
+from playground.ui.classroom.game.weighing import likely_words, weigh
 
 GPT2 = "openai-community/gpt2"
 EIFFEL = "The Eiffel Tower stands in the city of"
@@ -40,7 +40,7 @@ def test_width_case_and_stray_spaces_do_not_split_a_guess():
     assert tally.count(guesses) == [("Tokyo", 5), ("パン", 3), ("New York", 2), ("ぱん", 1)]
 
 
-@given(st.lists(st.text(max_size=6), max_size=20))
+@given(st.lists(st.text("aAａßİ ’'　\u200b\u200d\u0301ハﾊﾟ゛東…", max_size=6), max_size=20))
 def test_every_guess_is_counted_once_and_found_again(guesses):
     entries = tally.count(guesses)
     assert tally.total(entries) == len(guesses)
@@ -82,6 +82,11 @@ def test_a_guess_gets_the_probability_of_its_likeliest_spelling_over_all_its_tok
     assert [one.probability for one in weighed] == pytest.approx(expected, rel=1e-3)
 
 
+def test_the_models_own_guesses_are_whole_words(gpt2):
+    assert likely_words(gpt2.start("The famous actor Arnold"), 1) == ["Schwarzenegger"]
+    assert likely_words(gpt2.start("In Paris we climbed to the top of the E"), 1) == ["iffel"]
+
+
 def test_a_japanese_guess_gets_no_space_and_its_punctuation_may_be_full_width():
     assert wording.spellings("首都は", "東京")[0] == "東京"
     assert "！" in wording.spellings("すごい", "!")
@@ -90,7 +95,7 @@ def test_a_japanese_guess_gets_no_space_and_its_punctuation_may_be_full_width():
 def test_the_reveal_and_the_download_set_the_class_beside_the_model(visit, probability):
     game = visit("game", model=GPT2, opening=EIFFEL + " ").act("start")
     game.act("reveal", [["lyon", 3], ["Paris", 1]])
-    assert "3 of 4 guessed “lyon”. The model's first token is “Paris”" in game.text("reveal")
+    assert "3 of 4 guessed “Lyon”. The model's first token is “Paris”" in game.text("reveal")
     figures = [float(figure) / 100 for figure in re.findall(r"([\d.]+)%", game.text("reveal"))]
     paris, lyon = probability(EIFFEL, " Paris"), probability(EIFFEL, " Lyon")
     assert figures == pytest.approx([paris, 0.75, lyon, 0.25, paris], abs=6e-4)
@@ -105,7 +110,7 @@ def test_the_class_writes_a_sentence_and_a_round_without_guesses_is_asked_again(
     for counts in ([["paris", 2]], [], [[",", 1], ["rude", 9]]):
         game.act("reveal", counts).act("withdraw", "rude").act("go_on")
     assert (game.scene["sentence"], game.scene["phase"]) == (f"{EIFFEL} Paris,", "asking")
-    assert [played["counts"] for played in game.scene["rounds"]] == [[["paris", 2]], [[",", 1]]]
+    assert [counts for _, counts, _ in game.scene["rounds"]] == [[["paris", 2]], [[",", 1]]]
 
 
 def test_surprise_adds_up_over_the_teachers_text(visit, probability):
@@ -128,7 +133,7 @@ def test_suggestions_hold_the_texts_word_in_an_order_that_tells_nothing(visit):
     game = visit("game", model=GPT2, opening=EIFFEL, secret="Osaka").act("start").act("suggest")
     words = game.scene["choices"].split()
     assert {"Osaka", "Paris"} < set(words) and words == sorted(words, key=str.lower)
-    assert game.text("choices").split() == words
+    assert re.findall("<bdi>(.*?)<", game.html["choices"]) == words
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])

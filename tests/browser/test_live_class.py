@@ -37,7 +37,7 @@ def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
         page.reload()
     expect(phone.locator(".sent bdi")).to_have_text("paris")
     teacher.click("#reveal-guesses")
-    expect(phone.locator(".tally tbody")).to_contain_text("100%")
+    expect(phone.locator(".guessed tbody")).to_contain_text("100%")
     teacher.click("#go-on")
     expect(phone.locator(".written-so-far b")).to_have_text("Paris")
 

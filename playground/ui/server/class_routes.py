@@ -41,6 +41,8 @@ from playground.ui.server.panels import PANELS
 from playground.ui.server.routes import Sender, log_stack, read_body, texts_of
 
 _SMALL_REQUEST = 1 * MB
+_OUTDATED_SECONDS = 0.5
+"""A drawing gets up to so long to finish after the teacher has moved on, so that a drag still shows."""
 
 
 class _Said(BaseModel):
@@ -205,7 +207,10 @@ class ClassRoutes:
             library = Library(self.host, call.t, room.teacher)
             drawing = self._draw(call.code, room.shown.for_students(), library, call.said.display)
             drawings[kind] = asyncio.create_task(drawing)
-        news: _News = await asyncio.shield(drawings[kind])
+        task: asyncio.Task[_News] = drawings[kind]
+        while not task.done() and drawings is room.drawings:
+            await asyncio.wait([task], timeout=_OUTDATED_SECONDS)
+        news = task.result() if task.done() else {}
         if not news:
             drawings.pop(kind, None)  # The next to ask tries again.
         return news

@@ -6,12 +6,11 @@ from playground.problems import Problem
 from playground.sampling.draw import new_seed, random_number
 from playground.ui.classroom.game import tally, wording
 from playground.ui.classroom.game.scene import GameScene, run_after
-from playground.ui.classroom.game.weighing import weigh
+from playground.ui.classroom.game.weighing import likely_words, weigh
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 
 _SUGGESTIONS = 6
-_SEARCHED_FOR_SUGGESTIONS = 200
 
 
 def start(page: Page, scene: GameScene, _: Any) -> GameScene:
@@ -26,7 +25,7 @@ def start(page: Page, scene: GameScene, _: Any) -> GameScene:
 def reveal(page: Page, scene: GameScene, counts: Any) -> GameScene:
     if scene.phase != "asking":
         return scene
-    played = {"after": len(scene.sentence), "counts": counts, "actual": scene.coming.word}
+    played = (len(scene.sentence), counts, scene.coming.word)
     return scene.but(phase="revealed", rounds=[*scene.rounds, played])
 
 
@@ -49,17 +48,15 @@ def withdraw(page: Page, scene: GameScene, guess: Any) -> GameScene:
     if scene.phase != "revealed" or not scene.rounds:
         return scene
     *earlier, last = scene.rounds
-    counts = [entry for entry in last.tally if entry.guess != guess]
-    return scene.but(rounds=[*earlier, last.but(counts=counts)])
+    counts = tuple(entry for entry in last.tally if entry.guess != guess)
+    return scene.but(rounds=[*earlier, last._replace(counts=counts)])
 
 
 def suggest(page: Page, scene: GameScene, _: Any) -> GameScene:
     """The text's own word and the model's likeliest, in an order that tells nothing."""
-    run = run_after(page.library, scene)
-    words = {tally.key_of(scene.coming.word): scene.coming.word} if scene.coming.word else {}
-    for token_id in run.distribution().order[:_SEARCHED_FOR_SUGGESTIONS].tolist():
-        word = run.choose(token_id).text[len(run.text) :].strip()
-        if word.isalnum() and len(word) <= limits.GUESS_CHARACTERS and len(words) < _SUGGESTIONS:
+    words: dict[str, str] = {}
+    for word in (scene.coming.word, *likely_words(run_after(page.library, scene), 2 * _SUGGESTIONS)):
+        if 0 < len(word) <= limits.GUESS_CHARACTERS and len(words) < _SUGGESTIONS:
             words.setdefault(tally.key_of(word), word)
     return scene.but(choices=" ".join(words[key] for key in sorted(words)))
 

@@ -5,7 +5,7 @@ Only the guesses of the round that is open are on the server, in `live/room.py`.
 """
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field
 
@@ -17,15 +17,14 @@ from playground.ui.framework.scene import ModelScene, Prompt, Scene, Seed, text_
 from playground.ui.host import limits
 
 Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
+Students = Annotated[int, Field(ge=1, le=limits.CLASS_STUDENTS)]
 
 
-class Round(Scene):
-    after: int = Field(ge=0)
+class Round(NamedTuple):
+    after: Annotated[int, Field(ge=0)]
     """How many characters of the sentence the class had seen."""
-    counts: tuple[tuple[Guess, Annotated[int, Field(ge=1, le=limits.CLASS_STUDENTS)]], ...] = Field(
-        max_length=limits.CLASS_STUDENTS
-    )
-    actual: Prompt = ""
+    counts: Annotated[tuple[tuple[Guess, Students], ...], Field(max_length=limits.CLASS_STUDENTS)]
+    actual: Prompt
     """The word that came next in the teacher's text, if there is one."""
 
     @property
@@ -47,6 +46,10 @@ class GameScene(ModelScene):
     """Those that have been revealed."""
     question: Seed = 0
     """Names the round, so that a late guess cannot land in the next. It also seeds the draw."""
+
+    @property
+    def uses_model(self) -> bool:
+        return self.phase not in ("asking", "covered")
 
     @property
     def has_run(self) -> bool:

@@ -1,4 +1,4 @@
-"""The model's own probability of each guess, however many tokens it takes."""
+"""The model's own probability of each guess, however many tokens it takes, and its own guesses."""
 
 import math
 from collections import defaultdict
@@ -11,11 +11,13 @@ from playground.generation.run import Run, prefetch_logits
 from playground.runtime import work
 from playground.sampling.sampler import softmax
 from playground.tokens.words import spell
-from playground.ui.classroom.game.wording import spellings
+from playground.ui.classroom.game.wording import Piece, cut, spellings
 from playground.ui.framework.memo import remembered
 
 Ids = tuple[int, ...]
 _AT_ONCE = 32
+_LONGEST_WORD = 9
+"""Tokens. Three Japanese characters may take so many bytes."""
 
 
 class Weighed(NamedTuple):
@@ -29,17 +31,36 @@ class Weighed(NamedTuple):
         return 2**-self.bits
 
 
-@remembered(lambda weighed: 400 * len(weighed))
 def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
     """Each guess in the spelling that the model finds likeliest after the run, at T = 1 and with no cut."""
     forms = [{form: _ids_of(run, form) for form in spellings(run.text, guess)} for guess in guesses]
-    bits = _bits_of_last_tokens(run, (ids for spelled in forms for ids in spelled.values()))
+    bits = iter(_bits_of(run, [ids for spelled in forms for ids in spelled.values()]))
+    weighed = [[Weighed(form, len(ids), next(bits)) for form, ids in spelled.items()] for spelled in forms]
+    return [min(candidates, key=lambda one: one.bits) for candidates in weighed]
 
-    def weighed(form: str, ids: Ids) -> Weighed:
-        """The chain rule: probabilities multiply, so bits add."""
-        return Weighed(form, len(ids), sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf)
 
-    return [min(map(weighed, spelled, spelled.values()), key=lambda one: one.bits) for spelled in forms]
+@remembered(lambda bits: 32 * len(bits))
+def _bits_of(run: Run, paths: Sequence[Ids]) -> list[float]:
+    """By the chain rule: probabilities multiply, so bits add. Only figures are remembered, never a guess."""
+    bits = _bits_of_last_tokens(run, paths)
+    return [sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf for ids in paths]
+
+
+def likely_words(run: Run, count: int) -> list[str]:
+    """The word that each of the likeliest tokens begins, finished greedily. Punctuation begins none."""
+
+    def pieces(path: Run) -> list[Piece]:
+        return cut(path.text[len(run.text) :].lstrip(" "))
+
+    def is_unfinished(path: Run) -> bool:
+        first, *rest = pieces(path)
+        return not (path.ended or first.given or rest[1:] or (rest and rest[0].given))
+
+    paths = [run.choose(token_id) for token_id in run.distribution().order[:count].tolist()]
+    for _ in range(_LONGEST_WORD):
+        prefetch_logits([path for path in paths if is_unfinished(path)])
+        paths = [path.choose(int(path.logits.argmax())) if is_unfinished(path) else path for path in paths]
+    return [first.word for first, *_ in map(pieces, paths) if first.word and not first.given]
 
 
 def _ids_of(run: Run, form: str) -> Ids:
