@@ -1,8 +1,8 @@
 """A live class of 150.
 
 The students run in this process, on the same cores as the server. Their phones are of four kinds: in two
-languages, light and dark. Each scene is a prompt of 32 tokens that the model has not read, and a wait runs from
-the teacher's request until a student has the whole drawing.
+languages, light and dark. Each scene is a prompt of 32 tokens that the model has not read, and a wait runs
+from the teacher's request until a student has the whole drawing.
 """
 
 import asyncio
@@ -47,7 +47,9 @@ async def _lesson(server, scenes):
                 scene = {"prompt": next(prompts), "seed": 1}
                 watches = [asyncio.create_task(_until_drawn(student, scene)) for student in following]
                 await asyncio.sleep(0.4)
-                waits += await _waits(teacher.call("show", shown={"tab": "generate", "scene": scene}), watches)
+                waits += await _waits(
+                    teacher.call("show", shown={"tab": "generate", "scene": scene}), watches
+                )
             return waits, 1000 * (sum(process.cpu_times()[:2]) - before) / repeats
 
         await show(students, 1)  # The model loads, and everyone joins.

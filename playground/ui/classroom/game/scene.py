@@ -13,7 +13,7 @@ from playground.generation.run import Run
 from playground.ui.classroom.game import tally, wording
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import ModelScene, Prompt, Scene, Seed, text_of
+from playground.ui.framework.scene import ModelScene, Prompt, Seed, text_of
 from playground.ui.host import limits
 
 Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
