@@ -97,6 +97,18 @@ def prompt_in(news):
     return news["tab"]["patch"]["scene"]["prompt"]
 
 
+def test_the_stated_limits_are_those_enforced():
+    text = (ROOT / "docs/live-class.md").read_text("utf-8")
+    for stated in (
+        f"| {limits.CLASSES} a server, {limits.CLASSES_PER_VISITOR} a browser",
+        f"| {limits.CLASS_STUDENTS} a class, {limits.WAITING_STUDENTS} a server",
+        f"| A guess | {limits.GUESS_CHARACTERS} characters",
+        f"| Rounds of a game | {limits.GAME_ROUNDS} |",
+        f"| {limits.CLASS_IDLE_SECONDS // 60} minutes",
+    ):
+        assert stated in text
+
+
 @in_a_class
 async def test_a_late_joiner_gets_the_scene_and_the_lesson_step_and_then_only_what_changes(url):
     room, lesson = await Class.open(url), {"name": "temperature", "step": 1}

@@ -12,7 +12,7 @@ from playground.ui.classroom import links
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene
 from playground.ui.framework.tab import Tab
-from playground.ui.host.lan import lan_urls
+from playground.ui.host.lan import address_for_others
 from playground.ui.host.settings import is_loopback
 from playground.ui.lessons.format import TAB_NAMED
 from playground.ui.lessons.panel import LessonScene, lesson_of
@@ -42,22 +42,22 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     left_behind = travelling is not scene
     lesson = shared.lesson.model_dump() if shared.lesson and lesson_of(page.library, shared.lesson) else None
 
-    address, notes = shared.address, ["private"] if left_behind else []
+    notes = ["private"] if left_behind else []
     notes += ["lesson"] if lesson else []
     notes += filter(None, [tab.link_note(travelling)])
-    with suppress(ValueError):
-        if is_loopback((parts := urlsplit(address)).hostname or ""):
-            reachable = lan_urls(page.library.host.settings, parts.port or 80)
-            address, notes = (reachable[0], notes) if reachable else (address, [*notes, "local"])
+    reachable = address_for_others(page.library.host.settings, shared.address)
+    address, notes = (shared.address, [*notes, "local"]) if reachable is None else (reachable, notes)
     fragment = links.encode(shared.tab, travelling.model_dump(), lesson=lesson, left_behind=left_behind)
     link = f"{address}#{fragment}"
-    code = ""
-    if len(link) <= _SCANNABLE:
-        code = segno.make_qr(link, error="l").svg_inline(omitsize=True, light="#fff")
+    code = qr_code(link) if len(link) <= _SCANNABLE else ""
     page.render(
-        "link", "share.link", link=link, code=Markup(code), notes=notes if code else [*notes, "no_code"]
+        "link", "share.link", link=link, code=code, notes=notes if code else [*notes, "no_code"]
     )
     return ShareScene()
+
+
+def qr_code(link: str) -> Markup:
+    return Markup(segno.make_qr(link, error="l").svg_inline(omitsize=True, light="#fff"))
 
 
 def restore(page: Page, _: ShareScene, fragment: Any) -> ShareScene:

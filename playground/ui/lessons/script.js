@@ -63,7 +63,7 @@ function lendModels(app) {
 
   for (const panel of Object.values(app.panels)) {
     panel.onPatch(({ scene }) => {
-      if (!scene?.model) return;
+      if (!scene?.model || panel.name === "game") return;
       if (lesson.scene?.borrows_model) borrowers.add(panel.name);
       else lesson.scene = { ...lesson.scene, own_model: scene.model };
     });

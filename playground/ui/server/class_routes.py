@@ -30,6 +30,7 @@ from playground.runtime.waiting import Signal
 from playground.ui.classroom.game import tally
 from playground.ui.classroom.live.following import draw_whole
 from playground.ui.classroom.live.room import Room, Rooms, Shown, View, code_of
+from playground.ui.classroom.share import qr_code
 from playground.ui.framework.charts import Display
 from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Name
@@ -140,8 +141,7 @@ class ClassRoutes:
         reachable = address_for_others(self.host.settings, call.said.address)
         address = reachable or call.said.address
         link = f"{address}#class={call.code}"
-        qr = Markup(segno.make_qr(link, error="m").svg_inline(omitsize=True, light="#fff"))
-        values = {"address": address, "link": link, "qr": qr, "is_local": not reachable}
+        values = {"address": address, "link": link, "qr": qr_code(link), "is_local": not reachable}
         return {"html": call.t.render("live.invitation", code=call.code, **values)}
 
     async def _oversee(self, call: _Call) -> Response:

@@ -22,7 +22,7 @@ export class OwnWork {
   /** @param {string} name Of a panel that is about to show something else. */
   keep(name) {
     const { scene, unconfirmed: edits, element } = this.#place.app.panels[name];
-    if (!scene || (name === "lesson" && !element.querySelector(".lesson"))) return;
+    if (!scene || !element.matches("[data-tab], :has(.lesson)")) return;
     const boxes = [...element.querySelectorAll("textarea")];
     const text = (boxes.find((box) => box.offsetParent) ?? boxes[0])?.value ?? "";
     const heading = element.getAttribute("aria-label") ?? this.#place.text("lesson");

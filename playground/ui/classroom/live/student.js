@@ -9,7 +9,7 @@ import { takeFromAddress } from "./place.js";
 /** @param {Place} place */
 export function enableFollowing(place) {
   const { app } = place;
-  const { game, generate } = app.panels;
+  const { game, generate, lesson } = app.panels;
   const ownWork = new OwnWork(place);
   /** @type {number | null} */
   let question = null;
@@ -32,6 +32,8 @@ export function enableFollowing(place) {
       if (news.ended) return leave(place.text("ended"));
       if (isFirst) place.notify("");
       if ("question" in news) onQuestion(news.question, isFirst);
+      // When a lesson gives a borrowed model back, it resets the tabs that have used it.
+      if (news.lesson && lesson.scene?.borrows_model) Object.keys(app.panels).forEach(setAside);
       if (news.lesson) present("lesson", news.lesson);
       if (news.tab?.name === "game") generate.facts = {}; // A lesson must not quote an earlier scene's figures.
       if (news.tab) present(news.tab.name, news.tab.patch);
@@ -154,7 +156,7 @@ export function enableFollowing(place) {
     setAside(panel);
     markBorrowed(panel, false);
     app.panels[panel].restore(scene, edits);
-    if (panel === "lesson") app.panels.lesson.refresh();
+    if (panel === "lesson") lesson.refresh();
     else app.go(panel);
   });
 

@@ -1,6 +1,7 @@
 // The teacher's page: it tells the server what it shows, and is told who is there and what they guess.
 /** @import { Place } from "./place.js" */
-import { find } from "../../framework/elements.js";
+import { clickerPress } from "../../framework/clicker.js";
+import { find, findAll } from "../../framework/elements.js";
 import { call, pause, Watch } from "./connection.js";
 import { takeFromAddress } from "./place.js";
 
@@ -38,9 +39,11 @@ export function enableTeaching(place) {
     const { tab } = app;
     const isCovered = tab === "generate" && generate.element.classList.contains("concealed");
     const chat = `${generate.scene?.message}\n${find(generate.element, "#reply .written").textContent}`;
+    // What the teacher has uncovered is not covered again on the phones.
+    const scene = tab === "generate" ? { ...generate.scene, guess_first: false } : app.panels[tab].scene;
     return {
       tab,
-      scene: tab === "game" || isCovered ? null : app.panels[tab].scene,
+      scene: tab === "game" || isCovered ? null : scene,
       lesson: lesson.scene,
       game: game.scene ?? {},
       covered: isCovered ? (generate.scene?.mode === "chat" ? chat : sentence()) : null,
@@ -119,6 +122,20 @@ export function enableTeaching(place) {
     const { code, key } = seated();
     open(`${location.origin}${location.pathname}#check=${code}.${key}`, "", "noopener,width=520,height=640");
   });
+
+  // On the way down and before the document, so that a lesson in progress does not turn meanwhile.
+  addEventListener(
+    "keydown",
+    (event) => {
+      const press = isTeacher() && app.tab === "game" && clickerPress(event);
+      if (!press) return;
+      event.preventDefault();
+      event.stopPropagation();
+      const main = findAll(game.element, ".primary").find((button) => button.offsetParent);
+      if (press === "forward" && !event.repeat) main?.click();
+    },
+    { capture: true },
+  );
 
   for (const panel of Object.values(app.panels)) panel.onPatch(({ scene }) => scene && tell());
   // Also when a tab is switched or uncovered, and when its long work is done.
