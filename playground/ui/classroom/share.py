@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import segno
 from markupsafe import Markup
@@ -13,7 +12,6 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene
 from playground.ui.framework.tab import Tab
 from playground.ui.host.lan import address_for_others
-from playground.ui.host.settings import is_loopback
 from playground.ui.lessons.format import TAB_NAMED
 from playground.ui.lessons.panel import LessonScene, lesson_of
 from playground.ui.lessons.portable import lacking_models, without_stored_items
@@ -50,9 +48,7 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     fragment = links.encode(shared.tab, travelling.model_dump(), lesson=lesson, left_behind=left_behind)
     link = f"{address}#{fragment}"
     code = qr_code(link) if len(link) <= _SCANNABLE else ""
-    page.render(
-        "link", "share.link", link=link, code=code, notes=notes if code else [*notes, "no_code"]
-    )
+    page.render("link", "share.link", link=link, code=code, notes=notes if code else [*notes, "no_code"])
     return ShareScene()
 
 
