@@ -13,6 +13,7 @@ import tokenizers
 import playground as pg
 from playground.generation.run import Run
 from playground.problems import Problem
+from playground.resources.corpus import corpus
 from playground.runtime import work
 from playground.runtime.admission import Allowance
 from playground.runtime.cache import MB
@@ -46,6 +47,20 @@ def test_remembered_cards_are_those_that_would_be_drawn_afresh(name):
         t, extra = texts_in(("en", "ja")[n % 2]), lambda index, n=n: strip.Extra(note="ab"[n // 4 % 2])
         afresh = strip.cards(t, groups(tokens), extra, shift=n % 3)
         assert strip.clipped_cards(t, tokens, extents(tokens), extra, shift=n % 3) == afresh
+
+
+@pytest.mark.parametrize("name", ["built-in/bytes", "built-in/unigram-bytes", "built-in/spaces"])
+def test_a_long_texts_page_is_made_once_and_looks_like_any_other(host, name, monkeypatch):
+    def page_2():
+        visitor = Visitor(host, "tokenizers").edit(tokenizers=[name], text=corpus("ja")[:6000])
+        return visitor.act("turn", 1).html["strip-0"]
+
+    first = page_2()
+    with monkeypatch.context() as patch:
+        patch.delattr(strip, "clipped_cards")
+        assert page_2() == first
+    monkeypatch.setattr(strip, "_LONG_TEXT", 10**6)
+    assert page_2() == first
 
 
 def test_a_remembered_distribution_is_the_runs_own(tiny):

@@ -9,18 +9,22 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from playground.runtime.cache import MB, Cache
-from playground.tokens.groups import Extent, Group, group_at
+from playground.runtime.fingerprint import fingerprint
+from playground.tokens.groups import Extent, Group, extents_between, group_at
 from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
+from playground.ui.framework.memo import remembered
 from playground.ui.framework.texts import Texts
 
 _COLOURS = 6
 _FEWEST_CARDS, _MOST_CARDS = 24, 96
 """In a chunk of a long strip."""
 _SENTENCE_ENDS = frozenset("。．！？.!?\n")
+_LONG_TEXT = 5_000
+"""Characters. A shorter text is being typed, and no two visitors have the same."""
 _LARGEST_GROUP = 400
 _LONGEST_SPAN = 400
 """Characters. One unknown token can swallow a whole page."""
@@ -128,6 +132,37 @@ def draw_strip(
         moved = [(e.start - start, e.end - start, e.first - first, e.stop - first) for e in chunk]
         extras = [extra(index) for index in range(first, stop)]
         _draw_chunk(canvas, f"{slot}/{n}", excerpt, moved, extras, 0 if shift is None else first + shift)
+
+
+def draw_page(canvas: Canvas, slot: str, tokens: Tokens, start: int, end: float) -> list[Extent]:
+    """The strip of `text[start:end]`, whose extents it returns. A long text's is made once for a class."""
+    if len(tokens.text) < _LONG_TEXT:
+        shown = extents_between(tokens, start, end)
+        draw_strip(canvas, slot, tokens, shown, shift=None)
+        return shown
+    shown, chunks = _page(canvas.t, tokens, start, end)
+    canvas.screen.truncate(slot, 1 + len(chunks))
+    _draw_head(canvas, f"{slot}/0", [])
+    for n, chunk in enumerate(chunks, 1):
+        _draw_ready(canvas, f"{slot}/{n}", chunk)
+    return shown
+
+
+class _ReadyChunk:
+    def __init__(self, cards: list[Markup]) -> None:
+        self.cards, self.identity = cards, fingerprint("".join(cards))
+
+
+@remembered(lambda page: sum(sys.getsizeof(card) + 300 for chunk in page[1] for card in chunk.cards))
+def _page(t: Texts, tokens: Tokens, start: int, end: float) -> tuple[list[Extent], list[_ReadyChunk]]:
+    shown = extents_between(tokens, start, end)
+    chunks = _chunks(tokens.text, shown)
+    return shown, [_ReadyChunk(clipped_cards(t, tokens, chunk, shift=-chunk[0].first)) for chunk in chunks]
+
+
+@part
+def _draw_ready(canvas: Canvas, slot: str, chunk: _ReadyChunk) -> None:
+    canvas.html(slot, chunk.cards)
 
 
 def _chunks(text: str, shown: Sequence[Extent]) -> Iterator[list[Extent]]:

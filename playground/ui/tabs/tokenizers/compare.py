@@ -32,9 +32,14 @@ def turn(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
 
 
 def on_page(scene: TokenizersScene, tokens: Tokens) -> list[Extent]:
-    """The cards of the page on show. The last page also has what the library puts after the text."""
-    start, end = _span(scene, tokens.text)
-    return extents_between(tokens, start, end if end < len(tokens.text) else math.inf)
+    """The cards of the page on show."""
+    return extents_between(tokens, *_card_span(scene, tokens.text))
+
+
+def _card_span(scene: TokenizersScene, text: str) -> tuple[int, float]:
+    """The last page also has what the library puts after the text."""
+    start, end = _span(scene, text)
+    return start, end if end < len(text) else math.inf
 
 
 def draw(page: Page, scene: TokenizersScene) -> None:
@@ -110,9 +115,9 @@ def _draw_lane(
     page: Page, scene: TokenizersScene, lane: int, tokenizer: Tokenizer, result: Tokenized
 ) -> None:
     name, tokens, summary = scene.tokenizers[lane], result.tokens, result.summary
-    title, shown = page.library.title(name), on_page(scene, tokens)
+    title = page.library.title(name)
+    shown = strip.draw_page(page, f"strip-{lane}", tokens, *_card_span(scene, tokens.text))
     page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
-    strip.draw_strip(page, f"strip-{lane}", tokens, shown, shift=None)
     page.render(f"about-{lane}", "tokenizers.about", title=title, summary=summary)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
     page.render(
