@@ -100,7 +100,7 @@ def test_text_and_model_carry_over_between_tabs(open_page, tiny_folder):
 def test_a_text_too_long_to_carry_over_leaves_the_tab_working(open_page):
     page = go(open_page(), "tokenizers")
     page.fill("#compared", "a red hat " * 5001)
-    expect(go(settle(page), "sampling").locator("[data-panel=sampling] .problem")).to_contain_text("50,000")
+    assert go(settle(page), "sampling").input_value("[data-field=a_text] >> nth=0") == "The United States of"
     expect(page.locator("[data-panel=sampling] [data-chart=a]")).to_contain_class("drawn")
     go(page, "generate").click("#step")
     expect(page.locator(GENERATED)).to_have_count(1)
