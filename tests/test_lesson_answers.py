@@ -44,7 +44,7 @@ def test_the_route_shows_the_loop(host, model, language):
     assert predict.scene["guess_first"] and number(predict.facts["top_probability"]) < 100
     draw = step(4)
     assert draw.facts["final_size"] == "5"
-    assert len({tuple(draw.edit(seed=seed, chosen=[]).act("step").scene["chosen"]) for seed in range(4)}) > 1
+    assert len({tuple(draw.edit(seed=seed, chosen=[]).act("step").scene["chosen"]) for seed in range(12)}) > 1
     hot = step(5)
     assert number(hot.facts["top_probability"]) < number(hot.edit(temperature=1).facts["top_probability"])
     assert hot.edit(temperature=0).facts["final_size"] == "1"

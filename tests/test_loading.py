@@ -49,9 +49,10 @@ def test_a_download_cut_halfway_says_so_and_keeps_the_scene(hub):
 
 def test_without_a_named_model_the_first_that_loads_is_used_and_the_page_says_why(hub):
     hub.refusals["llm-jp/llm-jp-3-150m"] = 403
-    visitor = Visitor(Host(Settings()), "generate").edit()
+    visitor = Visitor(Host(Settings()), "generate").edit(details=True, prompt="日本")
     assert visitor.scene["model"] == "HuggingFaceTB/SmolLM2-135M"
-    assert "since the hub refused llm-jp-3-150m. This model knows little Japanese" in visitor.text("remarks")
+    assert "since the hub refused llm-jp-3-150m." in visitor.text("about")
+    assert "This model knows little Japanese" in visitor.text("remarks")
 
 
 def test_a_named_model_that_fails_is_an_error_and_never_replaced(hub):

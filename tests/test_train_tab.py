@@ -1,4 +1,6 @@
+import json
 import math
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -137,7 +139,8 @@ def test_a_zero_probability_shows_as_infinite_with_the_token_to_blame(visit):
 
 @pytest.mark.parametrize("name", ["openai-community/gpt2", "built-in/bytes", "built-in/spaces"])
 def test_an_ngram_over_any_tokenizer_scores_as_the_page_says(visit, tokenizer, name):
-    visitor = visit("train", "ja", section="ngram", tokenizer=name, order=2).act("choose", 200)
+    visitor = visit("train", "ja", section="ngram", tokenizer=name, order=2)
+    choose(visitor, 200)
     assert visitor.problem is None and visitor.scene["chosen"] == [200]
     expected = pg.train_ngram(TRAINING, 2, tokenizer=tokenizer(name)).score(HELD_OUT).perplexity
     assert float(visitor.facts["perplexity"].replace(",", "")) == pytest.approx(expected, abs=0.05)
@@ -230,7 +233,7 @@ def test_embeddings_find_related_words_and_an_ngram_has_none(visit):
         (lambda v: v.edit(order=7), "Order n must be at most 6"),
         (lambda v: v.edit(add_k=0), "Added count k must be at least"),
         (lambda v: v.edit(small_text="a" * 1001), "1,000"),
-        (lambda v: v.act("choose", 10**6), "No token has the id"),
+        (lambda v: choose(v, 10**6), "No token has the id"),
         (lambda v: v.act("merge", "x"), "must be a number"),
         (lambda v: v.act("use_ngram", {"a": 1}), "cannot be"),
     ],
@@ -243,3 +246,17 @@ def test_bad_input_is_named_and_the_scene_is_kept(visit, ask, cause):
 
 def test_a_file_too_short_to_split_says_so(visit):
     assert "At least 100" in visit("train", section="ngram").upload("file", b"tiny").problem
+
+
+def drawn_choice(visitor):
+    return json.loads(re.search("data-value='(.*?)'", visitor.html["counts"])[1])
+
+
+def choose(visitor, token_id):
+    return visitor.act("choose", drawn_choice(visitor) | {"ids": [token_id]})
+
+
+def test_a_token_clicked_in_outdated_counts_is_not_added(visit):
+    visitor = visit("train", section="ngram")
+    click = drawn_choice(visitor)
+    assert visitor.act("choose", click).act("choose", click).scene["chosen"] == click["ids"]

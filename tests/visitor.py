@@ -12,7 +12,8 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import texts_in
 from playground.ui.server.panels import PANELS
-from playground.ui.tabs.generate.scene import GenerateScene, choosing, context_name, run_of
+from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.widgets.choices import choosing, context_name
 
 
 class Visitor:

@@ -6,7 +6,8 @@ from playground.problems import Problem, check_whole
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.distributions import distribution_of
-from playground.ui.tabs.generate.scene import Choice, GenerateScene, context_name, run_of
+from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.widgets.choices import after_choice
 
 
 def step(page: Page, scene: GenerateScene, _: Any = None) -> GenerateScene:
@@ -38,8 +39,7 @@ def reset(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
 
 
 def choose(page: Page, scene: GenerateScene, value: Any) -> GenerateScene:
-    choice, run = Choice.checked(value), run_of(page.library, scene)
-    return scene.at(run.choose(*choice.ids).chosen) if choice.after == context_name(run) else scene
+    return scene.at(after_choice(run_of(page.library, scene), value).chosen)
 
 
 def rewind(page: Page, scene: GenerateScene, position: Any) -> GenerateScene:

@@ -8,7 +8,8 @@ from playground.tokens.labels import label_text
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits
-from playground.ui.tabs.generate.scene import choices, choosing, context_name
+from playground.ui.tabs.generate.scene import choices
+from playground.ui.widgets.choices import choosing, context_name
 from playground.ui.widgets.strip import label_html
 
 

@@ -17,9 +17,10 @@ from playground.ui.framework.page import Page
 from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import draw_ruler
-from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, choosing, context_name
+from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_in_words, describe_next, known_completions
+from playground.ui.widgets.choices import choosing, context_name
 from playground.ui.widgets.distribution import Drawing, facts_of
 from playground.ui.widgets.explanations import spoken
 

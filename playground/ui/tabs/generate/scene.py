@@ -1,7 +1,6 @@
 """The Generate tab's scene, and the run that it stands for."""
 
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import cycle
 from typing import Annotated, Any, Literal, Self
@@ -12,10 +11,9 @@ from playground.generation.run import Run, prefetch_logits
 from playground.models.predictor import Message, Predictor
 from playground.problems import Problem
 from playground.runtime import work
-from playground.ui.framework.charts import Action
 from playground.ui.framework.library import Library
 from playground.ui.framework.memo import remembered
-from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, Scene, text_of
+from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
 from playground.ui.host import limits
 from playground.ui.tabs.generate.presets import PRESETS
 
@@ -161,22 +159,6 @@ def _chat_prompt(predictor: Predictor, messages: list[Message]) -> dict[str, Any
     """Not the run itself, which would keep its model loaded."""
     run = Run.start_chat(predictor, messages)
     return {"prompt": run.prompt, "chat": run.chat}
-
-
-def context_name(run: Run) -> int:
-    """The same on every replica."""
-    return zlib.crc32(repr((run.predictor.name, run.ids)).encode(errors="replace"))
-
-
-class Choice(Scene):
-    """It names the context that it was drawn for, so a click on an outdated chart adds nothing."""
-
-    after: int
-    ids: Chosen
-
-
-def choosing(context: int, ids: Sequence[int]) -> Action:
-    return Action("choose", {"after": context, "ids": list(ids)})
 
 
 def cut_to(run: Run, length: int) -> Run:

@@ -23,15 +23,16 @@ from playground.ui.tabs.train.counted import Counted, counted_of, model_title, o
 from playground.ui.tabs.train.dataset import check_destination, keep_once
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
+from playground.ui.widgets.choices import after_choice, choosing, context_name
 
 _CANDIDATES = 7
 _CHARACTERS_BEFORE = 12
 """Shown before the first token that got probability 0."""
 
 
-def choose(page: Page, scene: TrainScene, token_id: object) -> TrainScene:
-    vocabulary = counted_of(page, scene)[1].held_out.vocabulary
-    return scene.but(chosen=(*scene.chosen, vocabulary.check_id(token_id)))
+def choose(page: Page, scene: TrainScene, value: object) -> TrainScene:
+    run = Run.start(_model(scene, counted_of(page, scene)[1]), scene.context, 0).choose(*scene.chosen)
+    return scene.but(chosen=after_choice(run, value).chosen)
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
@@ -89,7 +90,7 @@ def _draw_counts(page: Page, model: Ngram, run: Run, *, smoothing_shown: bool) -
         ids.append(vocabulary.unknown)
     rows = [
         {
-            "id": token_id,
+            "choice": choosing(context_name(run), [token_id]),
             "label": strip.label_html(vocabulary.label(token_id, after=run.pending)),
             "counts": [counts.get(token_id, 0) for counts in counted],
             "p": float(d.probs[token_id]),
