@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Self
 
 import gradio as gr
@@ -45,6 +46,17 @@ class _Conversation(Scene):
         return self
 
 
+@dataclass(frozen=True)
+class _Tokenized:
+    """It arrives as a dict. Gradio would search a real one for files, item by item, as all else waits."""
+
+    tokenizer: str
+    ids: list[int]
+    labels: list[str]
+    offsets: list[tuple[int, int]]
+    lossless: bool
+
+
 def _about(run: Run) -> dict[str, Any]:
     return {"model": run.predictor.name, "ids": list(run.chosen), "seed": run.seed, "ended": run.ended}
 
@@ -59,7 +71,7 @@ class HttpApi:
         for endpoint in (self.tokenize, self.next_token, self.generate, self.chat, self.score):
             api(endpoint, concurrency_limit=_AT_ONCE)
 
-    def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> dict[str, Any]:
+    def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> Any:
         """The tokens of a text. Without a tokenizer's name, the default model's is used."""
         with self._turn(request) as library:
             asked = _Subject.checked({"text": text, "model": tokenizer})
@@ -68,13 +80,9 @@ class HttpApi:
             check_rows(len(tokens))
             spelled = {token_id: chosen.vocabulary.label(token_id) for token_id in set(tokens.ids)}
             labels = {token_id: plain(label) for token_id, label in spelled.items()}
-            return {
-                "tokenizer": chosen.name,
-                "ids": tokens.ids,
-                "labels": [labels[token_id] for token_id in tokens.ids],
-                "offsets": tokens.offsets.tolist(),
-                "lossless": tokens.lossless,
-            }
+            in_order = [labels[token_id] for token_id in tokens.ids]
+            offsets = list(zip(*tokens.offsets.T.tolist(), strict=True))
+            return _Tokenized(chosen.name, tokens.ids, in_order, offsets, tokens.lossless)
 
     def next_token(
         self,
