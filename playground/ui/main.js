@@ -4,6 +4,7 @@ import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/app.js";
 import { loadPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
+import { enablePictures } from "./framework/picture.js";
 import { swallowStrayPresses } from "./framework/presses.js";
 import { enableTooltips } from "./framework/tooltips.js";
 import { enableLessons } from "./lessons/script.js";
@@ -19,6 +20,7 @@ export function start(root, layouts) {
   swallowStrayPresses(root);
   enableControls(app);
   enableTooltips(root);
+  enablePictures(root);
   enableGenerate(app);
   enableLinking(root);
   enableLessons(app);

@@ -62,12 +62,13 @@ def test_a_clicker_steps_reveals_and_goes_back_but_never_while_someone_types(ope
 
 
 def test_a_lesson_sets_the_scene_and_its_figures_follow_the_model(open_page):
-    page = open_page(details=True)
+    page = open_page()
     page.click("[data-for=lesson] summary")
     page.click("[data-value='\"temperature\"']")
     page.click("#look")
-    fact = settle(page).locator("[data-fact=entropy]")
-    expect(fact).to_have_text(page.inner_text("#entropy").split()[0])
+    fact = settle(page).locator(".look:visible [data-fact=top_probability]")
+    expect(fact).to_contain_text("%")
+    assert fact.inner_text() in settle(page).text_content("#next-token-chart")
     before = fact.inner_text()
     page.click("#next-step")
     expect(page.locator("#temperature [type=number]")).to_have_value("0.40")

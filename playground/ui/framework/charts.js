@@ -2,6 +2,7 @@
 /** @import { Panel } from "./panel.js" */
 /** @import { Action, Chart, Table } from "./protocol.js" */
 import { find, focusedIn } from "./elements.js";
+import { saveChart } from "./picture.js";
 import { isStrayPress } from "./presses.js";
 import { sketchBars } from "./sketch.js";
 import { refocus } from "./slots.js";
@@ -71,7 +72,7 @@ class Figure {
     this.#plot.addEventListener("pointerdown", (down) => this.#awaitRelease(down));
     const toggle = find(element, '[data-tool="table"]');
     toggle.addEventListener("click", () => this.#toggleTable(toggle));
-    find(element, '[data-tool="picture"]').addEventListener("click", () => this.#downloadPicture());
+    find(element, '[data-tool="picture"]').addEventListener("click", () => this.#savePicture());
   }
 
   /** @param {Chart | null} chart */
@@ -149,12 +150,12 @@ class Figure {
     this.#paint();
   }
 
-  #downloadPicture() {
+  async #savePicture() {
     if (!this.#chart) return;
     const { data, layout } = this.#chart;
-    const picture = { width: this.#width, height: layout.height, scale: 2 };
-    const filename = this.#element.dataset.chart ?? "";
-    Plotly.downloadImage({ data, layout, config: CONFIG }, { ...picture, format: "png", filename });
+    const size = { width: this.#width, height: layout.height };
+    const url = await Plotly.toImage({ data, layout, config: CONFIG }, { ...size, format: "svg" });
+    await saveChart(this.#element, decodeURIComponent(url.slice(url.indexOf(",") + 1)));
   }
 }
 

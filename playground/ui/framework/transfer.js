@@ -6,7 +6,15 @@ const CONFIRMATION_MS = 1200;
 /** @param {Download} file */
 export function download({ filename, base64 }) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes]));
+  saveFile(filename, new Blob([bytes]));
+}
+
+/**
+ * @param {string} filename
+ * @param {Blob} contents
+ */
+export function saveFile(filename, contents) {
+  const href = URL.createObjectURL(contents);
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
