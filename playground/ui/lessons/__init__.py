@@ -28,9 +28,8 @@ COURSE = {
 def built_in() -> dict[str, Lesson]:
     """By name, in the order of the course."""
     folder = files(__name__) / "course"
-    sources = {file.name.removesuffix(".toml").lstrip("0123456789-"): file for file in folder.iterdir()}
     names = (name for group in COURSE.values() for name in group)
-    return {name: Lesson.parse(sources[name].read_text("utf-8")) for name in names}
+    return {name: Lesson.parse((folder / f"{name}.toml").read_text("utf-8")) for name in names}
 
 
 @cache
