@@ -23,6 +23,11 @@ def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
     teacher.fill("#prompt textarea", "The capital of France is")
     expect(phone.locator("#sentence")).to_have_text("The capital of France is")
     expect(teacher.locator("#class-code")).to_contain_text("1 student")
+    teacher.dispatch_event('[data-field="guess_first"]', "click")
+    expect(phone.locator(".written-so-far")).to_be_visible()
+    expect(phone.locator("#next-token-chart")).to_be_hidden()
+    teacher.click('[data-tool="reveal"]')
+    expect(phone.locator("#next-token-chart")).to_be_visible()
     phone.click("#step")
     expect(phone.locator("#follow")).to_have_text("Back to the class", use_inner_text=True)
 

@@ -113,8 +113,8 @@ export class App {
     for (const button of findAll(this.root, "[data-go]")) {
       if (button.dataset.go === name) button.setAttribute("aria-current", "page");
       else button.removeAttribute("aria-current");
-      if (button.dataset.go === name) find(this.root, "nav summary").textContent = button.textContent;
     }
+    find(this.root, "nav summary").textContent = this.panels[name].element.getAttribute("aria-label");
   }
 
   /** @param {EventTarget | null} target */
