@@ -33,7 +33,14 @@ def measure(bench):
             yield from thread.submit(asyncio.run, room.run(load)).result()
         time.sleep(2)
         yield Row("The server's memory at its highest", room.peak_mb, unit="MB")
-        yield Row("Afterwards", room.megabytes(), room.first_mb, "before", "MB", same_job=False)
+        yield Row(
+            "Afterwards, holding that tokenizer",
+            room.megabytes(),
+            room.first_mb,
+            "before",
+            "MB",
+            same_job=False,
+        )
 
 
 class Room:
@@ -133,14 +140,15 @@ async def novel_in_perplexity(room):
 
 
 async def trained_tokenizers(room):
-    async def chart(visitor, corpus, algorithm):
-        patches = await visitor.finish(section="tokenizer", corpus=corpus, algorithm=algorithm)
+    async def chart(visitor):
+        patches = await visitor.finish(section="tokenizer", corpus="ja")
         assert any(patch.get("charts", {}).get("sweep") for patch in patches), "a visitor got no chart"
 
-    teacher, *students = await _opened(room, "train")
-    charts = (chart(student, "ja", "byte_bpe") for student in students)
-    for row in await room.compare("Open Train's tokenizer section", chart(teacher, "en", "byte_bpe"), charts):
-        yield row
+    students = (await _opened(room, "train"))[1:]
+    async with room.bystander() as waits:
+        took = await _timed(asyncio.gather(*map(chart, students)))
+    yield Row("Open Train's tokenizer section, until all have its chart", took)
+    yield _bystander_row(waits)
 
 
 def _by_character(visitor, prompt):
