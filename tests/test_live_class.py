@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import shutil
 import subprocess
 import threading
@@ -119,6 +120,18 @@ async def test_a_late_joiner_gets_the_scene_and_the_lesson_step_and_then_only_wh
     assert "ahead" not in news["tab"]["patch"]
     await room.show_prompt("A cat", lesson=lesson)
     assert (news := await student.news()).keys() == {"tab"} and prompt_in(news) == "A cat"
+
+
+@in_a_class
+async def test_the_class_sees_the_teachers_upload_while_it_is_on_show(url):
+    room = await Class.open(url)
+    async with Class.session.post(
+        f"{url}play/upload", data=b"zeppelin", headers=room.teacher.headers
+    ) as sent:
+        await room.show(tab="perplexity", scene={"file": (await sent.json())["name"]})
+    patch = (await room.student().news())["tab"]["patch"]
+    assert patch.get("problem") is None
+    assert "zeppelin" in re.sub(r"<[^>]*>|[^a-z]", "", "".join(patch["html"]["strip_a"]))
 
 
 @in_a_class
