@@ -152,7 +152,7 @@ async def trained_tokenizers(room):
 
 
 def _by_character(visitor, prompt):
-    return visitor.finish(prompt=prompt, details=True, view="character")
+    return visitor.until("top_character", prompt=prompt, details=True, view="character")
 
 
 def _prompt(number):

@@ -45,6 +45,17 @@ class Visitor:
         await asyncio.gather(*self.reading)
         return patches
 
+    async def until(self, fact, **edits):
+        """Return the patches up to the one that has `fact`. Spare work may follow it."""
+        patches = []
+
+        def has_fact(patch):
+            patches.append(patch)
+            return fact in patch.get("facts", {})
+
+        await self._ask(has_fact, edits=edits)
+        return list(patches)
+
     async def begin(self, action, **edits):
         """Return at the first patch."""
         await self._ask(lambda patch: True, edits=edits, action=action)

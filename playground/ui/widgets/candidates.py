@@ -8,6 +8,7 @@ from playground.generation.lookahead import completions
 from playground.generation.run import Run
 from playground.models.predictor import Context, Predictor
 from playground.runtime import work
+from playground.runtime.sharing import SingleFlight
 from playground.sampling.distribution import Distribution
 from playground.tokens.labels import Label, Span, label_text, plain, split_pending
 from playground.ui.framework.charts import Action
@@ -17,6 +18,8 @@ from playground.ui.framework.texts import Texts
 from playground.ui.widgets.distribution import Candidate, Describe, describe_tokens
 
 _RUNNERS_UP = 4
+_FLIGHTS = SingleFlight()
+"""A class that has one prompt looks ahead once."""
 Completion = list[tuple[str, float]]
 """The likeliest characters that a fragment leads to."""
 Completions = Mapping[int, Completion]
@@ -85,14 +88,19 @@ def find_completions_of(run: Run, token_ids: Iterable[int]) -> bool:
     """Spare work that a busy server drops is done as bulk work instead, so the labels always come."""
     known = _found(run.predictor, run.context, run.pending)
     unseen = [token_id for token_id in dict.fromkeys(token_ids) if token_id not in known]
-    try:
-        found = completions(run.predictor, run.ids, run.pending, unseen)
-    except work.Stopped:
-        work.checkpoint()
-        with work.doing(replace(work.current(), urgency=work.Urgency.BULK)):
+
+    def look_ahead() -> dict[int, Completion]:
+        try:
             found = completions(run.predictor, run.ids, run.pending, unseen)
-    known.update({token_id: list(islice(one.probs.items(), _RUNNERS_UP)) for token_id, one in found.items()})
-    return bool(found)
+        except work.Stopped:
+            work.checkpoint()
+            with work.doing(replace(work.current(), urgency=work.Urgency.BULK)):
+                found = completions(run.predictor, run.ids, run.pending, unseen)
+        return {token_id: list(islice(one.probs.items(), _RUNNERS_UP)) for token_id, one in found.items()}
+
+    new = _FLIGHTS.run((run.predictor.identity, run.ids, run.pending, tuple(unseen)), look_ahead)
+    known.update(new)
+    return bool(new)
 
 
 def known_completions(run: Run) -> Completions:
