@@ -1,18 +1,70 @@
 """Take the pictures in assets/. Run `python -m docs.pictures` from the top of the repository."""
 
+import io
+
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from playground.ui.classroom import links
 from tests.browser.driving import ROOT, go, launch_chromium, serving, settle
 
-SCENE = {"prompt": "日本の首都は", "chosen": [30679, 126], "seed": 7}
+ASSETS = ROOT / "assets"
+SIZE = {"width": 1280, "height": 720}
+SCENES = {
+    "en": {"prompt": "The capital of Japan", "chosen": [314], "seed": 3},
+    "ja": {"prompt": "日本の首都は", "chosen": [30679, 126], "seed": 7},
+}
+FILMED = {"prompt": "The capital of Japan is", "seed": 0, "top_k": 5}
+STEPS = 5
+FLIGHT = (0.25, 0.5, 0.75)
+"""How far along its flight the drawn token is, in the frames between two steps."""
+_FREEZE = """
+const animate = Element.prototype.animate;
+Element.prototype.animate = function (...given) {
+  window.flight = animate.apply(this, given);
+  flight.pause();
+  return flight;
+};
+"""
+
+
+def opened(browser, url, language, scene):
+    page = browser.new_page(viewport=SIZE, locale=language)
+    page.set_default_timeout(120_000)
+    page.add_init_script(_FREEZE + 'localStorage["token-playground.tourOffered"] = "true";')
+    page.goto(f"{url}#{links.encode('generate', scene)}")
+    return settle(page)
+
+
+def film(page):
+    """The loop as a GIF. The flight is stepped by hand, so the machine's speed does not matter."""
+    frames = []
+
+    def shoot(milliseconds):
+        frame = Image.open(io.BytesIO(page.screenshot())).convert("RGB").resize((960, 540), Image.LANCZOS)
+        frames.append((frame.quantize(128, dither=Image.Dither.NONE), milliseconds))
+
+    shoot(1600)
+    for _ in range(STEPS):
+        page.click("#step")
+        settle(page).wait_for_selector(".flying")
+        for share in FLIGHT:
+            page.evaluate(
+                "(share) => { flight.currentTime = share * flight.effect.getTiming().duration }", share
+            )
+            shoot(110)
+        page.evaluate("flight.finish()")
+        page.wait_for_selector(".flying", state="detached")
+        shoot(1300)
+    (first, *rest), durations = zip(*frames, strict=True)
+    first.save(ASSETS / "loop.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
 
 with serving("--model", "HuggingFaceTB/SmolLM2-135M") as server, sync_playwright() as playwright:
-    browser = launch_chromium(playwright)
-    for language in ("en", "ja"):
-        page = browser.new_page(viewport={"width": 1280, "height": 700}, locale=language)
-        page.set_default_timeout(120_000)
-        page.goto(f"{server.url}#{links.encode('generate', SCENE)}")
-        settle(page).screenshot(path=ROOT / f"assets/generate.{language}.png")
-        for tab in ("tokenizers", "sampling", "perplexity", "train") if language == "en" else ():
-            go(page, tab).screenshot(path=ROOT / f"assets/{tab}.en.png")
+    chromium = launch_chromium(playwright)
+    film(opened(chromium, server.url, "en", FILMED))
+    for code, fields in SCENES.items():
+        visit = opened(chromium, server.url, code, fields)
+        visit.screenshot(path=ASSETS / f"generate.{code}.png")
+        for tab in ("tokenizers", "sampling", "perplexity", "train") if code == "en" else ():
+            go(visit, tab).screenshot(path=ASSETS / f"{tab}.en.png")
