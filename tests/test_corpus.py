@@ -17,13 +17,14 @@ SHORTEST = 5
 """Anything shorter, such as "cat" or 東京, is a word and not a text."""
 LOOKED_UP = {"train.embeddings.examples"}
 """Words to find in a vocabulary. They have to be learned from somewhere."""
+LABELS = {"page.examples", "field.opening"}
 TYPED_FIELD = re.compile(r"prompt|text|message|^word$")
 
 
 def in_the_tabs():
     for language in texts.LANGUAGES:
         for key, text in texts.texts_in(language).texts.items():
-            if re.search("opening|example", key) and key not in LOOKED_UP | {"page.examples"}:
+            if re.search("opening|example", key) and key not in LOOKED_UP | LABELS:
                 yield text
 
 
