@@ -225,7 +225,8 @@ class Drawing:
         if (size := self.distribution.sets.get(name)) is None:
             return None
         style, mass = self._cutoff(name, size), percent(self.distribution.mass(size))
-        words = self.t(f"chart.{'short_' if self.display.narrow else ''}bracket.{name}", n=size, mass=mass)
+        is_short = self.display.narrow or self.display.projector
+        words = self.t(f"chart.{'short_' if is_short else ''}bracket.{name}", n=size, mass=mass)
         dash = "solid" if name == "top_k" else style.dash
         return Bracket(edges.index(size), words.split("|"), style.colour, style.text_colour, dash)
 

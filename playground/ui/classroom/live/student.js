@@ -127,7 +127,10 @@ export function enableFollowing(place) {
     place.notify(notice);
   }
 
-  place.on("ask-code", () => place.dialog("joining").showModal());
+  place.on("ask-code", () => {
+    place.dialog("joining").showModal();
+    find(place.dialog("joining"), "input").focus();
+  });
   place.on("join", () =>
     join(/** @type {HTMLInputElement} */ (find(place.dialog("joining"), "input")).value),
   );
