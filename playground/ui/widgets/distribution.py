@@ -134,10 +134,10 @@ class Drawing:
             columns = (10 if display.narrow else 12) - 2 * len(candidate.suffix) // 3
             parts = (
                 charts.rich(candidate.label, display, max(4, columns)),
-                charts.small(candidate.suffix, display),
+                candidate.suffix and charts.small(candidate.suffix, display),
             )
             colour = display.palette.accent if membership == "uncut" else self._colour(membership)
-            label = t("fragment.between").join(parts)
+            label = t("fragment.between").join(filter(None, parts))
             cells.append(
                 [
                     candidate.name(t),
