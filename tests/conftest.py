@@ -16,6 +16,8 @@ from tests.standins import save_tiny_llama
 from tests.visitor import Visitor
 
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+# Two workers and their servers share the cores, so an idle thread must not spin.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 # No test asks OpenAI's server for ChatGPT's tokenizers.
 os.environ["TOKEN_PLAYGROUND_TIKTOKEN_MIRROR"] = f"http://127.0.0.1:{free_port()}"
 settings.register_profile(

@@ -220,6 +220,7 @@ _COMPUTED = """(sheets) => {
             kinds.set(`${parentElement.className} > ${tagName}.${className}`, element);
         }
         const computed = [...kinds].flatMap(([kind, element]) => {
+            element.getBoundingClientRect(); // A closed fold is laid out only when asked.
             const all = getComputedStyle(element);
             const names = [...all].filter((name) => !name.startsWith("--"));
             // The compiler writes a zero as 0, whatever its unit.
