@@ -37,7 +37,7 @@ def opened(browser, url, language, scene):
 
 
 def film(page):
-    """The loop as a GIF. The flight is stepped by hand, so the machine's speed does not matter."""
+    """The loop as a GIF. The flight is stepped frame by frame, so the machine's speed does not matter."""
     frames = []
 
     def shoot(milliseconds):

@@ -1,4 +1,4 @@
-"""Leaving out a word, against transformers' own forward pass and counts made by hand."""
+"""Leaving out a word, against transformers' own forward pass and plain counting."""
 
 import pytest
 import torch
