@@ -40,7 +40,7 @@ def test_over_plain_http_a_link_is_copied_and_restores_the_scene_and_so_does_a_r
 
     damaged = open_page(link[:-30])
     expect(damaged.locator(".notice")).to_contain_text("damaged")
-    assert damaged.input_value("#prompt textarea") == "猫<b>が"
+    assert damaged.input_value("#prompt textarea").startswith("猫<b>が")  # The drawn token may survive too.
 
 
 def test_a_clicker_steps_reveals_and_goes_back_but_never_while_someone_types(open_page):

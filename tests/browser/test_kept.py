@@ -220,12 +220,9 @@ _COMPUTED = """(sheets) => {
             kinds.set(`${parentElement.className} > ${tagName}.${className}`, element);
         }
         const computed = [...kinds].flatMap(([kind, element]) => {
-            element.getBoundingClientRect(); // A closed fold is laid out only when asked.
-            const all = getComputedStyle(element);
-            const names = [...all].filter((name) => !name.startsWith("--"));
+            const all = [...element.computedStyleMap()].filter(([name]) => !name.startsWith("--"));
             // The compiler writes a zero as 0, whatever its unit.
-            const value = (name) => all.getPropertyValue(name).replace(/\\b0%/g, "0px");
-            return names.map((name) => `${kind} ${name}: ${value(name)}`);
+            return all.map(([name, value]) => `${kind} ${name}: ${value}`.replace(/\\b0%/g, "0px"));
         });
         style.remove();
         return computed;
