@@ -109,6 +109,7 @@ export class App {
    */
   show(name) {
     this.tab = name;
+    this.root.dataset.showing = name;
     for (const section of findAll(this.root, "[data-tab]")) section.hidden = section.dataset.panel !== name;
     for (const button of findAll(this.root, "[data-go]")) {
       if (button.dataset.go === name) button.setAttribute("aria-current", "page");
