@@ -52,6 +52,7 @@ class Figure {
   #chart = null;
   /** @type {number | undefined} */
   #timer;
+  #given = "";
   #element;
   #panel;
   #plot;
@@ -77,6 +78,10 @@ class Figure {
 
   /** @param {Chart | null} chart */
   draw(chart) {
+    // A step that was shown ahead comes again, and Plotly takes a frame to find that nothing changed.
+    const given = JSON.stringify(chart);
+    if (given === this.#given) return;
+    this.#given = given;
     this.#chart = chart;
     if (!chart?.later) return this.#paint();
     // Not at once after the next frame: the browser is then still putting that frame on the screen.
