@@ -23,7 +23,7 @@ def measure(bench):
     with torch.inference_mode():
         ids = torch.tensor([runs[0].ids])
         past = network(ids).past_key_values
-        step = timed(lambda: network(ids[:, -1:], past_key_values=past), bench.repeats(9))
+        step = timed(lambda: network(ids[:, -1:], cache=past), bench.repeats(9))
     yield Row(
         f"Leave out each of {WORDS} words", ours, step, "one cached step of transformers", same_job=False
     )
