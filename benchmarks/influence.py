@@ -22,7 +22,7 @@ def measure(bench):
     network = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32).eval()
     with torch.inference_mode():
         ids = torch.tensor([runs[0].ids])
-        past = network(ids).past_key_values
+        past = network(ids).cache
         step = timed(lambda: network(ids[:, -1:], cache=past), bench.repeats(9))
     yield Row(
         f"Leave out each of {WORDS} words", ours, step, "one cached step of transformers", same_job=False
