@@ -32,9 +32,8 @@ def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_pag
 
     page.fill("#prompt", "日本の首都は東")
     expect(page.locator("#next-token-chart")).to_contain_text("京 (part)")
-    assert not re.search(
-        r"\b[89A-F][0-9A-F]\b", click_bar(page, 0).inner_text("[data-panel=generate]").replace("90", "")
-    )
+    byte = r"(?<![.,])\b[89A-F][0-9A-F]\b(?![.,%])"  # And not a part of a figure, as in 98.9%.
+    assert not re.search(byte, click_bar(page, 0).inner_text("[data-panel=generate]"))
 
 
 @pytest.mark.parametrize("visitor", [{}, PHONE], ids=["desktop", "phone"])
