@@ -18,6 +18,8 @@ _LONG_ROPE = {
     "short_factor": [1.0] * 4,
     "long_factor": [3.0] * 4,
 }
+_MAMBA2 = {"mamba_n_heads": 8, "mamba_chunk_size": 8}
+_BART = {"decoder_layers": 3, "decoder_attention_heads": 4, "decoder_ffn_dim": 32, "is_decoder": True}
 QWEN3_5 = {
     "layer_types": ["linear_attention", "full_attention"],
     "head_dim": 8,
@@ -57,7 +59,11 @@ ARCHITECTURES = {
     "jamba": ("cached", "jamba", {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 2}),
     "rwkv": ("cached", "rwkv", {"context_length": 64}),
     "recurrent_gemma": ("cached", "recurrent_gemma", {"num_hidden_layers": 3, "attention_window_size": 12}),
-    "bamba with no attention": ("uncached", "bamba", {"mamba_n_heads": 8, "mamba_chunk_size": 8}),
+    "bamba": ("cached", "bamba", _MAMBA2 | {"attn_layer_indices": [1]}),
+    "bamba with no attention": ("cached", "bamba", _MAMBA2),
+    "bart with a deeper decoder": ("cached", "bart", _BART),
+    "dory": ("cached", "dory", {"num_hidden_layers": 3, "n_input_layers": 1, "n_output_layers": 1}),
+    "xlm": ("cached", "xlm", {"causal": True}),
     "openai-gpt": ("uncached", "openai-gpt", {}),
 }
 IDS = (1, *np.random.default_rng(0).integers(3, 300, 63).tolist())

@@ -44,7 +44,7 @@ def unigram_tokenizer():
 
 
 def save_tiny_llama(folder, family="llama", **changes):
-    """Two layers, a window of 64, grouped keys, and output rows that no token has."""
+    """Two layers, a window of 64, grouped keys, and output rows that no token has. `...` unsets a key."""
     import torch
     from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -62,6 +62,7 @@ def save_tiny_llama(folder, family="llama", **changes):
         "eos_token_id": 2,
     }
     torch.manual_seed(0)
-    AutoModelForCausalLM.from_config(AutoConfig.for_model(family, **shape | changes)).save_pretrained(folder)
+    settings = {key: value for key, value in (shape | changes).items() if value is not ...}
+    AutoModelForCausalLM.from_config(AutoConfig.for_model(family, **settings)).save_pretrained(folder)
     tokenizer.save(str(folder / "tokenizer.json"))
     return folder

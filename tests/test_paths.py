@@ -52,7 +52,7 @@ def test_the_catalogues_models_take_the_fast_paths(smol, gpt2):
     assert (smol.path[:2], gpt2.path[:2]) == (("lean", packed[0]), ("pooled", packed[1]))
 
 
-@pytest.mark.parametrize("name", ["gemma3", "lfm2", "qwen3_5", "mamba"])
+@pytest.mark.parametrize("name", ["gemma3", "lfm2", "qwen3_5", "mamba", "bamba with no attention"])
 def test_with_transformers_cache_a_step_reads_one_token_for_each_of_several_visitors(name, folder_of):
     model = pg.load_model(folder_of(name))
     first, second, rows = IDS[:30], IDS[30:], rows_read(model)
@@ -86,6 +86,27 @@ def test_mpt_runs_past_its_longest_text(folder_of):
     assert model.predictor.window == 64
     assert model.start("x" * 100).step().chosen
     assert model.score("x" * 100).complete
+
+
+@pytest.mark.parametrize(
+    ("family", "changes"),
+    [
+        ("bert", {}),
+        ("cpmant", {"dim_head": 8, "dim_ff": 32}),
+        ("prophetnet", {"num_hidden_layers": ..., "num_decoder_layers": 2, "decoder_ffn_dim": 32}),
+    ],
+)
+def test_a_network_that_sees_later_tokens_is_refused_since_its_scores_would_cheat(family, changes, tmp_path):
+    with pytest.raises(pg.Problem, match="is not a next-token model"):
+        pg.load_model(save_tiny_llama(tmp_path, family, **changes))
+
+
+@pytest.mark.parametrize("name", ["gemma3", "openai-gpt"])
+def test_a_network_that_fails_after_the_probe_gives_a_problem_with_the_cause(name, folder_of):
+    model = pg.load_model(folder_of(name))
+    model.predictor._passes.network.register_forward_pre_hook(missing)
+    with pytest.raises(pg.Problem, match=r"the model failed on this text \(AttributeError"):
+        model.score("a red hat")
 
 
 def test_qwen3_5_as_published_runs_its_text_model(tmp_path):

@@ -8,7 +8,8 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import product
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -19,11 +20,39 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from playground.models.predictor import Context
 from playground.models.transformer.passes import NoSuchView, Query, chunk_size, most_logit_rows
 from playground.models.transformer.stock import logit_lens, read_on
+from playground.problems import Problem
 
 _ALWAYS_KEPT = 2
 """Whatever the budget: a context and its next step."""
 _MOST_STEPS = 8
 """With more tokens than this to add one at a time, reading the whole text at once is quicker."""
+
+
+class CacheUse(NamedTuple):
+    """One way to call a network with a cache. Architectures differ, so each way is tried on the probe."""
+
+    new_cache: Callable[[], Any]
+    inputs: Literal["new ids", "new ids and positions", "all ids"]
+    stepwise: bool
+    """Some networks, such as Mamba, can extend a cache by only one token at a time."""
+
+
+def cache_uses(network: Any, own_cache: Any) -> list[CacheUse]:
+    """The likeliest and quickest first. `own_cache` is what the network made by itself, if anything."""
+
+    def with_spare_layer() -> DynamicCache:
+        """transformers asks an attention layer how long the text is, and a hybrid may have none."""
+        cache = DynamicCache(config=network.config)
+        cache.layers.append(DynamicLayer())
+        return cache
+
+    # Made with no configuration, a cache grows a layer for each that writes to it, and keeps the keys that a
+    # sliding window has passed, so it can go back. Given None, a network makes its own.
+    caches: list[Callable[[], Any]] = [DynamicCache, with_spare_layer]
+    if own_cache is not None:
+        caches = [DynamicCache, lambda: None] if has_only_attention(own_cache) else [lambda: None]
+    ways = product(caches, ("new ids", "new ids and positions", "all ids"), (False, True))
+    return [CacheUse(*way) for way in ways]  # type: ignore[arg-type]
 
 
 class _Snapshot(NamedTuple):
@@ -35,16 +64,10 @@ class _Snapshot(NamedTuple):
 class CachedPasses:
     capacity: int | None = None
 
-    def __init__(
-        self, network: Any, own_cache: Any, budget: int, rescaled_after: int, *, stepwise: bool
-    ) -> None:
-        """`own_cache` is one that the network made. Past `rescaled_after` tokens, all positions change.
-
-        A `stepwise` network, such as Mamba, can extend its cache by only one token at a time.
-        """
-        self.network, self._budget = network, budget
-        self._rescaled_after, self._stepwise = rescaled_after, stepwise
-        self._can_crop = has_only_attention(own_cache)
+    def __init__(self, network: Any, use: CacheUse, budget: int, rescaled_after: int) -> None:
+        """Past `rescaled_after` tokens, all positions change."""
+        self.network, self._use, self._budget, self._rescaled_after = network, use, budget, rescaled_after
+        self._can_crop = use.new_cache is DynamicCache
         self._most_logit_rows = most_logit_rows(network.config.get_text_config().vocab_size)
         self._snapshots: list[_Snapshot] = []  # The one used longest ago comes first.
 
@@ -63,7 +86,8 @@ class CachedPasses:
         logits = torch.empty(0)
         if start < end:
             rows = max(1, end - query.position)
-            output, cache = self._read_on(query.ids[start:end], cache, logits_to_keep=rows)
+            with _blaming_the_network():
+                output, cache = self._read_on(query.ids[:end], start, cache, logits_to_keep=rows)
             self._keep(query.ids[:end], cache)
             logits = output.logits[0, -rows:]
         query.answer(logits, end)
@@ -78,14 +102,19 @@ class CachedPasses:
 
     def _last_position(self, ids: Context, **options: object) -> Any:
         start, cache = self._resume(ids, len(ids) - 1, 1)
-        return self._read_on(ids[start:], cache, **options)[0]
+        return self._read_on(ids, start, cache, **options)[0]
 
-    def _read_on(self, ids: Context, cache: Any, **options: object) -> tuple[Any, Any]:
-        return read_on(self.network, torch.tensor([ids], device=self.network.device), cache, **options)
+    def _read_on(self, ids: Context, start: int, cache: Any, **options: object) -> tuple[Any, Any]:
+        """`cache` has read `ids[:start]`."""
+        device = self.network.device
+        if self._use.inputs == "new ids and positions":
+            options["position_ids"] = torch.arange(start, len(ids), device=device)[None]
+        given = ids if self._use.inputs == "all ids" else ids[start:]
+        return read_on(self.network, torch.tensor([given], device=device), cache, **options)
 
     def _reach(self, query: Query, start: int, chunk: int) -> int:
         """How far a pass that begins at `start` may go."""
-        if self._stepwise:
+        if self._use.stepwise:
             return start + 1 if start else len(query.ids)
         end = min(start + chunk, query.position + self._most_logit_rows)
         return max(end, self._rescaled_after + 1) if len(query.ids) > self._rescaled_after else end
@@ -94,9 +123,8 @@ class CachedPasses:
         """The longest start of `ids[:limit]` that a snapshot has: its length, and a cache to extend."""
         usable = [(self._usable(snapshot, ids, limit), snapshot) for snapshot in self._snapshots]
         length, best = max(usable, key=lambda pair: pair[0], default=(0, None))
-        if not (length and best) or (self._stepwise and len(ids) - length > most_steps):
-            # Made with no configuration, it keeps the keys that a sliding window has passed, and can go back.
-            return 0, DynamicCache() if self._can_crop else None
+        if not (length and best) or (self._use.stepwise and len(ids) - length > most_steps):
+            return 0, self._use.new_cache()
         self._snapshots = [*(other for other in self._snapshots if other is not best), best]
         if not self._can_crop:
             return length, copy.deepcopy(best.cache)
@@ -116,8 +144,10 @@ class CachedPasses:
         def superseded(old: _Snapshot) -> bool:
             return old.ids == ids or (self._can_crop and old.ids == ids[: len(old.ids)])
 
+        if not (nbytes := _bytes_in(cache)):
+            raise NotImplementedError("the network writes nothing to its cache")
         kept = [old for old in self._snapshots if not superseded(old)]
-        kept.append(_Snapshot(ids, cache, _bytes_in(cache)))
+        kept.append(_Snapshot(ids, cache, nbytes))
         total = sum(snapshot.nbytes for snapshot in kept)
         while len(kept) > _ALWAYS_KEPT and total > self._budget:
             total -= kept.pop(0).nbytes
@@ -140,7 +170,10 @@ class UncachedPasses:
     def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         query = min(tasks, key=lambda task: task.work.urgency)
         rows = len(query.ids) - query.position
-        logits = self._forward(query.ids, logits_to_keep=rows).logits[0, -rows:] if rows else torch.empty(0)
+        logits = torch.empty(0)
+        if rows:
+            with _blaming_the_network():
+                logits = self._forward(query.ids, logits_to_keep=rows).logits[0, -rows:]
         query.answer(logits, len(query.ids))
 
     @torch.inference_mode()
@@ -172,6 +205,16 @@ def last_attention(network: Any, tokens: int, forward: Callable[..., Any]) -> Te
         raise NoSuchView
     # A sliding window reports only the tokens that it still sees.
     return torch.stack([torch.nn.functional.pad(row, (tokens - row.shape[1], 0)) for row in rows])
+
+
+@contextmanager
+def _blaming_the_network() -> Iterator[None]:
+    """A rare architecture may pass the short probe, and still fail on a longer text."""
+    try:
+        yield
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"[:200]
+        raise Problem("model_failed", f"the model failed on this text ({cause})", cause=cause) from error
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from safetensors import safe_open
 from transformers.models.auto import modeling_auto
 
 from playground.models.transformer.hub_kernels import without_hub_kernels
+from playground.models.transformer.probe import ReadsAhead
 from playground.problems import Problem
 from playground.resources import hub
 from playground.runtime.engine import ENGINE
@@ -80,6 +81,8 @@ class Checkpoint:
         """Whatever goes wrong inside is put down to the model's files."""
         try:
             yield
+        except ReadsAhead:
+            raise _not_causal(self.name) from None
         except Exception as error:  # safetensors, torch and transformers each raise their own.
             raise _broken(self.name, error) from error
 
@@ -112,8 +115,12 @@ def _check_kind(name: str) -> None:
     except (ValueError, KeyError, TypeError) as error:
         raise _broken(name, error) from error
     if not is_causal:
-        message = f"{name} is not a next-token model that transformers can run without remote code"
-        raise Problem("not_causal", message, name=name)
+        raise _not_causal(name)
+
+
+def _not_causal(name: str) -> Problem:
+    message = f"{name} is not a next-token model that transformers can run without remote code"
+    return Problem("not_causal", message, name=name)
 
 
 def _broken(name: str, error: Exception) -> Problem:

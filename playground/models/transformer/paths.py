@@ -16,7 +16,7 @@ from torch import Tensor
 from playground.models.predictor import ExecutionPath
 from playground.models.transformer import lean, stock
 from playground.models.transformer.attention import Pool, Shape
-from playground.models.transformer.cached import CachedPasses, UncachedPasses, has_only_attention
+from playground.models.transformer.cached import CachedPasses, UncachedPasses, cache_uses, has_only_attention
 from playground.models.transformer.loading import Checkpoint
 from playground.models.transformer.passes import Passes
 from playground.models.transformer.pooled import PooledNetwork, PooledPasses
@@ -90,22 +90,18 @@ class _Search:
 
     def _passes(self, network: Any, probe: Probe) -> tuple[str, Passes]:
         passes: Passes
-        if _has_uniform_layers(probe.cache) and network.is_backend_compatible() and self._attends_to_all():
+        fits_pool = _has_uniform_layers(probe.cache, self.checkpoint.config) and self._attends_to_all()
+        if fits_pool and network.is_backend_compatible():
             with self._trying("the pool") as undo:
                 undo.callback(network.set_attn_implementation, network.config._attn_implementation)
                 probe.check(passes := self._pooled(stock.WithPool(network), probe))
                 return "pooled", passes
-        cached = partial(CachedPasses, network, probe.cache, self.budget, self._rescaled_after())
-        if probe.cache is not None:
-            with self._trying("transformers' cache for several tokens at once", logging.INFO):
-                probe.check(passes := cached(stepwise=False))
-                return "cached", passes
-            with self._trying("transformers' cache"):
-                probe.check(passes := cached(stepwise=True))
+        for use in cache_uses(network, probe.cache):
+            with self._trying(f"transformers' cache with {use.inputs}", logging.DEBUG):
+                probe.check(passes := CachedPasses(network, use, self.budget, self._rescaled_after()))
                 return "cached", passes
         passes = UncachedPasses(network)
-        if self.device != "cpu":
-            probe.check(passes)
+        probe.check(passes)
         _log.warning("%s has no cache that works, so each step reads the whole text", self.checkpoint.name)
         return "uncached", passes
 
@@ -156,8 +152,10 @@ class _Search:
             _log.log(level, "%s: not using %s on %s (%s)", self.checkpoint.name, what, self.device, cause)
 
 
-def _has_uniform_layers(cache: Any) -> bool:
+def _has_uniform_layers(cache: Any, config: Any) -> bool:
     """Whether every layer keeps keys and values, all of one shape, and nothing else."""
     if not (has_only_attention(cache) and all(layer.is_initialized for layer in cache.layers)):
+        return False
+    if len(cache.layers) > config.num_hidden_layers:  # Some layers run twice, and would overwrite their keys.
         return False
     return len({held.shape for layer in cache.layers for held in (layer.keys, layer.values)}) == 1

@@ -20,6 +20,10 @@ class Disagreement(Exception):
     """A path's figures are not those of the untouched network."""
 
 
+class ReadsAhead(Exception):
+    """What the network says after a token depends on later tokens, as BERT's does. Its scores would cheat."""
+
+
 class Probe:
     """Two contexts that start alike, run by transformers in float32 on the CPU."""
 
@@ -37,6 +41,8 @@ class Probe:
             except Exception:  # For some shapes of network, transformers cannot make a cache.
                 output = network(input_ids=ids, use_cache=False)
         self._logits = dict(zip((self._trunk, self._branch), output.logits, strict=True))
+        if not torch.allclose(*output.logits[:, 0], atol=_MOST_ERROR_IN_LOGITS, rtol=1e-5):
+            raise ReadsAhead
 
     def check(self, passes: Passes) -> None:
         """Read a prompt, take a step, read on beside another context, then step in both at once."""

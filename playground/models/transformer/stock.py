@@ -79,7 +79,7 @@ def read_on(network: Any, ids: Tensor, cache: Any, **options: object) -> tuple[A
             length,
         )
     output = forward(cache=cache)
-    return output, getattr(output, "cache", None)
+    return output, getattr(output, "cache", cache)  # Some only write into the cache that they are given.
 
 
 def logit_lens(network: Any, forward: Callable[[], Tensor]) -> Tensor:
