@@ -52,7 +52,7 @@ def cache_uses(network: Any, own_cache: Any) -> list[CacheUse]:
     if own_cache is not None:
         caches = [DynamicCache, lambda: None] if has_only_attention(own_cache) else [lambda: None]
     ways = product(caches, ("new ids", "new ids and positions", "all ids"), (False, True))
-    return [CacheUse(*way) for way in ways]  # type: ignore[arg-type]
+    return [CacheUse(*way) for way in ways]
 
 
 class _Snapshot(NamedTuple):

@@ -41,7 +41,8 @@ class Probe:
             except Exception:  # For some shapes of network, transformers cannot make a cache.
                 output = network(input_ids=ids, use_cache=False)
         self._logits = dict(zip((self._trunk, self._branch), output.logits, strict=True))
-        if not torch.allclose(*output.logits[:, 0], atol=_MOST_ERROR_IN_LOGITS, rtol=1e-5):
+        in_trunk, in_branch = output.logits[:, 0]  # After the one token that they share.
+        if not torch.allclose(in_trunk, in_branch, atol=_MOST_ERROR_IN_LOGITS, rtol=1e-5):
             raise ReadsAhead
 
     def check(self, passes: Passes) -> None:
