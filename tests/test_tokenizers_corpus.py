@@ -12,6 +12,7 @@ from playground.runtime import work
 from playground.ui.classroom import links
 from playground.ui.framework import jobs
 from playground.ui.tabs.tokenizers import corpus
+from tests.test_tokens_files import WORK
 from tests.texts import BERT
 from tests.visitor import Visitor
 
@@ -125,3 +126,13 @@ def test_a_link_says_that_the_files_stay_behind_and_expired_ones_can_be_removed(
     other = Visitor(host, "tokenizers").edit(**scene)
     assert "no longer here" in other.problem
     assert other.act("remove_file", 0).problem is None
+
+
+def test_an_aozora_file_loses_its_markup_on_request_as_it_does_as_one_text(opened):
+    work = "一\n　朝から雨傘をさす。挘る。\n譃と𠮟と※。\n"
+    visitor = opened({"work.txt": WORK.encode("cp932"), "plain.txt": b"ab\n"}, unit="file")
+    assert "Leave out ruby" in visitor.text("files")
+    assert totals(visitor)[1] == str(len(WORK.rstrip("\n")) + 2)
+    assert totals(visitor.edit(strip_aozora=True))[1] == str(len(work.rstrip("\n")) + 2)
+    assert "Shift_JIS (detected)" in visitor.text("files")
+    assert "Leave out ruby" not in visitor.act("remove_file", 0).text("files")

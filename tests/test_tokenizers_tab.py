@@ -319,3 +319,21 @@ def test_a_wrong_id_does_not_stop_the_search(compare):
     visitor.edit(ids="1 x", query="鬱")
     assert "“x” is not an id" in visitor.text("decoded")
     assert "None of the 50,257 tokens" in visitor.text("found")
+
+
+def test_a_removed_tokenizer_gives_up_its_room_to_the_next(compare, monkeypatch):
+    monkeypatch.setattr(limits, "STORED_ITEMS_PER_VISITOR", 2)
+    visitor = compare(text="cat")
+    for word in ("cat", "dog", "eel"):
+        visitor.upload(
+            "tokenizer_file", f"[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\n{word}\n".encode(), "vocab.txt"
+        )
+        assert visitor.problem is None
+        (name,) = visitor.scene["tokenizers"]
+        assert name in visitor.act("remove", name).html["lineup"]
+
+
+def test_a_space_that_nobody_typed_is_explained(compare, tiny_folder):
+    visitor = compare(str(tiny_folder), text="日本")
+    assert "a space that the tokenizer adds" in visitor.text("notes-0")
+    assert "a space that the tokenizer adds" not in visitor.edit(text="a red hat").text("notes-0")

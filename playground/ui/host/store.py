@@ -33,7 +33,7 @@ class Item:
     identity: str
     """Equal for equal contents, so that forty uploads of one novel are read once."""
     released: bool = False
-    """A file that was refused, replaced or removed. It stays until its room is needed."""
+    """It was refused, replaced or removed. It stays until its room is needed."""
 
     @property
     def content(self) -> tuple[str, ...]:
@@ -84,10 +84,10 @@ class Store:
         item.released = False  # A copy of the page in another browser tab may still be using it.
         return item
 
-    def release(self, visitor: str, names: Iterable[str]) -> None:
-        """Of those that are files. A trained model or tokenizer is still on offer in the pickers."""
+    def release(self, visitor: str, names: Iterable[str], kind: Kind = "file") -> None:
+        """Those of that kind stay only until their room is needed."""
         for name in names:
-            if (item := self._held.get((visitor, name))) and item.kind == "file":
+            if (item := self._held.get((visitor, name))) and item.kind == kind:
                 item.released = True
 
     def of(self, visitor: str, kind: Kind | None = None) -> list[Item]:

@@ -1,6 +1,7 @@
-"""Why a model may not be reading a prompt as it was meant."""
+"""Why a model may not be reading a text as it was typed."""
 
 from playground.generation.run import Run
+from playground.tokens.tokens import Tokens
 from playground.ui.framework.texts import Texts
 
 
@@ -15,3 +16,9 @@ def prompt_remarks(t: Texts, run: Run) -> list[str]:
     elif not prompt.lossless:
         remarks.append(t("generate.changed"))
     return remarks
+
+
+def has_added_space(tokens: Tokens) -> bool:
+    """Whether the first token is only the space that SentencePiece puts before a text."""
+    starts_with_space = len(tokens) > 0 and tokens.vocabulary.data[tokens.ids[0]] == b" "
+    return starts_with_space and tokens.vocabulary.adds_space and not tokens.text[:1].isspace()

@@ -80,6 +80,11 @@ def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
     return decode_text(upload.value, upload.title, encoding or None)
 
 
+def aozora_work(text: str) -> str | None:
+    """Without ruby, notes, header and footer, if the text is from Aozora Bunko."""
+    return aozora.work_alone(text) if aozora.has_markup(text) else None
+
+
 @part
 def _draw_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool) -> None:
     canvas.render(
@@ -97,7 +102,7 @@ def _draw_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool
 def _read(upload: Item, title: str, encoding: str) -> tuple[Decoded, str | None]:
     """The whole text and, if it is from Aozora Bunko, the work alone. A refusal names `title`."""
     whole = decoded(upload, limits.TEXT_CHARACTERS, encoding)
-    return whole, aozora.work_alone(whole.text) if aozora.has_markup(whole.text) else None
+    return whole, aozora_work(whole.text)
 
 
 def _too_long(title: str, limit: int) -> Problem:

@@ -16,15 +16,17 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
-from playground.ui.tabs.tokenizers.lineup import as_loaded
+from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
 from playground.ui.widgets import strip
+from playground.ui.widgets.remarks import has_added_space
 from playground.ui.widgets.text_file import chosen_text
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
 _EXAMPLES = 6
+"""How many characters or tokens a note quotes."""
 
 
 def turn(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
@@ -130,15 +132,16 @@ def _draw_lane(
         is_whole=len(ids) == len(tokens),
     )
     page.render(f"notes-{lane}", "tokenizers.notes", **_notes(result, scene.as_library))
-    figures = {
-        "name": title,
-        "tokens": f"{summary.tokens:,}",
-        "per_token": f"{summary.characters_per_token:.2f}",
-        "split": f"{summary.split_characters:,}",
-        "unknowns": f"{summary.unknowns:,}",
-        "vocabulary": f"{tokenizer.vocab_size:,}",
-    }
-    page.facts(**{f"{fact}_{lane + 1}": value for fact, value in figures.items()})
+    facts_at(
+        page,
+        lane,
+        name=title,
+        tokens=f"{summary.tokens:,}",
+        per_token=f"{summary.characters_per_token:.2f}",
+        split=f"{summary.split_characters:,}",
+        unknowns=f"{summary.unknowns:,}",
+        vocabulary=f"{tokenizer.vocab_size:,}",
+    )
 
 
 def _notes(result: Tokenized, as_library: bool) -> dict[str, object]:
@@ -151,6 +154,7 @@ def _notes(result: Tokenized, as_library: bool) -> dict[str, object]:
     summary, omitted = result.summary, result.omitted
     return {
         "summary": summary,
+        "has_added_space": has_added_space(result.tokens),
         "changes": [(html(change.typed), html(change.seen)) for change in summary.changes[:_EXAMPLES]],
         "dropped": [html(character) for character, _ in summary.dropped.most_common(_EXAMPLES)],
         "around": left_out(omitted.before + omitted.after),

@@ -20,7 +20,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import corpus_results
 from playground.ui.tabs.tokenizers.corpus_files import CorpusFile, FileReport, files_of, preview
-from playground.ui.tabs.tokenizers.lineup import as_loaded
+from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _SMALL_BYTES = MB
@@ -138,20 +138,17 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     if task.result:
         page.facts(documents=f"{task.result.documents:,}", characters=f"{task.result.characters:,}")
         for place, title, usage in zip(task.places, task.titles, task.result.usages, strict=True):
-            figures = {
-                "name": title,
-                "tokens": f"{usage.tokens:,}",
-                "per_token": f"{usage.characters_per_token:.2f}",
-            }
-            page.facts(**{f"{fact}_{place + 1}": value for fact, value in figures.items()})
+            per_token = f"{usage.characters_per_token:.2f}"
+            facts_at(page, place, name=title, tokens=f"{usage.tokens:,}", per_token=per_token)
 
 
 def _show(page: Page, scene: TokenizersScene, task: _Task) -> None:
     progress = task.job.state
     reports = [preview(file) for file in task.files]
     if progress and task.result:  # An encoding may show itself only far into a file.
-        pairs = zip(progress.reports, reports, strict=True)
-        reports = [replace(whole, excerpt=start.excerpt) for whole, start in pairs]
+        for n, (file, whole, start) in enumerate(zip(task.files, progress.reports, reports, strict=True)):
+            encoding = start.encoding if file.strip_aozora else whole.encoding
+            reports[n] = replace(whole, encoding=encoding, excerpt=start.excerpt, is_aozora=start.is_aozora)
     page.render(
         "files",
         "corpus.files",

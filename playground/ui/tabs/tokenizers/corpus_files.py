@@ -14,6 +14,7 @@ from playground.ui.framework.scene import Name, Scene
 from playground.ui.host import limits
 from playground.ui.host.store import Item
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from playground.ui.widgets.text_file import aozora_work, decoded
 
 _EXCERPT = 80
 
@@ -38,8 +39,17 @@ class CorpusFile:
     title: str
     upload: Item
     options: Options
+    strip_aozora: bool = False
+
+    def aozora_work(self) -> str | None:
+        """If it is a plain text from Aozora Bunko. A file too long to open as one text is no single work."""
+        with suppress(Problem):
+            return aozora_work(decoded(self.upload, limits.TEXT_CHARACTERS, self.options.encoding or "").text)
+        return None
 
     def source(self) -> Source:
+        if self.strip_aozora and (work := self.aozora_work()):
+            return Source((self.title, work.encode()), replace(self.options, format="text", encoding="utf-8"))
         return Source((self.title, self.upload.value), self.options)
 
 
@@ -56,6 +66,7 @@ class FileReport:
     bad_rows: tuple[Problem, ...]
     excerpt: str = ""
     """The start of its first document."""
+    is_aozora: bool = False
 
     @classmethod
     def of(cls, source: Source) -> "FileReport":
@@ -68,10 +79,14 @@ class FileReport:
 @remembered(lambda report: 20_000)
 def preview(file: CorpusFile) -> FileReport:
     """From the start of the file alone. What is wrong with it is said when all of it is read."""
-    source, excerpt = replace(file, options=replace(file.options, skip_bad_rows=True)).source(), ""
+    lenient = replace(file, options=replace(file.options, skip_bad_rows=True))
+    source, excerpt = lenient.source(), ""
     with suppress(Problem):
         excerpt = next(iter(source)).text[:_EXCERPT]
-    return replace(FileReport.of(source), skipped=0, bad_rows=(), excerpt=excerpt)
+    if file.strip_aozora:  # The format and the encoding are still those of the upload.
+        return replace(preview(replace(file, strip_aozora=False)), excerpt=excerpt)
+    is_aozora = source.format == "text" and file.aozora_work() is not None
+    return replace(FileReport.of(source), skipped=0, bad_rows=(), excerpt=excerpt, is_aozora=is_aozora)
 
 
 def files_of(page: Page, scene: TokenizersScene) -> list[CorpusFile]:
@@ -142,7 +157,8 @@ def _file(page: Page, scene: TokenizersScene, chosen: _Chosen) -> CorpusFile:
         header=scene.header,
         skip_bad_rows=scene.skip_bad_rows,
     )
-    return CorpusFile(upload.title, upload, options)
+    file = CorpusFile(upload.title, upload, options)
+    return replace(file, strip_aozora=scene.strip_aozora and preview(file).is_aozora)
 
 
 def _chosen(scene: TokenizersScene) -> list[_Chosen]:

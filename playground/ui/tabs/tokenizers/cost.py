@@ -7,7 +7,7 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
-from playground.ui.tabs.tokenizers.lineup import as_loaded
+from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _OWN = ""
@@ -75,10 +75,8 @@ def _draw_figures(
         left_out=[one.title for one in series if not one.is_charted],
     )
     for one in series:
-        ratio, n = one.costs[code].ratio, one.place + 1
-        page.facts(
-            **{f"name_{n}": one.title, f"ratio_{n}": f"{ratio:.2f}", f"window_{n}": f"{1 / ratio:.0%}"}
-        )
+        ratio = one.costs[code].ratio
+        facts_at(page, one.place, name=one.title, ratio=f"{ratio:.2f}", window=f"{1 / ratio:.0%}")
 
 
 def _translations() -> list[str]:

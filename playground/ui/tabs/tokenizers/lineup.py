@@ -61,6 +61,9 @@ def _check_room(scene: TokenizersScene) -> None:
 
 
 def remove(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
+    """One of the visitor's own stays in the menu until its room is needed."""
+    if name in scene.tokenizers:
+        page.library.host.store.release(page.library.visitor, [name], "tokenizer")
     return scene.but(tokenizers=[other for other in scene.tokenizers if other != name])
 
 
@@ -85,6 +88,11 @@ def check_member(scene: TokenizersScene, name: Any) -> str:
     if name not in scene.tokenizers:
         raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
     return str(name)
+
+
+def facts_at(page: Page, place: int, **facts: str) -> None:
+    """Lessons name a tokenizer's figures by its place, from 1: `tokens_1`."""
+    page.facts(**{f"{fact}_{place + 1}": value for fact, value in facts.items()})
 
 
 def as_loaded(page: Page, names: Sequence[str]) -> Iterator[tuple[int, Tokenizer | Problem | None]]:

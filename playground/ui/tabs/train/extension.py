@@ -70,7 +70,8 @@ def draw(page: Page, scene: TrainScene) -> None:
     page.render(
         "extension", "train_tokenizers.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens
     )
-    page.render("new-tokens", "train_tokenizers.new_tokens", outcome=outcome, label=strip.label_html)
+    first, last = (list(map(strip.label_html, labels)) for labels in (outcome.first, outcome.last))
+    page.render("new-tokens", "train_tokenizers.new_tokens", outcome=outcome, first=first, last=last)
     for slot, sample in (("before", outcome.before.sample), ("after", outcome.after.sample)):
         page.html(slot, strip.cards(page.t, sample))
         count = sum(len(group.tokens) for group in sample)
