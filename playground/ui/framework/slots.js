@@ -18,7 +18,7 @@ export function fill(slot, html) {
   else slot.innerHTML = html;
   if (focused && !focused.isConnected) refocus(slot, focused);
   const follower = slot.closest("[data-follow]");
-  if (follower) requestAnimationFrame(() => follower.scrollTo({ top: follower.scrollHeight }));
+  if (follower) requestAnimationFrame(() => follower.scrollTo(follower.scrollWidth, follower.scrollHeight));
 }
 
 /**

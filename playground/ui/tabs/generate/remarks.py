@@ -95,6 +95,8 @@ def _remarks(t: Texts, run: Run, name: str) -> list[str]:
     if run.chat:
         own = len(run.prompt) - run.chat.wrapping
         remarks.append(t("chat.wrapping", own=own, wrapping=run.chat.wrapping))
+    elif not run.chosen:
+        remarks += _added_tokens(t, run)
     if run.predictor.window and run.outside:
         window = t("count.tokens", n=run.predictor.window)
         remarks.append(t("generate.outside", window=window, n=len(run.outside)))
@@ -106,4 +108,13 @@ def _remarks(t: Texts, run: Run, name: str) -> list[str]:
         remarks.append(
             t("generate.japanese_in_bytes" if run.prompt.split_characters else "generate.little_japanese")
         )
+    return remarks
+
+
+def _added_tokens(t: Texts, run: Run) -> list[str]:
+    """What the strip starts with, though nobody typed it."""
+    prompt, vocabulary = run.prompt, run.prompt.vocabulary
+    remarks = [t("generate.added_start", token=vocabulary.pieces[token_id]) for token_id in run.prefix]
+    if vocabulary.adds_space and prompt.text[:1].strip():
+        remarks.append(t("generate.added_space"))
     return remarks

@@ -37,7 +37,7 @@ def most_surprising(score: Score) -> int:
     The text's first word or character is passed over, unless it is all there is or a token is impossible:
     with none of the text before it, it is nearly always a surprise.
     """
-    first = next(extent.stop for extent in extents(score.tokens) if extent.stop)
+    first = next(extent.stop for extent in extents(score.tokens) if extent.stop and extent.end)
     if score.impossible or first == score.count:
         first = 0
     return first + int(score.surprisal[first:].argmax())
