@@ -1,3 +1,4 @@
+import time
 from importlib.resources import files
 
 import pytest
@@ -50,8 +51,12 @@ def test_a_process_of_its_own_learns_the_same_tokenizer(monkeypatch, algorithm):
     assert train_tokenizer(text, algorithm, 400).source == here
 
 
+def train_for_an_hour(*_):
+    time.sleep(3600)
+
+
 def test_training_that_is_no_longer_wanted_ends_without_waiting_for_the_library(monkeypatch):
-    monkeypatch.setattr(training, "_TRAIN", "import time; time.sleep(3600)")
+    monkeypatch.setattr(training, "_train", train_for_an_hour)
     unwanted = work.Work()
     unwanted.stop.set()
     with work.doing(unwanted), pytest.raises(work.Stopped):

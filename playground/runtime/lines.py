@@ -40,7 +40,7 @@ class Line:
             while ahead := self._serve_unless_blocked(place):
                 if (others := len(ahead - {owner})) not in (0, announced):
                     waiting(announced := others)
-                work.checkpoint(0.05)
+                work.checkpoint(work.POLL)
             yield
         except work.Stopped:
             self._kept.put((owner, task), place.number)

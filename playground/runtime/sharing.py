@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
 from playground.runtime import work
 
 T = TypeVar("T")
-_POLL = 0.05
-"""Seconds between a waiting thread's checks on whether its own work is still wanted."""
 
 
 class SingleFlight:
@@ -27,8 +25,7 @@ class SingleFlight:
                 flight: Future[T] = self._flights.setdefault(key, own)
             if flight is own:
                 return self._lead(key, own, make)
-            while not wait([flight], _POLL).done:
-                work.checkpoint()
+            work.wait_for(flight)
             if not isinstance(flight.exception(), work.Stopped):
                 return flight.result()
 
@@ -59,7 +56,7 @@ class SharedProgress(Generic[T]):
         """Take a step, or wait a moment for the thread that is. `resume` gives the states after one."""
         work.checkpoint()
         if not self._lock.acquire(blocking=False):
-            work.checkpoint(_POLL)
+            work.checkpoint(work.POLL)
             return
         try:
             steps, self._steps = self._steps or resume(self.state), None  # One that raises is spent.

@@ -6,13 +6,17 @@ So no function in between has to pass a priority or a stop flag along.
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import Any
 
 Progress = Callable[[int, int], None]
 """Called with the bytes downloaded so far, and the bytes in all."""
+POLL = 0.05
+"""Seconds between a waiting thread's checks on whether its work is still wanted."""
 
 
 class Urgency(IntEnum):
@@ -65,3 +69,10 @@ def checkpoint(pause: float = 0) -> None:
     """Raise `Stopped` if the work is no longer wanted, now or within `pause` seconds."""
     if current().stop.wait(pause):
         raise Stopped
+
+
+def wait_for(future: "Future[Any]", meanwhile: Callable[[], None] = lambda: None) -> None:
+    """Return once `future` is done, or raise `Stopped` once the work is no longer wanted."""
+    while not wait([future], POLL).done:
+        checkpoint()
+        meanwhile()

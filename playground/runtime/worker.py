@@ -12,7 +12,7 @@ import subprocess
 import sys
 import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -24,8 +24,6 @@ from playground.runtime.memory import return_freed_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
-_POLL = 0.05
-"""Seconds between checks on whether the work is still wanted, and on its memory."""
 
 
 class Worker(Generic[T]):
@@ -64,12 +62,13 @@ class Worker(Generic[T]):
         return result
 
     def _ask(self, request: object, most_bytes: float = math.inf) -> Any:
+        def check_memory() -> None:
+            if self.nbytes > most_bytes:
+                raise MemoryError
+
         answer = self._thread.submit(_exchange, self._child, request)
         try:
-            while not wait([answer], _POLL).done:
-                work.checkpoint()
-                if self.nbytes > most_bytes:
-                    raise MemoryError
+            work.wait_for(answer, check_memory)
         finally:
             answer.cancel()
         result, error = answer.result()

@@ -2,13 +2,14 @@
 
 import json
 import math
+from functools import partial
 from typing import Any, Literal, get_args
 
 import tokenizers
 from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 
 from playground.problems import Problem, check_text, check_whole
-from playground.runtime.processes import run_script
+from playground.runtime.worker import Worker
 from playground.tokens.tokenizer import FileTokenizer
 
 Algorithm = Literal["byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes"]
@@ -20,12 +21,6 @@ _LONGEST_WORD = 64
 """Characters. Japanese has no spaces, and some steps are quadratic in the length of a word."""
 _LONG_TEXT = 50_000
 """Characters. Unigram takes seconds on more than this, and a minute on a long novel."""
-_TRAIN = """
-import pickle, sys
-backend, trainer, lines = pickle.load(sys.stdin.buffer)
-backend.train_from_iterator(lines, trainer)
-sys.stdout.buffer.write(backend.to_str().encode())
-"""
 
 
 def train_tokenizer(
@@ -132,11 +127,11 @@ def _in_short_words(*stages: pre_tokenizers.PreTokenizer) -> pre_tokenizers.PreT
 
 def _trained(backend: tokenizers.Tokenizer, trainer: trainers.Trainer, text: str) -> dict[str, Any]:
     """The library cannot be interrupted, so a long text is left to a process that can be ended."""
-    lines = text.splitlines(keepends=True)
-    if len(text) > _LONG_TEXT:
-        source = run_script(_TRAIN, (backend, trainer, lines)).decode()
-    else:
-        backend.train_from_iterator(lines, trainer)
-        source = backend.to_str()
-    spec: dict[str, Any] = json.loads(source)
+    train = partial(_train, backend, trainer, text)
+    spec: dict[str, Any] = json.loads(Worker(train).call(str) if len(text) > _LONG_TEXT else train())
     return spec
+
+
+def _train(backend: tokenizers.Tokenizer, trainer: trainers.Trainer, text: str) -> str:
+    backend.train_from_iterator(text.splitlines(keepends=True), trainer)
+    return str(backend.to_str())
