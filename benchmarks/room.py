@@ -4,9 +4,12 @@ The model is DistilGPT2. The visitors run in this process, and a bystander steps
 """
 
 import asyncio
+import hashlib
 import io
 import json
+import signal
 import statistics
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -18,29 +21,63 @@ from benchmarks.harness import CLASS_CACHE_MB, Row
 from benchmarks.visitor import Visitor
 from playground.resources import hub
 from playground.resources.corpus import corpus
+from playground.runtime.cache import MB
+from playground.runtime.memory import TIDYING_SECONDS
+from playground.ui.host import limits
+from playground.ui.host.settings import Settings
 from tests.browser.driving import serving
 
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
+PYTHON_MB, SMALL_CACHES_MB = 500, 260
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""
 
 
+_WITH_CLOCK = """
+import signal, time
+real, skipped = time.monotonic, []
+time.monotonic = lambda: real() + sum(skipped)
+signal.signal(signal.SIGUSR1, lambda *_: skipped.append(%s))
+from playground.cli import main
+main()
+"""
+"""The server, with a clock that a signal puts forward by so many seconds."""
+
+
 def measure(bench):
-    with serving("--model", MODEL, "--cache-mb", CLASS_CACHE_MB) as server, ThreadPoolExecutor(1) as thread:
+    command = (sys.executable, "-c", _WITH_CLOCK % (limits.IDLE_SECONDS + 1))
+    with (
+        serving("--model", MODEL, "--cache-mb", CLASS_CACHE_MB, command=command) as server,
+        ThreadPoolExecutor(1) as thread,
+    ):
         room = Room(server, 4 if bench.quick else VISITORS, bench.novel[:NOVEL_CHARACTERS])
         for load in LOADS:  # On another thread, since Playwright's event loop may be running on this one.
             yield from thread.submit(asyncio.run, room.run(load)).result()
-        time.sleep(2)
-        yield Row("The server's memory at its highest", room.peak_mb, unit="MB")
-        yield Row(
-            "Afterwards, holding that tokenizer",
-            room.megabytes(),
-            room.first_mb,
-            "before",
-            "MB",
-            same_job=False,
-        )
+        yield from _memory_rows(room)
+
+
+def _memory_rows(room):
+    def row(name, megabytes, reference, against):
+        return Row(name, megabytes, reference, against, "MB", same_job=False)
+
+    def after(skips):
+        for _ in range(skips):
+            room.server.send_signal(signal.SIGUSR1)
+            time.sleep(0.2)
+        time.sleep(TIDYING_SECONDS + 2)
+        return room.megabytes()
+
+    yield row("The server's memory at its highest", room.peak_mb, _stated_mb(), "its budget")
+    yield row("… once the visitors have left", after(0), room.first_mb, "before they came")
+    yield row("… ten minutes later", after(1), None, "")
+    yield row("… two hours later", after(limits.STORED_SECONDS // limits.IDLE_SECONDS), None, "")
+
+
+def _stated_mb():
+    """As "Memory" in docs/hosting.md adds it up, leaving out the work under way."""
+    held = (limits.TOKENIZER_BYTES, limits.STORED_BYTES_IN_ALL, limits.JOB_BYTES, limits.REMEMBERED_BYTES)
+    return PYTHON_MB + Settings.memory_mb + (sum(held) + limits.ARRIVING_BYTES) // MB + SMALL_CACHES_MB
 
 
 class Room:
@@ -64,7 +101,7 @@ class Room:
         total = 0
         for process in self.processes():
             with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss / 2**20
+                total += process.memory_info().rss / MB
         return total
 
     @asynccontextmanager
@@ -137,6 +174,15 @@ async def novel_in_perplexity(room):
     uploads = (_open_file(student, room.novel) for student in students)
     for row in await room.compare("Open it in Perplexity", _open_file(teacher, room.novel[1:]), uploads):
         yield row
+
+
+async def different_novels(room):
+    students = (await _opened(room, "perplexity"))[1:11]
+    uploads = (_open_file(student, room.novel[2 + n :]) for n, student in enumerate(students))
+    async with room.bystander() as waits:
+        took = await _timed(asyncio.gather(*uploads))
+    yield Row(f"{len(students)} open different novels in Perplexity", took)
+    yield _bystander_row(waits)
 
 
 async def trained_tokenizers(room):
@@ -214,6 +260,24 @@ async def large_tokenizers(room):
     yield _bystander_row(waits)
 
 
+async def oversized_tokenizer(room):
+    pieces = [(hashlib.sha256(b"%d" % n).hexdigest()[:12], -1 - n / 7e4) for n in range(700_000)]
+    data = json.dumps({"model": {"type": "Unigram", "unk_id": 0, "vocab": pieces}}).encode()
+    (visitor,) = room.visitors("tokenizers", 1, "uploader")
+    name = await visitor.upload(io.BytesIO(data), "tokenizer.json")
+
+    async def refused():
+        (outcome,) = await asyncio.gather(
+            visitor.finish(tokenizers=[], tokenizer_file=name), return_exceptions=True
+        )
+        assert "1,024 MB" in str(outcome), outcome
+
+    async with room.bystander() as waits:
+        took = await _timed(refused())
+    yield Row(f"A tokenizer.json of {len(data) / 1e6:.0f} MB, until it is refused as too large to load", took)
+    yield _bystander_row(waits)
+
+
 async def stalled_uploads(room):
     async def stalling():
         yield b"a"
@@ -244,6 +308,7 @@ async def abandoned_training(room):
 
 
 LOADS = (
-    *(novel_in_tokenizers, novel_in_perplexity, trained_tokenizers, same_characters, different_characters),
-    *(different_continuations, large_tokenizers, stalled_uploads, abandoned_training),
+    *(novel_in_tokenizers, novel_in_perplexity, different_novels, trained_tokenizers, same_characters),
+    *(different_characters, different_continuations, large_tokenizers, oversized_tokenizer),
+    *(stalled_uploads, abandoned_training),
 )
