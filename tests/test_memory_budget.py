@@ -1,7 +1,11 @@
 """The host's memory budget counts what is used, and unloading a model loses no work."""
 
 import os
+import platform
 import shutil
+import subprocess
+import sys
+import time
 import weakref
 from dataclasses import replace
 
@@ -9,8 +13,10 @@ import numpy as np
 import pytest
 
 from playground.cli.serve import parse
-from playground.runtime.cache import MB
+from playground.runtime.cache import MB, Cache
 from playground.runtime.engine import ENGINE
+from playground.runtime.memory import tidy
+from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from tests.test_perplexity_tab import LONG, done, interrupt
@@ -93,3 +99,66 @@ def test_a_model_whose_files_changed_while_it_was_unloaded_shares_no_results(cra
     predictor(cramped, names[1])
     os.utime(f"{names[0]}/model.safetensors", (0, 0))
     assert predictor(cramped, names[0]).identity != identity
+
+
+def test_what_has_expired_is_let_go_though_no_request_comes(names, monkeypatch):
+    monkeypatch.setattr(limits, "STORED_SECONDS", 0.01)
+    host = Host(Settings(models=names))
+    result, upload, cache = np.zeros(1), np.zeros(1), Cache(1, seconds=0.01)
+    cache.put("key", result)
+    host.store.keep("visitor", "file", "upload.txt", upload, 8)
+    tokenizer = host.tokenizer(names[0], trusted=True).result.result()
+    held = [weakref.ref(value) for value in (result, upload, tokenizer)]
+    del result, upload, tokenizer
+    time.sleep(0.05)
+    assert all(reference() is not None for reference in held)
+    tidy()
+    assert all(reference() is None for reference in held)
+
+
+def test_a_models_caches_are_emptied_only_once_no_model_has_run_for_a_while(names, monkeypatch):
+    host = Host(Settings(models=names))
+    model = predictor(host, names[0])
+    model.predict([(1, 5, 6, 7)])
+    host.expire()
+    assert model.cached_bytes > 0
+    monkeypatch.setattr(limits, "IDLE_SECONDS", -1)
+    host.expire()
+    assert (model.cached_bytes, predictor(host, names[0])) == (0, model)
+
+
+def test_a_tokenizer_is_charged_for_the_second_pipeline_that_counting_as_the_library_builds(names):
+    tokenizer = Host(Settings(models=names)).tokenizer(names[0], trusted=True).result.result()
+    before = tokenizer.nbytes
+    for _ in range(2):
+        tokenizer.tokenize("a", as_library=True)
+    assert tokenizer.nbytes == 2 * before > 0
+
+
+FOUR_THREADS = """
+import random, threading, psutil
+from concurrent.futures import ThreadPoolExecutor
+from playground import train_tokenizer
+from playground.runtime.memory import tidy
+
+tokenizer = train_tokenizer("ab ab", "byte_bpe", 300)
+threads, together = ThreadPoolExecutor(4), threading.Barrier(4)
+words = " ".join("".join(random.choices("あいうえお", k=30)) for _ in range(2000))
+
+def use(_):
+    tokenizer.encode(words)
+    block = b"x" * 30 * 2**20
+    together.wait()
+
+bytearray(31 * 2**20)  # From now on glibc takes smaller blocks from its heaps.
+tidy()
+before = psutil.Process().memory_info().rss
+list(threads.map(use, range(4)))
+tidy()
+print((psutil.Process().memory_info().rss - before) // 2**20)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators are left to themselves")
+def test_idle_threads_keep_neither_freed_memory_nor_the_words_that_they_tokenized():
+    assert int(subprocess.check_output([sys.executable, "-c", FOUR_THREADS])) < 15

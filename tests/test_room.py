@@ -3,6 +3,7 @@
 import gc
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -16,7 +17,7 @@ from playground.problems import Problem
 from playground.resources.corpus import corpus
 from playground.runtime import work
 from playground.runtime.admission import Allowance
-from playground.runtime.cache import MB
+from playground.runtime.cache import MB, lazy
 from playground.runtime.lines import Line
 from playground.tokens import why
 from playground.tokens.groups import extents, groups
@@ -28,7 +29,7 @@ from playground.ui.host.store import Store
 from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.tokenizers import uploads
-from playground.ui.widgets import strip
+from playground.ui.widgets import strip, text_file
 from tests.standins import unigram_tokenizer
 from tests.visitor import Visitor
 
@@ -136,25 +137,62 @@ def test_a_place_in_line_survives_a_click_but_takes_no_turn_from_one_being_serve
     assert places == [1, 2, 1]
 
 
+class WaitingStudent(Visitor):
+    def __init__(self, host, tab):
+        super().__init__(host, tab)
+        self.is_third = threading.Event()
+
+    def _apply(self, patch):
+        super()._apply(patch)
+        if "2 visitors are ahead of you" in patch.get("html", {}).get("progress", ""):
+            self.is_third.set()
+
+
 def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host, monkeypatch):
-    computed, next_characters, told = [], Run.next_characters, threading.Semaphore(0)
+    computed, next_characters = [], Run.next_characters
     monkeypatch.setattr(Run, "next_characters", lambda run: computed.append(1) or next_characters(run))
+    students = [WaitingStudent(host, "generate") for _ in range(8)]
 
-    class Student(Visitor):
-        def _apply(self, patch):
-            super()._apply(patch)
-            if "2 visitors are ahead of you" in patch.get("html", {}).get("progress", ""):
-                told.release()
-
-    def ask(_):
-        return Student(host, "generate").edit(prompt="a full room", details=True, view="character")
+    def ask(student):
+        return student.edit(prompt="a full room", details=True, view="character")
 
     with ThreadPoolExecutor(8) as threads:
-        with turns._LINE.turn("one", 1, print), turns._LINE.turn("two", 2, print):
-            students = threads.map(ask, range(8))
-            assert all(told.acquire(timeout=60) for _ in range(8))
-        assert len({(student.facts["top_character"], student.text("progress")) for student in students}) == 1
+        with turns.LINE.turn("one", 1, print), turns.LINE.turn("two", 2, print):
+            served = threads.map(ask, students)
+            assert all(student.is_third.wait(60) for student in students)
+        assert len({(student.facts["top_character"], student.text("progress")) for student in served}) == 1
     assert len(computed) == 1
+
+
+@pytest.mark.parametrize("tab", ["tokenizers", "perplexity"])
+def test_a_long_text_waits_its_turn_to_be_tokenized_and_a_short_one_does_not(host, tab, monkeypatch):
+    monkeypatch.setattr(limits, "PROMPT_CHARACTERS", 5_000)
+    line, fields = text_file._LONG_TEXTS, {"tokenizers": ["built-in/bytes"]} if tab == "tokenizers" else {}
+    student = WaitingStudent(host, tab)
+    with ThreadPoolExecutor(1) as thread:
+        with line.turn("one", 1, print), line.turn("two", 2, print):
+            assert Visitor(host, tab).edit(text="short", **fields).problem is None
+            reading = thread.submit(student.edit, text=f"{tab} in turn. " * 500, **fields)
+            assert student.is_third.wait(60) and not reading.done()
+        assert (reading.result().problem, student.text("progress")) == (None, "")
+
+
+def test_a_lazy_property_that_many_ask_for_at_once_is_computed_once():
+    computed, all_asking = [], threading.Barrier(8)
+
+    class Pipeline:
+        @lazy
+        def built(self):
+            computed.append(1)
+            time.sleep(0.05)
+            return 7
+
+    def ask(pipeline):
+        all_asking.wait()
+        return pipeline.built
+
+    with ThreadPoolExecutor(8) as threads:
+        assert (list(threads.map(ask, [Pipeline()] * 8)), computed) == ([7] * 8, [1])
 
 
 def test_a_large_uploaded_tokenizer_is_loaded_once_apart_and_charged_what_it_takes(host, monkeypatch):

@@ -13,6 +13,8 @@ import segno
 
 from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
+from playground.runtime.loader import in_background
+from playground.runtime.memory import keep_tidy
 from playground.ui.host.host import Host
 from playground.ui.host.lan import lan_urls
 from playground.ui.host.settings import Settings, on_zero_gpu
@@ -118,6 +120,7 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Cannot listen on {settings.host}: {error}")
     host.warm_up()
+    in_background(keep_tidy)
     if "SPACE_ID" not in os.environ and (urls := lan_urls(settings, app.server_port or 0)):
         print(f"\nStudents on this network open {' or '.join(urls)}")
         # The compact form is drawn with block characters, which cp932 and cp1252 lack.

@@ -2,17 +2,12 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from playground.problems import Problem
-from playground.runtime.memory import return_freed_memory
 from playground.runtime.work import Stopped, Work, doing
-
-_LONG = 1.0
-"""Seconds. A request that takes so long may have used much memory."""
 
 
 class Admission:
@@ -20,7 +15,6 @@ class Admission:
         self._per_visitor, self._in_all = per_visitor, in_all
         self._flying: list[tuple[str | None, Work]] = []
         self._lock = threading.Lock()
-        self._tidying: threading.Timer | None = None
         # One for every admitted request, so that a slider never waits behind steps that wait for the model.
         self._threads = ThreadPoolExecutor(in_all, "request")
 
@@ -47,21 +41,10 @@ class Admission:
         """Do admitted work on a thread, until it ends or is stopped."""
 
         def run() -> None:
-            began = time.monotonic()
             with doing(work), suppress(Stopped):
                 function()
-            if time.monotonic() - began > _LONG:
-                self._tidy_up_later()
 
         await asyncio.get_running_loop().run_in_executor(self._threads, run)
-
-    def _tidy_up_later(self) -> None:
-        """Once for all the long requests that end within a moment."""
-        with self._lock:
-            if not (self._tidying and self._tidying.is_alive()):
-                self._tidying = threading.Timer(_LONG, return_freed_memory)
-                self._tidying.daemon = True
-                self._tidying.start()
 
 
 class Allowance:

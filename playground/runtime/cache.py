@@ -7,13 +7,15 @@ from typing import Any, Generic, TypeVar
 
 from cachetools import LRUCache, TTLCache
 
+from playground.runtime.memory import expire_regularly
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 MB = 2**20
 
 
 class lazy(Generic[V]):
-    """A property that is computed once.
+    """A property that is computed once, however many threads ask for it at the same time.
 
     Python 3.11's `cached_property` holds one lock for all instances, so forty visitors asking
     for `run.logits` would queue up one by one instead of forming a batch.
@@ -21,12 +23,18 @@ class lazy(Generic[V]):
 
     def __init__(self, compute: Callable[[Any], V]) -> None:
         self._compute = compute
+        self._computing: dict[int, threading.Lock] = {}
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: Any, owner: type | None = None) -> V:
         if instance is None:
             return self  # type: ignore[return-value]
-        value: V = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        name, known = self._compute.__name__, vars(instance)
+        with self._computing.setdefault(id(instance), threading.Lock()):
+            try:
+                value: V = known[name] if name in known else known.setdefault(name, self._compute(instance))
+            finally:
+                self._computing.pop(id(instance), None)
         return value
 
 
@@ -42,6 +50,7 @@ class Cache(Generic[K, V]):
             TTLCache(budget, seconds, getsizeof=size) if self._expires else LRUCache(budget, size)
         )
         self._lock = threading.Lock()
+        expire_regularly(self)
 
     @property
     def used(self) -> int:
@@ -70,3 +79,8 @@ class Cache(Generic[K, V]):
     def pop(self, key: K) -> V | None:
         with self._lock:
             return self._items.pop(key, None)
+
+    def expire(self) -> None:
+        if isinstance(self._items, TTLCache):
+            with self._lock:
+                self._items.expire()

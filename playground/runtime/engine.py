@@ -69,6 +69,10 @@ class Engine:
         self._last_owner: str | None = None
         self._shared_until = 0.0
 
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._tasks else time.monotonic() - self._last_asked
+
     def run(self, tasks: Sequence[Task]) -> list[Any]:
         """Wait for the results of `tasks`."""
         work.checkpoint()

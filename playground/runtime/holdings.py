@@ -7,6 +7,8 @@ from typing import Generic, TypeVar
 
 from cachetools import TTLCache
 
+from playground.runtime.memory import expire_regularly
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
@@ -23,6 +25,7 @@ class Holdings(Generic[K, V]):
         self._items: TTLCache[K, V] = TTLCache(math.inf, seconds)
         self._budget, self._size, self._disposable = budget, size, disposable
         self._lock = threading.Lock()
+        expire_regularly(self)
 
     def get(self, key: K) -> V | None:
         with self._lock:
@@ -63,3 +66,7 @@ class Holdings(Generic[K, V]):
         with self._lock, self._items.timer:
             self._items.expire()
             return [(key, self._items[key]) for key in self._items if wanted(key)]
+
+    def expire(self) -> None:
+        with self._lock:
+            self._items.expire()

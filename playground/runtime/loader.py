@@ -70,6 +70,21 @@ class Loader(Generic[T]):
                 self._make_room(loading, loading.result.result())
             return loading
 
+    def unload_unused(self, seconds: float) -> None:
+        with self._lock:
+            for loading in self._ready():
+                if time.monotonic() > loading.used + seconds:
+                    del self._loadings[loading.name]
+
+    def shrink_all(self) -> None:
+        with self._lock:
+            for loading in self._ready():
+                self._shrink(loading.result.result())
+
+    def _ready(self) -> list[Loading[T]]:
+        """From the one used longest ago."""
+        return sorted((each for each in self._loadings.values() if each.ready), key=lambda each: each.used)
+
     def _run(self, loading: Loading[T]) -> None:
         def progress(downloaded: int, total: int) -> None:
             loading.downloaded, loading.total = downloaded, total
@@ -89,8 +104,7 @@ class Loader(Generic[T]):
 
         A scene that names one simply loads it again.
         """
-        others = [other for other in self._loadings.values() if other.ready and other is not wanted]
-        others.sort(key=lambda other: other.used)
+        others = [other for other in self._ready() if other is not wanted]
 
         def is_full() -> bool:
             return (

@@ -8,7 +8,7 @@ from playground.sampling.distribution import Floats, Ids
 
 _LARGE = 1000
 _ID_BITS = 28
-_ORDERS: Cache[bytes, Ids] = Cache(64 * MB, lambda order: 2 * order.nbytes)
+_ORDERS: Cache[bytes, Ids] = Cache(64 * MB, lambda order: 2 * order.nbytes, seconds=600)
 """By the logits' bytes. Sorting is most of a sampler's work, and only the penalty changes the order."""
 
 

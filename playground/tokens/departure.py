@@ -45,4 +45,5 @@ def _original(port: Tokenizer) -> Tokenizer | None:
     except Problem:  # The port works without it.
         return None
     original.vocabulary = replace(original.vocabulary, reuses_space=False)  # SentencePiece itself never does.
+    port.nbytes += original.nbytes
     return original

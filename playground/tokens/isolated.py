@@ -24,6 +24,8 @@ _COPIED = (
 )
 _BYTES_PER_PIECE = 200
 """Here, beside the pieces themselves, once the rules have been fetched to explain a split."""
+_BYTES_PER_PORTED_BYTE = 20
+"""A SentencePiece model that came with it is loaded here, to compare the two."""
 
 
 class IsolatedTokenizer(Tokenizer):
@@ -41,7 +43,8 @@ class IsolatedTokenizer(Tokenizer):
             raise Problem("too_big_to_keep", message, name=name, limit=most_bytes // MB) from None
         vars(self).update(self._call(_attributes))
         pieces = sum(map(sys.getsizeof, (*self.vocabulary.pieces, *self.vocabulary.data)))
-        self.nbytes = self._worker.nbytes + pieces + _BYTES_PER_PIECE * self.vocab_size
+        original = _BYTES_PER_PORTED_BYTE * len(self.ported_from or b"")
+        self.nbytes = self._worker.nbytes + original + pieces + _BYTES_PER_PIECE * self.vocab_size
 
     def tokenize(self, text: str, *, as_library: bool = False) -> Tokens:
         ids, offsets, lossless = self._call(_tokenize, text, as_library)

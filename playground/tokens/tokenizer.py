@@ -138,7 +138,7 @@ class FileTokenizer(Tokenizer):
             spec = self.spec()
             check_growth(spec)
             original = pieces_of(spec)
-            self.backend = tokenizers.Tokenizer.from_str(json.dumps(for_plain_text(spec)))
+            self.backend = _pipeline(for_plain_text(spec))
             self.backend.encode_special_tokens = True
             self.algorithm, self.vocabulary = describe(spec, original, self.backend)
             wrapped = self.backend.post_process(tokenizers.Encoding.merge([self._encoding("a")]))
@@ -185,8 +185,9 @@ class FileTokenizer(Tokenizer):
     @lazy
     def _library(self) -> tokenizers.Tokenizer:
         """Unlike `backend`, it reads special tokens from the text."""
-        backend: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(json.dumps(self.spec()))
+        backend = _pipeline(self.spec())
         backend.post_processor = None  # It would trim the spaces out of the offsets.
+        self.nbytes *= 2
         return backend
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
@@ -197,6 +198,17 @@ class FileTokenizer(Tokenizer):
 
     def _running(self) -> AbstractContextManager[None]:
         return failing_as("cannot_tokenize", self.name, "failed")
+
+
+def _pipeline(spec: dict[str, Any]) -> tokenizers.Tokenizer:
+    """Without BPE's cache of words, which saves a fifth of the time on English and none on Japanese.
+
+    Each thread has its own, of 60 MB after a Japanese novel, and keeps it after the tokenizer has gone.
+    """
+    backend: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(json.dumps(spec))
+    if isinstance(model := backend.model, tokenizers.models.BPE) and hasattr(model, "_resize_cache"):
+        model._resize_cache(0)
+    return backend
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from playground.runtime.fingerprint import check_self_contained, fingerprint
 from playground.runtime.holdings import Holdings
 from playground.runtime.lines import Line
 from playground.runtime.sharing import SharedProgress
+from playground.ui.framework.memo import Remembered
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 
@@ -141,6 +142,14 @@ def in_turn(page: Page, line: Line, task: Hashable) -> Iterator[None]:
             yield
     finally:
         page.progress("")
+
+
+def computed(page: Page, line: Line, function: Remembered[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """`function(*args)`, in a turn unless it is known."""
+    if (known := function.known(*args, **kwargs)) is not None:
+        return known
+    with in_turn(page, line, function.key(*args, **kwargs)):
+        return function(*args, **kwargs)
 
 
 def _advance(page: Page, running: dict[Job[Any], SharedProgress[Any]], show: Callable[[], object]) -> None:

@@ -9,16 +9,16 @@ from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
-from playground.runtime.cache import MB
+from playground.runtime.engine import ENGINE
 from playground.runtime.loader import Loader, Loading, in_background
+from playground.runtime.memory import expire_regularly
 from playground.tokens.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
+from playground.ui.host import limits
 from playground.ui.host.models import model_loader
 from playground.ui.host.settings import Settings
 from playground.ui.host.store import Store
-
-_TOKENIZER_BYTES = 1536 * MB
 
 
 class Host:
@@ -32,8 +32,14 @@ class Host:
         self._tokenizers = Loader(
             lambda name, _: load_tokenizer(name),
             lambda tokenizer: tokenizer.nbytes,
-            _TOKENIZER_BYTES,
+            limits.TOKENIZER_BYTES,
         )
+        expire_regularly(self)
+
+    def expire(self) -> None:
+        self._tokenizers.unload_unused(limits.STORED_SECONDS)
+        if ENGINE.idle_seconds > limits.IDLE_SECONDS:
+            self._models.shrink_all()
 
     def warm_up(self) -> None:
         """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""

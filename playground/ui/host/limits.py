@@ -45,6 +45,8 @@ LOOKAHEADS_AT_ONCE = 2
 """Of next characters, and of words' influence."""
 TOKENIZER_LOADS_AT_ONCE = 1
 """Of large uploaded ones. Loading one takes up to a visitor's whole share of memory."""
+LONG_TEXTS_AT_ONCE = 2
+"""Being tokenized, of those longer than a prompt. A Japanese novel takes the library 170 MB."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB
@@ -60,7 +62,11 @@ STORED_BYTES_PER_VISITOR = 1024 * MB
 """XLM-R's tokenizer.json, loaded, takes three quarters of this."""
 STORED_BYTES_IN_ALL = 2048 * MB
 STORED_SECONDS = 2 * 60 * 60
-"""How long an unused upload or trained model is kept."""
+"""How long an unused upload, trained model, tokenizer or result is kept."""
+IDLE_SECONDS = 10 * 60
+"""Once no model has run for so long, the models' caches are emptied."""
+TOKENIZER_BYTES = 1536 * MB
+"""For the host's loaded tokenizers."""
 REMEMBERED_BYTES = 192 * MB
 """For results that can be computed again, such as a long text's tokens."""
 SCORED_TOKENS = 1_000_000

@@ -1,19 +1,25 @@
 """A text that the visitor has uploaded. Its controls are the macros of `text_file.html`."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ParamSpec, Self, TypeVar
 
 from pydantic import Field
 
 from playground.problems import Problem, check_whole
 from playground.resources import aozora
 from playground.resources.files import ENCODINGS, Decoded, decode_text
+from playground.runtime.lines import Line
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.jobs import computed
+from playground.ui.framework.memo import Remembered, remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene, Text
 from playground.ui.host import limits
 from playground.ui.host.store import Item
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_LONG_TEXTS = Line(limits.LONG_TEXTS_AT_ONCE)
 
 
 class FileScene(Scene):
@@ -71,6 +77,15 @@ def uploaded_text(page: Page, scene: FileScene) -> str | None:
         return text
     finally:  # A file that is refused needs its remove button most of all.
         _draw_file(page, title, size, guess, is_aozora)
+
+
+def in_turn_if_long(
+    page: Page, text: str, tokenize: Remembered[P, T], /, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """`tokenize(*args)`, which reads `text`. Forty different novels at once would take gigabytes."""
+    if len(text) <= limits.PROMPT_CHARACTERS:
+        return tokenize(*args, **kwargs)
+    return computed(page, _LONG_TEXTS, tokenize, *args, **kwargs)
 
 
 def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:

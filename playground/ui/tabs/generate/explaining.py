@@ -13,6 +13,7 @@ from playground.runtime import work
 from playground.sampling.sampler import Sampler
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import percent
+from playground.ui.framework.jobs import computed
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
@@ -34,7 +35,7 @@ def draw_influence(page: Page, scene: GenerateScene, run: Run) -> None:
         before, token_id = cut_to(run, int(number)), run.chosen[int(number)]
     else:
         before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
-    influence, own = turns.computed(page, _influence, before, token_id), distribution_of(run, Sampler())
+    influence, own = computed(page, turns.LINE, _influence, before, token_id), distribution_of(run, Sampler())
     candidates = own.order[: min(scene.bars, own.possible)].tolist()
     with work.urgency(work.Urgency.BULK):
         find_completions_of(run, candidates)

@@ -12,6 +12,7 @@ from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Display, Table
 from playground.ui.framework.formats import percent, precise
+from playground.ui.framework.jobs import computed
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.generate import turns
@@ -59,7 +60,7 @@ def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
 
 
 def draw_characters(page: Page, run: Run, bars: int) -> None:
-    turns.computed(page, _next_characters, run)
+    computed(page, turns.LINE, _next_characters, run)
     _draw_characters(page, run, bars)
 
 

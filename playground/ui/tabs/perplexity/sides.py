@@ -13,13 +13,14 @@ from playground.runtime.cache import MB, Cache
 from playground.runtime.fingerprint import fingerprint
 from playground.sampling.distribution import Floats
 from playground.ui.framework.jobs import Job
+from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.second_model import default_rival
 from playground.ui.widgets.score import check_scorable
-from playground.ui.widgets.text_file import chosen_text
+from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
 
 LIVE_TOKENS = 512
 """A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""
@@ -137,7 +138,7 @@ def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
     name = second_model(page, scene) if differs == "models" else scene.model
     window = 0 if (scene.compare, letter) == ("windows", "a") else scene.window
 
-    run = page.library.start(name, text, seed=0)
-    predictor, tokens = run.predictor, run.prompt
+    predictor = page.library.model(name).predictor
+    tokens = in_turn_if_long(page, text, tokens_of, predictor.tokenizer, text)
     check_scorable(tokens)
     return Side(page, letter, page.library.title(name), Score.unread(predictor, tokens, window or None))

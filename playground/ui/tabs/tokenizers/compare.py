@@ -21,7 +21,7 @@ from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
 from playground.ui.widgets import strip
 from playground.ui.widgets.remarks import has_added_space
-from playground.ui.widgets.text_file import chosen_text
+from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
@@ -82,7 +82,8 @@ def draw(page: Page, scene: TokenizersScene) -> None:
         page.flush()  # SentencePiece has to load, and to read the text as well.
         name = scene.tokenizers[lane]
         plain = tokenized(page, name, text, as_library=False) if scene.as_library else drawn[lane]
-        _draw_departure(page, lane, departure_of(page.library.tokenizer(name), plain.tokens))
+        found = in_turn_if_long(page, text, departure_of, page.library.tokenizer(name), plain.tokens)
+        _draw_departure(page, lane, found)
 
 
 def _pages(text: str) -> int:

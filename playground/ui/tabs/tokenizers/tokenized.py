@@ -9,6 +9,7 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.widgets.text_file import in_turn_if_long
 
 _LONG = 5_000
 """Characters. A shorter text is quicker to tokenize again than is worth remembering."""
@@ -39,7 +40,7 @@ def tokenized(page: Page, name: str, text: str, *, as_library: bool) -> Tokenize
         return known
     page.progress(page.t("tokenizers.working", name=page.library.title(name)))
     page.progress("")
-    return _tokenize_long(tokenizer, text, as_library)
+    return in_turn_if_long(page, text, _tokenize_long, tokenizer, text, as_library)
 
 
 def _tokenize(tokenizer: Tokenizer, text: str, as_library: bool) -> Tokenized:
