@@ -53,8 +53,14 @@ class Pool:
         capacity = max(budget // self.slot_bytes, window + window // 2)
         self.tree = PrefixTree(capacity)
         # One large block comes untouched from the system and goes back to it, which small ones do not.
-        size = shape.layers, capacity, 2 * shape.key_heads, shape.head_size
-        self.layers = torch.empty(size, dtype=torch.float32, device=device).unbind()
+        # NumPy asks for it in huge pages, so that filling it takes far fewer page faults.
+        size = capacity, shape.layers, 2 * shape.key_heads, shape.head_size
+        block = (
+            torch.from_numpy(np.empty(size, np.float32))
+            if device == "cpu"
+            else torch.empty(size, dtype=torch.float32, device=device)
+        )
+        self.layers = block.unbind(1)
         """For each layer: (slots, key heads and then value heads, head size)."""
 
 
@@ -170,14 +176,16 @@ class _Sparse:
     """
 
     def __init__(self, seen: list[Slots], pool: Pool) -> None:
-        _, heads, key_heads, _ = pool.shape
+        layers, heads, key_heads, head_size = pool.shape
+        per_slot = layers * 2 * key_heads
         self.rows = len(seen)
-        # For each head of each row in turn, the vectors of a layer's pool that are its keys.
+        # For each head of each row in turn, which vectors are its keys, counting from the layer's first.
         key_head = (np.arange(heads) // (heads // key_heads))[:, None]
-        keys = np.concatenate([(np.sort(slots) * 2 * key_heads + key_head).ravel() for slots in seen])
+        keys = np.concatenate([(np.sort(slots) * per_slot + key_head).ravel() for slots in seen])
         counts = np.repeat([len(slots) for slots in seen], heads)
         bounds = torch.from_numpy(np.concatenate(([0], counts.cumsum())))
-        size = len(counts), pool.tree.capacity * 2 * key_heads
+        size = len(counts), (pool.tree.capacity - 1) * per_slot + 2 * key_heads
+        self._as_vectors = (size[1], head_size), (head_size, 1)
         self._pattern = torch.sparse_csr_tensor(
             bounds, torch.from_numpy(keys), torch.zeros(len(keys)), size, check_invariants=False
         )
@@ -186,7 +194,7 @@ class _Sparse:
         self._places = torch.from_numpy(np.flatnonzero(np.arange(counts.max()) < counts[:, None]))
 
     def attend(self, query: Tensor, stored: Tensor, scale: float) -> Tensor:
-        vectors = stored.flatten(0, 1)
+        vectors = stored.as_strided(*self._as_vectors)
         scores = torch.sparse.sampled_addmm(self._pattern, query.flatten(0, 1), vectors.T, alpha=scale)
         weights = self._padded.put_(self._places, scores.values()).softmax(1).take(self._places)
         gathered = embedding_bag(self._values, vectors, self._starts, mode="sum", per_sample_weights=weights)

@@ -108,7 +108,7 @@ class FeedForward:
 
     def __call__(self, x: Tensor) -> Tensor:
         gate, up = self.gate_and_up(x).chunk(2, 1)
-        return self.down(silu(gate).mul_(up))
+        return self.down(silu(gate, inplace=True).mul_(up))
 
 
 class RMSNorm:
