@@ -95,6 +95,8 @@ def label_after(pending: bytes, data: bytes) -> Label:
 
 def split_pending(data: bytes) -> tuple[bytes, bytes]:
     """Split off the last bytes if they are the start of a character that may yet be finished."""
+    if data[-1:] < b"\x80":
+        return data, b""
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     decoder.decode(data[-3:])
     pending = decoder.getstate()[0]

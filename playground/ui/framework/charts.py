@@ -3,6 +3,7 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -117,6 +118,7 @@ def small(text: str, display: Display) -> str:
     return f'<span style="font-size:{display.px(12)}px;color:{display.palette.soft}">{escape(text)}</span>'
 
 
+@lru_cache(8192)
 def rich(label: Label, display: Display, most: int = 1000) -> str:
     """A token's label for Plotly, with bytes and marks set off from text, cut to about `most` columns."""
     palette, parts = display.palette, []

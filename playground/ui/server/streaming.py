@@ -1,10 +1,10 @@
 """Run a tab's code on a thread, and send its patches as they come: one JSON object a line."""
 
 import asyncio
-import json
 import zlib
 from collections.abc import Callable
 
+from pydantic_core import to_json
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
@@ -35,8 +35,7 @@ class PatchStream(Response):
             await send({"type": "http.response.body", "body": data, "more_body": True})
 
         def send_patch(patch: Patch) -> None:
-            line = json.dumps(patch, ensure_ascii=False, separators=(",", ":"), allow_nan=False) + "\n"
-            data = line.encode()
+            data = to_json(patch, inf_nan_mode="null") + b"\n"  # Several times as fast as `json.dumps`.
             if self.zipped:
                 data = packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH)
             # Waiting lets the event loop have the interpreter, so the patch leaves now.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from playground.generation.lookahead import completions
@@ -53,6 +54,7 @@ def describe_in_words(
 ) -> Describe:
     """With no hex: a fragment reads as part of its character, or as "西 etc." if none has half of it."""
 
+    @cache  # The chart, the ruler and the captions ask about the same tokens.
     def describe(token_id: int) -> Candidate:
         label, suffix = _in_words(t, run, token_id, known.get(token_id))
         return Candidate(label, ((t("chart.id"), str(token_id)),), suffix, action(token_id))

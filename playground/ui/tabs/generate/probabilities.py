@@ -1,6 +1,7 @@
 """The probability that the model gave each generated token."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,25 +10,40 @@ from playground.runtime.cache import Cache
 from playground.sampling.sampler import softmax
 from playground.ui.tabs.generate.scene import cut_to
 
-_KNOWN: Cache[int, float] = Cache(50_000)
+
+class _Step(NamedTuple):
+    probability: float
+    before: "_Step | None"
+
+
+_STEPS: Cache[int, _Step] = Cache(50_000)
+"""By a running hash of the path. Each leads back to the first, so a step needs two look-ups, not one a token."""
 
 
 def probabilities_of(run: Run) -> list[float]:
-    """A scene has only ids, so these are computed, and remembered by a running hash of the path."""
+    """A scene has only ids, so these are computed."""
     before = len(run.ids) - len(run.chosen)
     root = hash((run.predictor.identity, run.ids[:before]))
-    keys = list(accumulate(run.chosen, lambda key, token_id: hash((key, token_id)), initial=root))[1:]
-    known: list[float] = []
-    for key in keys:
-        if (probability := _KNOWN.get(key)) is None:
-            break
-        known.append(probability)
+    keys = list(accumulate(run.chosen, lambda key, token_id: hash((key, token_id)), initial=root))
+    known = len(run.chosen)
+    while not (step := _STEPS.get(keys[known])) and known:
+        known -= 1
+    for key, probability in zip(keys[known + 1 :], _computed(run, known), strict=True):
+        step = _STEPS.put(key, _Step(probability, step))
 
-    if len(known) == len(keys):
-        return known
-    if len(known) == len(keys) - 1:  # After a step, the logits that it drew from are still at hand.
-        missing = [float(softmax(cut_to(run, len(known)).logits.astype(np.float64))[run.chosen[-1]])]
-    else:
-        readings = run.predictor.read_all(run.ids, before + len(known))
-        missing = np.exp2(-np.concatenate([reading.surprisal for reading in readings])).tolist()
-    return known + [_KNOWN.put(key, p) for key, p in zip(keys[len(known) :], missing, strict=True)]
+    probabilities = []
+    while step:
+        probabilities.append(step.probability)
+        step = step.before
+    return probabilities[::-1]
+
+
+def _computed(run: Run, first: int) -> list[float]:
+    """Of the generated tokens from the `first` on."""
+    missing = len(run.chosen) - first
+    if not missing:
+        return []
+    if missing == 1:  # After a step, the logits that it drew from are still at hand.
+        return [float(softmax(cut_to(run, first).logits.astype(np.float64))[run.chosen[-1]])]
+    readings = run.predictor.read_all(run.ids, len(run.ids) - missing)
+    return [2.0**-bits for reading in readings for bits in reading.surprisal.tolist()]

@@ -1,6 +1,7 @@
 """The prompt's tokens and the generated ones."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from playground.generation.chat import Chat
 from playground.generation.run import Run
@@ -9,6 +10,7 @@ from playground.tokens.tokens import Tokens
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import percent, precise
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.probabilities import probabilities_of
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra
@@ -48,16 +50,16 @@ def draw_generated(canvas: Canvas, run: Run) -> None:
     first_inside = run.outside.stop - before
 
     def extra(index: int) -> Extra:
-        hint = t("strip.had", probability=precise(probabilities[index]))
-        return Extra(
-            percent(probabilities[index]),
-            hint,
-            Action("rewind", index),
-            "outside" if index < first_inside else "",
-        )
+        return _generated(t, index, probabilities[index], index < first_inside)
 
     start = strip.special_card(t, tokens.vocabulary, run.predictor.empty_id, Extra(t("strip.start")))
     head = [] if run.ids else [start]
     strip.draw_strip(
         canvas, "generated", tokens, list(extents(tokens)), extra, head=head, shift=len(run.prompt)
     )
+
+
+@lru_cache(8192)
+def _generated(t: Texts, index: int, probability: float, is_outside: bool) -> Extra:
+    hint = t("strip.had", probability=precise(probability))
+    return Extra(percent(probability), hint, Action("rewind", index), "outside" if is_outside else "")
