@@ -2,7 +2,7 @@
 import { enableLiveClass } from "./classroom/live/script.js";
 import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/app.js";
-import { loadPlotly } from "./framework/charts.js";
+import { prefetchPlotly } from "./framework/charts.js";
 import { enableControls } from "./framework/controls.js";
 import { enablePictures } from "./framework/picture.js";
 import { swallowStrayPresses } from "./framework/presses.js";
@@ -27,5 +27,8 @@ export function start(root, layouts) {
   enableClassroom(app);
   enableLiveClass(app);
   // The first figures come before Plotly, so that on a slow link they do not share it with a megabyte.
-  for (const panel of Object.values(app.panels)) panel.onPatch(() => requestAnimationFrame(loadPlotly));
+  const panels = Object.values(app.panels);
+  new Promise((drawn) => panels.map((panel) => panel.onPatch(({ charts }) => charts && drawn(null)))).then(
+    prefetchPlotly,
+  );
 }

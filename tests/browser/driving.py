@@ -59,7 +59,7 @@ def settle(page):
     """Wait until the open tab has had its whole answer and has painted it."""
     for _ in range(2):
         page.wait_for_selector('[data-tab][aria-busy="false"]:not([hidden])')
-        page.wait_for_function("window.Plotly")
+        page.wait_for_selector('[data-tab]:not([hidden]) .plot[aria-busy="true"]', state="detached")
         page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done, 20)))")
     return page
 

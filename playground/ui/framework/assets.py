@@ -15,7 +15,8 @@ from playground.ui.framework.texts import UI
 
 PLOTLY = "plotly.min.js"
 STYLES = "playground.css"
-SCRIPTS = sorted(file.relative_to(UI).as_posix() for file in UI.rglob("*.js"))
+SCRIPTS = sorted(file.relative_to(UI).as_posix() for file in UI.rglob("*.js") if file.stem != "protocol")
+"""`protocol.js` holds only types."""
 _CASCADE = ("framework", "widgets", "lessons", "classroom", "tabs")
 """A later folder's rules win."""
 BROWSERS = ["ios_saf 16.5", "safari 16.5", "firefox 128", "chrome 111"]

@@ -1,14 +1,15 @@
 // Draw the figures that the server built, and forward clicks on them.
 /** @import { Panel } from "./panel.js" */
 /** @import { Action, Chart, Table } from "./protocol.js" */
+import { paintBars } from "./bars.js";
 import { find, focusedIn } from "./elements.js";
 import { saveChart } from "./picture.js";
 import { isStrayPress } from "./presses.js";
-import { sketchBars } from "./sketch.js";
 import { refocus } from "./slots.js";
 
 /** @type {Partial<Plotly.Config>} */
 const CONFIG = { displayModeBar: false, typesetMath: false, doubleClick: false, showTips: false };
+const PLOTLY = new URL("../plotly.min.js", import.meta.url).href;
 const LATER_MS = 40;
 /** A pointer that moves further than this between press and release is dragging, not clicking. */
 const CLICK_PX = 8;
@@ -21,11 +22,19 @@ const resizes = new ResizeObserver((entries) => {
 /** @type {Promise<unknown> | undefined} */
 let loading;
 
+/** Have Plotly in the browser's cache. Running it would hold a phone up for a second, perhaps for nothing. */
+export function prefetchPlotly() {
+  fetch(PLOTLY, { priority: "low" }).then(
+    (response) => response.blob(),
+    () => {}, // Whichever chart needs it will ask again.
+  );
+}
+
 /** After a failure, the next call tries again. */
-export function loadPlotly() {
+function loadPlotly() {
   loading ??= new Promise((resolve) => {
     const script = document.createElement("script");
-    script.src = new URL("../plotly.min.js", import.meta.url).href;
+    script.src = PLOTLY;
     script.onload = resolve;
     script.onerror = () => {
       loading = undefined;
@@ -104,21 +113,29 @@ class Figure {
 
   #paint() {
     const [chart, plot] = [this.#chart, this.#plot];
-    if (!window.Plotly) {
-      plot.replaceChildren(...(chart && "meta" in chart.layout ? [sketchBars(chart)] : []));
-      loadPlotly().then(() => this.#paint());
-      return;
-    }
-    plot.querySelector(".sketch")?.remove();
     this.#element.classList.toggle("drawn", Boolean(chart));
+    plot.classList.toggle("clickable", Boolean(chart?.bands.length));
     if (!this.#table.hidden) showTable(this.#table, chart?.table, this.#panel);
-    if (!chart) return Plotly.purge(plot);
+    const { meta } = /** @type {{ meta?: string }} */ (chart?.layout ?? {});
+    const needsPlotly = chart && meta !== "plain bars";
+    if (needsPlotly && window.Plotly) return this.#plotWithPlotly(chart);
+    if (plot.data) Plotly.purge(plot);
+    if (chart && meta) paintBars(plot, chart);
+    else plot.replaceChildren();
+    plot.setAttribute("aria-busy", String(Boolean(needsPlotly)));
+    if (needsPlotly) loadPlotly().then(() => this.#paint());
+  }
+
+  /** @param {Chart} chart */
+  #plotWithPlotly(chart) {
+    const plot = this.#plot;
+    plot.setAttribute("aria-busy", "false");
     if (!this.#width || plot.hidden) return;
     const isNew = !plot.data;
+    if (isNew) plot.replaceChildren();
     // Given its width, Plotly need not make the browser lay the page out to measure it.
     Plotly.react(plot, chart.data, { ...chart.layout, width: this.#width }, CONFIG);
     if (plot.querySelector(".hovertext")) /** @type {any} */ (Plotly).Fx.unhover(plot);
-    plot.classList.toggle("clickable", chart.bands.length > 0);
     if (isNew) plot.on("plotly_click", ({ points }) => this.#choose(points[0].customdata));
   }
 
@@ -159,6 +176,7 @@ class Figure {
     if (!this.#chart) return;
     const { data, layout } = this.#chart;
     const size = { width: this.#width, height: layout.height };
+    await loadPlotly();
     const url = await Plotly.toImage({ data, layout, config: CONFIG }, { ...size, format: "svg" });
     await saveChart(this.#element, decodeURIComponent(url.slice(url.indexOf(",") + 1)));
   }

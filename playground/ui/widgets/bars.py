@@ -152,6 +152,8 @@ def bracket_chart(
             y = max(bottom / 2, display.px(size) * 0.7 * len(bracket.lines))
             texts.append(_Text(x, y, words, "right", size, bracket.text_colour))
     layout = _layout(display, height, columns[-1] * full, (96 if display.narrow else 132, 0))
+    if not any(bar.hover for bar in rows):
+        layout["meta"] = "plain bars"  # They need nothing of Plotly but a saved picture.
     bands = [(y - unit / 2, y + unit / 2, bar.action) for bar, y in bars if bar.action]
     return Chart([_bars(bars, unit), _texts(display, texts), *lines], layout, table, bands)
 
@@ -196,7 +198,7 @@ def _scatter(mode: str, x: Sequence[float], y: Sequence[float], **more: object) 
 
 
 def _layout(display: Display, height: int, right: float, margins: tuple[int, int]) -> Json:
-    """The y axis is in pixels, which `sketch.js` relies on."""
+    """The y axis is in pixels, which `bars.js` relies on."""
     return charts.layout(
         display,
         height,
