@@ -30,7 +30,7 @@ def bars(page):
 
 
 def click_bar(page, index):
-    box = page.locator("#next-token-chart .bars .point path").nth(index).bounding_box()
+    box = page.locator("#next-token-chart :is(.bar, .bars .point path)").nth(index).bounding_box()
     page.mouse.click(box["x"] + 1, box["y"] + box["height"] / 2)
     return settle(page)
 

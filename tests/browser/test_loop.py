@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from playground.ui.classroom import links
 from tests.browser.driving import settle
 from tests.browser.test_generate import GENERATED, click_bar, ids
+from tests.figures import percentages
 
 PHONE = {"width": 390, "height": 700, "has_touch": True, "is_mobile": True}
 CONTROLS = "#playground :is(button, input, select, textarea, summary, a[href]):visible"
@@ -115,14 +116,30 @@ def test_a_clicker_steps_after_a_model_was_picked_and_a_bar_stops_play(open_page
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
 
 
-def test_the_figures_can_be_read_and_chosen_before_plotly_has_come(open_page, server):
+@pytest.mark.parametrize("details", [False, True])
+def test_the_figures_can_be_read_and_chosen_before_plotly_has_come(open_page, server, details):
     page = open_page("about:blank", wait=False)
     page.route("**/plotly.min.js", lambda route: None)
-    page.goto(f"{server.url}#{links.encode('generate', {})}", wait_until="commit")
+    page.goto(f"{server.url}#{links.encode('generate', {'details': details})}", wait_until="commit")
     chart = page.locator("#next-token-chart")
     expect(chart).to_contain_text(re.compile(r"Tokyo\s+18\.\d%"))
     chart.click(position={"x": 200, "y": 10})
     expect(page.locator("#sentence .written")).to_have_text("Tokyo")
+
+
+def test_simples_bars_are_as_long_as_their_percentages_also_after_details(open_page):
+    page = open_page()
+    assert page.evaluate("typeof Plotly") == "undefined"
+    for details in ("true", "false"):
+        page.click(f"""[data-panel=generate] [data-set*='"details": {details}']""")
+        assert settle(page).locator("#next-token-chart svg.main-svg").first.is_visible() is (
+            details == "true"
+        )
+    page.click("#step")
+    chart = settle(page).locator("#next-token-chart")
+    widths = [bar.bounding_box()["width"] for bar in chart.locator(".bar").all()]
+    written = percentages(" ".join(chart.locator(".after").all_inner_texts()[: len(widths)]))
+    assert [100 * width / sum(widths) for width in widths] == pytest.approx(written, abs=0.1)
 
 
 def test_a_tap_leaves_no_tooltip_over_the_next_chart(open_page):

@@ -17,7 +17,7 @@ class _Step(NamedTuple):
 
 
 _STEPS: Cache[int, _Step] = Cache(50_000)
-"""By a running hash of the path. Each leads back to the first, so a step needs two look-ups, not one a token."""
+"""By a running hash of the path. Each leads back to the first, so a step needs only two look-ups."""
 
 
 def probabilities_of(run: Run) -> list[float]:
