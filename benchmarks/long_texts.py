@@ -3,7 +3,9 @@
 import statistics
 import time
 from contextlib import closing
+from functools import partial
 
+import httpx2
 import tokenizers
 import torch
 from gradio_client import Client
@@ -86,11 +88,17 @@ def _ngram_training(bench):
 
 
 def _tokenizing_over_http(bench):
-    with closing(Client(bench.app.url, verbose=False, analytics_enabled=False)) as client:
+    def plain(text):
+        return http.post("gradio_api/run/tokenize", json={"data": [text, ""]}).raise_for_status().json()
+
+    with (
+        closing(Client(bench.app.url, verbose=False, analytics_enabled=False)) as client,
+        httpx2.Client(base_url=bench.app.url, trust_env=False, timeout=60) as http,
+    ):
+        with_client = partial(client.predict, api_name="/tokenize")
         for length, repeats in ((200, 9), (100_000, bench.repeats(3))):
             text = bench.novel[:length]
-            http = timed(lambda text=text: client.predict(text, api_name="/tokenize"), repeats)
-            direct = timed(lambda text=text: bench.model.tokenizer.tokenize(text), repeats)
-            yield Row(
-                f"`/tokenize` of {length:,} characters over HTTP", http, direct, "in Python", same_job=False
-            )
+            in_python = timed(partial(bench.model.tokenizer.tokenize, text), repeats)
+            for way, call in (("in one plain request", plain), ("with gradio_client", with_client)):
+                name = f"`/tokenize` of {length:,} characters, {way}"
+                yield Row(name, timed(partial(call, text), repeats), in_python, "in Python", same_job=False)

@@ -270,6 +270,16 @@ def test_the_api_has_the_pages_limits(api, endpoint, arguments, message):
         api.predict(api_name=endpoint, **arguments)
 
 
+def test_the_quick_endpoints_answer_one_plain_request_under_the_same_limits(url):
+    def post(endpoint, *data):
+        return httpx.post(f"{url}gradio_api/run/{endpoint}", json={"data": data}, timeout=60)
+
+    assert post("tokenize", "明日", GPT2).json()["data"][0]["ids"] == [23626, 236, 33768, 98]
+    assert len(post("next_token", "a", [], "", 1, 0, 1, 3).json()["data"][0]["candidates"]) == 3
+    assert "at most" in post("next_token", "a", [], "", 1, 0, 1, 10**6).json()["error"]
+    assert post("score", "a", "").status_code == 404
+
+
 def test_a_lone_surrogate_through_the_api_is_a_clear_error(url):
     call = httpx.post(
         f"{url}gradio_api/call/tokenize",

@@ -8,7 +8,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from playground.ui.host import limits
 
-_POSTS = re.compile(r"/play/(class/\w+/)?\w+|/gradio_api/(queue/join|cancel|reset/?|call/(v2/)?\w+/?)")
+_POSTS = re.compile(
+    r"/play/(class/\w+/)?\w+"
+    r"|/gradio_api/(queue/join|cancel|reset/?|call/(v2/)?\w+/?|run/(tokenize|next_token))"
+)
 _API_GETS = re.compile(
     r"/gradio_api/(info/?|openapi\.json|startup-events|app_id/?|queue/data|heartbeat/[^/]+|call/(v2/)?\w+/\w+)"
 )

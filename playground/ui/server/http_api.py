@@ -17,13 +17,13 @@ from playground.runtime.admission import Admission
 from playground.sampling.sampler import Sampler
 from playground.tokens.labels import hexadecimal, plain
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import Name, Prompt, Scene, Text
+from playground.ui.framework.scene import Chosen, Name, Prompt, Scene, Text
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.server import zero_gpu
 from playground.ui.server.routes import is_host, log_stack
-from playground.ui.tabs.generate.scene import GenerateScene, check_prompt_size, run_of
+from playground.ui.tabs.generate.scene import check_prompt_size
 from playground.ui.widgets.export import check_rows
 from playground.ui.widgets.score import check_scorable
 
@@ -33,6 +33,12 @@ _STEPS_A_TURN = 8
 
 class _Subject(Scene):
     text: Text
+    model: Name
+
+
+class _Prompted(Scene):
+    prompt: Prompt
+    chosen: Chosen = ()
     model: Name
 
 
@@ -68,8 +74,10 @@ class HttpApi:
         self.host, self.admission = host, admission
 
     def register(self) -> None:
-        for endpoint in (self.tokenize, self.next_token, self.generate, self.chat, self.score):
-            api(endpoint, concurrency_limit=_AT_ONCE)
+        for quick in (self.tokenize, self.next_token):  # These can also be had in one plain request.
+            api(quick, concurrency_limit=_AT_ONCE, queue=False)
+        for streaming in (self.generate, self.chat, self.score):
+            api(streaming, concurrency_limit=_AT_ONCE)
 
     def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> Any:
         """The tokens of a text. Without a tokenizer's name, the default model's is used."""
@@ -97,13 +105,11 @@ class HttpApi:
     ) -> dict[str, Any]:
         """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
         with self._turn(request) as library:
-            settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-            scene = GenerateScene.checked(
-                {"prompt": prompt, "chosen": chosen or (), "model": model, **settings}
-            )
+            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
+            asked = _Prompted.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
-            run = run_of(library, scene)
-            d, vocabulary = run.distribution(scene.sampler), run.prompt.vocabulary
+            run = library.model(asked.model).start(asked.prompt).choose(*asked.chosen)
+            d, vocabulary = run.distribution(sampler), run.prompt.vocabulary
             candidates = [
                 {
                     "id": token_id,
@@ -135,12 +141,11 @@ class HttpApi:
     ) -> Iterator[dict[str, Any]]:
         """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
         with self._turn(request) as library:
-            settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-            seeded = {} if seed is None else {"seed": seed}
-            scene = GenerateScene.checked({"prompt": prompt, "model": model, **settings, **seeded})
+            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
-            run = run_of(library, scene)
-        for longer in self._write(run, scene.sampler, length, request):
+            asked = _Prompted.checked({"prompt": prompt, "model": model})
+            run = library.model(asked.model).start(asked.prompt, seed=seed)
+        for longer in self._write(run, sampler, length, request):
             yield _about(longer) | {"text": longer.text}
 
     def chat(
