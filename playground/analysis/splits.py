@@ -21,7 +21,7 @@ class SplitFinder:
         size = len(vocabulary)
         self._tail_bits, self._head_bits = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self._missing, self._head_length = np.zeros(size, np.int8), np.zeros(size, np.int8)
-        self._splits = vocabulary.spelling.byte_level or vocabulary.spelling.byte_fallback
+        self._splits = vocabulary.spelling.has_bytes
         for token_id, data in enumerate(vocabulary.data if self._splits else ()):
             if data.isascii() or data.decode(errors="ignore").encode() == data:
                 continue

@@ -68,9 +68,8 @@ class MecabTokenizer(Tokenizer):
 
         def offsets() -> ArrayLike:
             prepared, end = self._prepared(text), 0
-            place: list[
-                int
-            ] = []  # In `prepared`, of each character of the words and of the space after each.
+            # In `prepared`, of each character of the words and of the space after each.
+            place: list[int] = []
             for word in words:
                 start = prepared.index(word, end)
                 end = start + len(word)

@@ -35,11 +35,13 @@ class SentencePieceTokenizer(Tokenizer):
         with failing_as("damaged_tokenizer", name, "is no usable SentencePiece model"):
             model = _Model.FromString(source)
             self._class = class_of(name, config)
-            config = config.with_defaults(**self._class.defaults).with_defaults(**_own_tokens(model))
-            self._renumber(model, config)
-            added = config.added_tokens({piece.piece: n for n, piece in enumerate(model.pieces)})
+            pieces = [piece.piece for piece in model.pieces]  # Each walk through the model is slow.
+            config = config.with_defaults(**self._class.defaults).with_defaults(**_own_tokens(model, pieces))
+            pieces = _renumber(model, pieces, self._class.order(pieces, config))
+            added = config.added_tokens({piece: n for n, piece in enumerate(pieces)})
             for token_id, token in added.items():
-                if token_id >= len(model.pieces):
+                if token_id >= len(pieces):
+                    pieces.append(token.content)
                     model.pieces.append(_Piece(piece=token.content, type=_Piece.CONTROL))
                 elif token.special and model.pieces[token_id].type in (_Piece.NORMAL, _Piece.USER_DEFINED):
                     model.pieces[token_id].type = _Piece.CONTROL  # SentencePiece never reads these from text.
@@ -49,15 +51,14 @@ class SentencePieceTokenizer(Tokenizer):
             self._model = model
 
             ordinary = {token_id: token for token_id, token in added.items() if not token.special}
-            self.vocabulary = self._vocabulary(set(ordinary))
+            self.vocabulary = self._vocabulary(pieces, set(ordinary))
             self._added = AddedTokens(ordinary)
             self._added_and_special = AddedTokens(self.special_tokens | added)
             self._lowercases = bool(config.get("do_lower_case"))
             self._strips_accents = self._class.strips_accents and not config.get("keep_accents")
             self._spaces_every_part = self._class.spaces_every_part or config.get("legacy", False)
             self.prefix_ids, self.suffix_ids = (
-                tuple(self._processor.PieceToId(piece) for piece in pieces)
-                for pieces in self._class.around(config)
+                tuple(map(self._processor.PieceToId, side)) for side in self._class.around(config)
             )
         family = _ALGORITHMS[model.trainer_spec.model_type]
         has_variant = model.trainer_spec.byte_fallback and family in ("unigram", "char_bpe")
@@ -104,22 +105,10 @@ class SentencePieceTokenizer(Tokenizer):
             "fuse_unk": True,
         }
 
-    def _renumber(self, model: Any, config: TokenizerConfig) -> None:
-        """Put the pieces in the order of the class's ids, so that SentencePiece gives those ids itself."""
-        own = {piece.piece: piece for piece in model.pieces}
-        order = self._class.order(list(own), config)
-        if order == list(own):
-            return
-        pieces = [own.get(piece) or _Piece(piece=piece, type=_Piece.CONTROL) for piece in order]
-        renumbered = _Model(pieces=pieces)
-        del model.pieces[:]
-        model.pieces.extend(renumbered.pieces)
-
-    def _vocabulary(self, ordinary: set[int]) -> Vocabulary:
-        model = self._model
+    def _vocabulary(self, pieces: list[str], ordinary: set[int]) -> Vocabulary:
+        model, silent_types = self._model, (_Piece.CONTROL, _Piece.UNKNOWN)
         spelling = Spelling(byte_fallback=model.trainer_spec.byte_fallback, space="▁")
-        pieces = [piece.piece for piece in model.pieces]
-        silent = {n for n, piece in enumerate(model.pieces) if piece.type in (_Piece.CONTROL, _Piece.UNKNOWN)}
+        silent = {n for n, piece in enumerate(model.pieces) if piece.type in silent_types}
         special = frozenset(silent - ordinary)
         data = [b"" if n in special else spelling.bytes_of(piece) for n, piece in enumerate(pieces)]
         adds_space = self._processor.Normalize("a").startswith("▁")
@@ -166,9 +155,20 @@ class SentencePieceTokenizer(Tokenizer):
         return SentencePieceProcessor(model_proto=model.SerializeToString())
 
 
-def _own_tokens(model: Any) -> dict[str, str]:
+def _own_tokens(model: Any, pieces: list[str]) -> dict[str, str]:
     """The start and end tokens that the file itself names."""
-    spec = model.trainer_spec
-    control = {piece.piece for piece in model.pieces if piece.type == _Piece.CONTROL}
-    named = {"bos_token": spec.bos_piece, "eos_token": spec.eos_piece}
-    return {role: piece for role, piece in named.items() if piece in control}
+    named = {"bos_token": model.trainer_spec.bos_piece, "eos_token": model.trainer_spec.eos_piece}
+    return {
+        role: piece
+        for role, piece in named.items()
+        if piece in pieces and model.pieces[pieces.index(piece)].type == _Piece.CONTROL
+    }
+
+
+def _renumber(model: Any, pieces: list[str], order: list[str]) -> list[str]:
+    """Put the model's `pieces` in the class's `order`, so that SentencePiece gives those ids itself."""
+    if order != pieces:
+        ids = {piece: n for n, piece in enumerate(order)}
+        model.pieces.extend(_Piece(piece=piece, type=_Piece.CONTROL) for piece in ids.keys() - pieces)
+        model.pieces.sort(key=lambda piece: ids[piece.piece])
+    return order

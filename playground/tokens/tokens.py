@@ -103,12 +103,10 @@ class Tokens(Sequence[Token]):
     @lazy
     def split_characters(self) -> int:
         """How many characters have their bytes in more than one token."""
-        if not (self.vocabulary.spelling.byte_level or self.vocabulary.spelling.byte_fallback):
+        if not self.vocabulary.spelling.has_bytes:
             return 0
-        data, lengths = (
-            self.vocabulary.join(self.ids, at_start=False),
-            byte_lengths(self.ids, self.vocabulary),
-        )
+        data = self.vocabulary.join(self.ids, at_start=False)
+        lengths = byte_lengths(self.ids, self.vocabulary)
         continues = np.frombuffer(data, np.uint8) & 0xC0 == 0x80  # 10xxxxxx
         firsts = (np.cumsum(lengths) - lengths)[lengths > 0]
         characters = np.cumsum(~continues, dtype=np.int32)[firsts[continues[firsts]]]

@@ -35,6 +35,11 @@ class Spelling:
     drops_spaces: bool = False
     """Words are told apart, but the white space between them is in no token."""
 
+    @property
+    def has_bytes(self) -> bool:
+        """A token may be only part of a character."""
+        return self.byte_level or self.byte_fallback
+
     def is_fallback_byte(self, piece: str) -> bool:
         return self.byte_fallback and bool(_BYTE_PIECE.fullmatch(piece))
 
