@@ -167,3 +167,14 @@ def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     assert opened.problem is None
     assert opened.last("open") == {"tab": stored["tab"], "fields": stored["fields"]}
     assert opened.scene["lesson"] == stored.get("lesson")
+
+
+@pytest.mark.parametrize(
+    "line", (Path(__file__).parent / "stored/names.v1.jsonl").read_text().splitlines(), ids=range(5)
+)
+def test_every_fact_and_choice_that_the_first_release_documented_still_exists(line):
+    stored = json.loads(line)
+    tab = PANELS[stored["tab"]]
+    assert set(stored["facts"]) <= set(tab.facts)
+    for field, values in stored["values"].items():
+        assert [getattr(tab.scene.checked({field: value}), field) for value in values] == values
