@@ -55,6 +55,7 @@ SAVED = {
     "pandas.csv": ',review\n0,{}\n1,"He said, ""no; never""."\n2,{}\n'.format(*TEXTS[::2]),
     "one column.csv": 'review\n{}\n"He said, ""no; never""."\n{}\n'.format(*TEXTS[::2]),
     "tabs.tsv": table("\t"),
+    "commas.tsv": table(),
     "unicode text.txt": table("\t"),
 }
 

@@ -5,12 +5,15 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import unicodedata
 from pathlib import Path
 
 import pytest
+from huggingface_hub import constants
 
 from playground.cli import main
+from tests.test_project import placeholders
 
 APP = Path(__file__).parents[1] / "app.py"
 BOTH = ["--tokenizer", "built-in/bytes", "--tokenizer", "built-in/characters"]
@@ -22,6 +25,7 @@ JSONL = "".join(json.dumps({"title": "t", "review": text}) + "\n" for text in TE
 def shell(monkeypatch, capsys, tmp_path):
     """`shell(*arguments, stdin=)` gives the status, the output and the errors."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ | {"LC_ALL": "C"})
     Path("a.txt").write_text("\n".join(TEXTS), "utf-8")
     Path("日本語.jsonl").write_text(JSONL)
 
@@ -67,6 +71,46 @@ def test_the_report_shows_the_guess_and_lines_up_japanese(shell):
     starts = [line.partition(TEXTS[0])[0] for line in out.splitlines() if line.endswith(TEXTS[0])]
     widths = [sum(1 + (unicodedata.east_asian_width(c) == "W") for c in start) for start in starts]
     assert len(widths) == 2 and widths[0] == widths[1]
+
+
+def test_a_japanese_locale_gets_the_report_and_errors_in_japanese_and_the_same_json(shell):
+    in_english = shell("compare", "日本語.jsonl", *BOTH, "--json")
+    os.environ["LC_ALL"] = "ja_JP.UTF-8"
+    assert shell("compare", "日本語.jsonl", *BOTH, "--json") == in_english
+    out = shell("compare", "日本語.jsonl", *BOTH)[1]
+    assert "項目「review」（推定。--field で title も選べます）、3 文書" in out
+    assert "トークン数が最も少ないのは built-in/characters です。" in out
+    assert "built-in/bytes：3 トークン、1 文字" in shell("tokenize", "猫", *BOTH)[1]
+    errors = shell("compare", "-", *BOTH, stdin=(JSONL + "{\n").encode())[2]
+    assert "標準入力 の 4 行目" in errors and "--skip-bad-rows" in errors
+
+
+def test_both_languages_have_the_same_texts_with_the_same_placeholders():
+    def shape(table):
+        kept = {key: value for key, value in table.items() if not key.endswith("_one")}
+        return {key: shape(v) if isinstance(v, dict) else placeholders(v) for key, v in kept.items()}
+
+    english, japanese = (APP.parent / f"playground/cli/{code}.toml" for code in ("en", "ja"))
+    assert shape(tomllib.loads(english.read_text("utf-8"))) == shape(
+        tomllib.loads(japanese.read_text("utf-8"))
+    )
+
+
+def test_aozora_markup_is_said_to_be_counted_and_can_be_left_out_of_each_of_several_works(shell):
+    rule = "-" * 55
+    work = f"題\n\n{rule}\n【テキスト中に現れる記号について】\n{rule}\n吾輩《わがはい》は猫\n\n底本：全集\n"
+    Path("one.txt").write_text(work, "utf-8")
+    Path("two.txt").write_text(work + work.replace("猫", "犬"), "utf-8")
+    assert "ruby and notes are counted (--strip-aozora" in shell("compare", "one.txt", *BOTH)[1]
+    assert "1 document, 4 characters" in shell("compare", "one.txt", *BOTH, "--strip-aozora")[1]
+    assert "吾輩は犬" in shell("compare", "two.txt", *BOTH, "--strip-aozora", "--json")[1]
+
+
+def test_the_command_keeps_chatgpts_tokenizers_beside_the_models_and_not_in_a_temporary_folder(shell):
+    for name in ("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR"):
+        os.environ.pop(name, None)
+    shell("tokenize", "a", *BOTH)
+    assert Path(os.environ["TIKTOKEN_CACHE_DIR"]).parent == Path(constants.HF_ASSETS_CACHE)
 
 
 def test_progress_and_skipped_rows_go_to_standard_error(shell):

@@ -1,6 +1,10 @@
 """The command line: `compare`, `tokenize`, and with neither, serving the page."""
 
+import os
 import sys
+from pathlib import Path
+
+from huggingface_hub.constants import HF_ASSETS_CACHE
 
 from playground.cli import compare, terminal, tokenize
 
@@ -9,6 +13,9 @@ _COMMANDS = {"compare": compare.main, "tokenize": tokenize.main}
 
 def main() -> None:
     terminal.escape_unwritable()
+    # tiktoken's own choice is a temporary folder, which a restart may empty between `--download` and a class.
+    lasting = os.environ.get("DATA_GYM_CACHE_DIR") or str(Path(HF_ASSETS_CACHE, "tiktoken"))
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", lasting)
     if command := _COMMANDS.get("".join(sys.argv[1:2])):
         sys.exit(terminal.run(command, sys.argv[2:]))
 

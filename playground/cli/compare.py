@@ -10,6 +10,7 @@ from typing import get_args
 from playground.analysis.comparison import CONTEXT_LIMIT, Comparing, Comparison
 from playground.analysis.usage import LostCharacter, Usage
 from playground.cli import terminal
+from playground.cli.wording import t, worded
 from playground.problems import check_whole
 from playground.resources.documents.reading import Documents, Format, Source, Unit, read_documents
 from playground.resources.files import ENCODINGS
@@ -20,19 +21,32 @@ _DIFFERENCES_SHOWN = 5
 _EXCERPT_SHOWN = 24
 _CHARACTERS_IN_JSON = 100
 _EXCERPT_IN_JSON = 200
+_COLUMNS = {
+    "name": "",
+    "tokens": ",",
+    "characters_per_token": ".2f",
+    "median": ",.1f",
+    "percentile_95": ",.1f",
+    "share_over_limit": ".2%",
+    "split_characters": ",",
+    "unknowns": ",",
+    "lost_characters": ",",
+}
+"""Each with its format."""
 
 
 def main(arguments: Sequence[str]) -> None:
     given = _parser().parse_intermixed_args(arguments)
     check_whole("--context-limit", given.context_limit, 1)
     documents = read_documents(
-        *((terminal.STANDARD_INPUT, sys.stdin.buffer) if file == "-" else file for file in given.files),
+        *((t("standard_input"), sys.stdin.buffer) if file == "-" else file for file in given.files),
         field=given.field,
         format=given.format,
         encoding=given.encoding,
         unit=given.unit,
         header=not given.no_header,
         skip_bad_rows=given.skip_bad_rows,
+        strip_aozora=given.strip_aozora,
     )
     comparing = Comparing(terminal.load_tokenizers(given.tokenizer), documents)
     with terminal.progress_bar(documents.size, given.progress) as bar:
@@ -40,39 +54,35 @@ def main(arguments: Sequence[str]) -> None:
             bar.update(documents.bytes_read - bar.n)
     for source in documents.sources:
         for problem in source.bad_rows:
-            print(f"Skipped {terminal.printable(str(problem))}", file=sys.stderr)
+            print(terminal.printable(t("file.skipped_row", problem=worded(problem))), file=sys.stderr)
     if given.json:
         terminal.print_json(_as_json(comparison, documents, given.context_limit))
         return
     for source in documents.sources:
-        print(terminal.printable(_described(source, given.unit)))
+        print(terminal.printable(_described(source, given.unit, given.strip_aozora)))
     _print_figures(comparison, given.context_limit)
     _print_characters(comparison)
     _print_differences(comparison)
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = terminal.Parser("compare", "Compare tokenizers on a corpus.")
+    parser = terminal.Parser("compare")
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="text, JSONL, JSON, CSV or TSV; - is standard input")
-    add("--field", metavar="NAME", help="the field or column that has the text (guessed)")
-    add("--format", choices=get_args(Format), help="of every file (by its name and content)")
-    add("--unit", choices=get_args(Unit), default="line", help="what a document of plain text is (line)")
-    add("--no-header", action="store_true", help="tables have no header, and their fields are 1, 2, ...")
-    add("--skip-bad-rows", action="store_true", help="name bad rows and go on without them")
-    add(
-        "--context-limit",
-        type=int,
-        default=CONTEXT_LIMIT,
-        metavar="TOKENS",
-        help=f"give the share of documents that are longer than this ({CONTEXT_LIMIT})",
-    )
+    add("files", nargs="+", metavar="FILE", help=t("help.files"))
+    add("--field", metavar="NAME", help=t("help.field"))
+    add("--format", choices=get_args(Format), help=t("help.format"))
+    add("--unit", choices=get_args(Unit), default="line", help=t("help.unit"))
+    add("--no-header", action="store_true", help=t("help.no_header"))
+    add("--skip-bad-rows", action="store_true", help=t("help.skip_bad_rows"))
+    add("--strip-aozora", action="store_true", help=t("help.strip_aozora"))
+    about_limit = t("help.context_limit", limit=CONTEXT_LIMIT)
+    add("--context-limit", type=int, default=CONTEXT_LIMIT, metavar="TOKENS", help=about_limit)
     return parser
 
 
 def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -> dict[str, object]:
     usages, cheapest = comparison.usages, comparison.cheapest
-    about = ("name", "format", "encoding", "field", "guessed", "fields", "documents", "skipped")
+    about = ("name", "format", "encoding", "field", "guessed", "fields", "documents", "skipped", "is_aozora")
     return {
         "tokenizers": [
             {
@@ -108,49 +118,40 @@ def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -
     }
 
 
-def _described(source: Source, unit: Unit) -> str:
-    parts = [source.format.upper(), ENCODINGS.get(source.encoding, source.encoding)]
-    if source.format == "text":
-        parts[0] = f"text, one document a {unit}"
+def _described(source: Source, unit: Unit, strip_aozora: bool) -> str:
+    kind = t(f"file.{unit}") if source.format == "text" else source.format.upper()
+    parts = [kind, ENCODINGS.get(source.encoding, source.encoding)]
     if source.field:
-        parts.append(f'field "{source.field}"')
-    if source.guessed:
-        others = ", ".join(source.fields[1:])
-        parts[-1] += f" (a guess; --field picks another of: {others})" if others else " (the only one)"
-    parts.append(_count(source.documents, "document"))
+        others = t("comma").join(source.fields[1:])
+        key = "field" if not source.guessed else "guessed_field" if others else "only_field"
+        parts.append(t(f"file.{key}", field=source.field, others=others))
+    parts.append(t("count.documents", n=source.documents))
     if source.skipped:
-        parts.append(f"{_count(source.skipped, 'bad row')} skipped")
-    return f"{source.name}: {', '.join(parts)}"
+        parts.append(t("file.skipped", n=source.skipped))
+    if source.is_aozora:
+        parts.append(t("file.without_markup" if strip_aozora else "file.with_markup"))
+    return f"{source.name}: {t('comma').join(parts)}"
 
 
 def _print_figures(comparison: Comparison, context_limit: int) -> None:
-    columns = {
-        "Tokenizer": "{name}",
-        "Tokens": "{tokens:,}",
-        "Chars/token": "{characters_per_token:.2f}",
-        "Median": "{median:,.1f}",
-        "95th": "{percentile_95:,.1f}",
-        f"Over {context_limit:,}": "{share_over_limit:.2%}",
-        "Split": "{split_characters:,}",
-        "Unknown": "{unknowns:,}",
-        "Lost": "{lost_characters:,}",
-    }
-    rows = [[cell.format_map(row) for cell in columns.values()] for row in comparison.rows(context_limit)]
-    print(f"\n{_count(comparison.documents, 'document')}, {_count(comparison.characters, 'character')}")
-    terminal.print_table([list(columns), *rows], "<>>>>>>>>")
-    print(f"\n{terminal.printable(_verdict(comparison))}")
+    sizes = t("count.documents", n=comparison.documents), t("count.characters", n=comparison.characters)
+    print(f"\n{t('comma').join(sizes)}")
+    header = [t(f"column.{key}", limit=context_limit) for key in _COLUMNS]
+    rows = [[format(row[key], _COLUMNS[key]) for key in _COLUMNS] for row in comparison.rows(context_limit)]
+    terminal.print_table([header, *rows], "<>>>>>>>>")
+    print(t("compare.legend"), "", *map(terminal.printable, _verdict(comparison)), sep="\n")
 
 
-def _verdict(comparison: Comparison) -> str:
+def _verdict(comparison: Comparison) -> list[str]:
     cheapest, fewest = comparison.cheapest, min(comparison.usages, key=lambda usage: usage.tokens)
     if cheapest is None:
-        return "No tokenizer here gives all of the text back."
+        return [t("compare.all_lose")]
     equals = [u.name for u in comparison.usages if u.tokens == cheapest.tokens and u.loses_nothing]
-    verdict = f"Cheapest that loses nothing: {', '.join(equals)}."
+    sentences = [t("compare.cheapest", names=t("comma").join(equals))]
     if fewest.tokens < cheapest.tokens:
-        lost = _count(fewest.lost_characters, "character")
-        verdict += f" {fewest.name} takes fewer tokens, but does not give {lost} back."
-    return verdict
+        lost = t("count.characters", n=fewest.lost_characters)
+        sentences.append(t("compare.fewer", name=fewest.name, characters=lost))
+    return sentences
 
 
 def _print_characters(comparison: Comparison) -> None:
@@ -160,37 +161,29 @@ def _print_characters(comparison: Comparison) -> None:
     def lost(usage: Usage) -> list[str]:
         return [_loss(each) for each in usage.lost[:_CHARACTERS_SHOWN]]
 
-    for title, listed in (("Split characters that add the most tokens", costly), ("Lost characters", lost)):
+    for title, listed in ((t("compare.costly"), costly), (t("compare.lost"), lost)):
         if rows := [[usage.name, ", ".join(listed(usage))] for usage in comparison.usages if listed(usage)]:
             print(f"\n{title}")
             terminal.print_table(rows, "<<")
 
 
 def _loss(lost: LostCharacter) -> str:
-    causes = {
-        "rewritten": f"becomes {_shown(lost.becomes)}",
-        "white_space": "white space",
-        "neighbours": "with its neighbours",
-    }
-    return f"{_shown(lost.character)} x{lost.times:,} ({causes.get(lost.cause, lost.cause)})"
+    cause = t(f"cause.{lost.cause}", becomes=_shown(lost.becomes))
+    return t("compare.loss", character=_shown(lost.character), times=lost.times, cause=cause)
 
 
 def _print_differences(comparison: Comparison) -> None:
     """For the first two tokenizers. The JSON has every pair."""
     if len(comparison.usages) < 2 or not (differences := comparison.differences(0, 1)):
         return
-    rows = [["Document", *(usage.name for usage in comparison.usages[:2]), "Text"]]
+    rows = [[t("column.document"), *(usage.name for usage in comparison.usages[:2]), t("column.text")]]
     for each in differences[:_DIFFERENCES_SHOWN]:
         text, file, line = each.document
         excerpt = " ".join(text[:_EXCERPT_SHOWN].split()) + ("..." if len(text) > _EXCERPT_SHOWN else "")
         rows.append([f"{file}:{line}", *(f"{tokens:,}" for tokens in each.tokens[:2]), excerpt])
-    print("\nWhere the first two differ most, in tokens")
+    print(f"\n{t('compare.differences')}")
     terminal.print_table(rows, "<>><")
 
 
 def _shown(text: str) -> str:
     return plain(label_text(text))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -11,6 +11,7 @@ from typing import Any
 
 import segno
 
+from playground.cli.terminal import writes_unicode
 from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
 from playground.runtime.loader import in_background
@@ -124,7 +125,7 @@ def main() -> None:
     if "SPACE_ID" not in os.environ and (urls := lan_urls(settings, app.server_port or 0)):
         print(f"\nStudents on this network open {' or '.join(urls)}")
         # The compact form is drawn with block characters, which cp932 and cp1252 lack.
-        segno.make_qr(urls[0]).terminal(compact=sys.stdout.encoding.lower().startswith("utf"))
+        segno.make_qr(urls[0]).terminal(compact=writes_unicode())
         sys.stdout.flush()
     app.block_thread()
 

@@ -11,45 +11,29 @@ from typing import Any, NoReturn
 from tqdm import tqdm
 from wcwidth import wcswidth
 
+from playground.cli.wording import t, with_hint
 from playground.problems import Problem
+from playground.resources import catalogue
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 
-STANDARD_INPUT = "standard input"
-_ENCODING = "--encoding NAME gives the encoding"
-_SKIP = "--skip-bad-rows leaves bad rows out"
-_HINTS = {
-    "doubtful_encoding": _ENCODING,
-    "bad_byte": _ENCODING,
-    "bad_json": "--skip-bad-rows leaves out bad lines of JSONL; --format text reads it as plain text",
-    "too_many_cells": _SKIP,
-    "row_without_text": f"--field NAME picks another; {_SKIP}",
-    "row_with_surrogate": _SKIP,
-}
-
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, description: str) -> None:
-        super().__init__(prog=f"token-playground {command}", description=description)
+    def __init__(self, command: str) -> None:
+        super().__init__(
+            prog=f"token-playground {command}",
+            description=t(f"help.{command}"),
+            epilog="\n  ".join([t("help.names"), *catalogue.LINEUP]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         add = self.add_argument
-        add(
-            "-t",
-            "--tokenizer",
-            action="append",
-            required=True,
-            metavar="NAME",
-            help="a hub name, folder or file, or a built-in one such as built-in/bytes; repeatable",
-        )
-        add("--json", action="store_true", help="print JSON, for scripts")
-        add("--encoding", metavar="NAME", help="such as utf-8 or cp932 (guessed)")
-        add(
-            "--progress",
-            action=argparse.BooleanOptionalAction,
-            help="show a progress bar on standard error (if that is a terminal)",
-        )
+        add("-t", "--tokenizer", action="append", required=True, metavar="NAME", help=t("help.tokenizer"))
+        add("--json", action="store_true", help=t("help.json"))
+        add("--encoding", metavar="NAME", help=t("help.encoding"))
+        add("--progress", action=argparse.BooleanOptionalAction, help=t("help.progress"))
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
+        self.exit(2, f"{self.prog}: {t('see_help', message=printable(message))}\n")
 
 
 def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> int:
@@ -58,8 +42,7 @@ def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> i
         command(arguments)
         sys.stdout.flush()
     except Problem as problem:
-        hint = f" ({_HINTS[problem.code]})" if problem.code in _HINTS else ""
-        print(f"token-playground: {printable(str(problem))}{hint}", file=sys.stderr)
+        print(f"token-playground: {printable(with_hint(problem))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -90,7 +73,7 @@ def printable(text: str) -> str:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=not _writes_unicode()))
+    print(json.dumps(value, ensure_ascii=not writes_unicode()))
 
 
 def print_table(rows: Sequence[Sequence[str]], alignment: str) -> None:
@@ -113,5 +96,5 @@ def _width(cell: str) -> int:
     return wcswidth(cell, ambiguous_width=2 if is_double_byte else 1)
 
 
-def _writes_unicode() -> bool:
+def writes_unicode() -> bool:
     return (sys.stdout.encoding or "utf-8").lower().startswith("utf")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from playground.analysis.comparison import in_batches
 from playground.cli import terminal
+from playground.cli.wording import t
 from playground.problems import Problem, check_text
 from playground.resources.documents.reading import Document
 from playground.resources.documents.records import DOCUMENT_MB, is_too_long, lines_of, too_long
@@ -17,7 +18,7 @@ from playground.tokens.tokens import Tokens
 
 def main(arguments: Sequence[str]) -> None:
     given = _parser().parse_args(arguments)
-    stream = TextStream(sys.stdin.buffer, terminal.STANDARD_INPUT, given.encoding)
+    stream = TextStream(sys.stdin.buffer, t("standard_input"), given.encoding)
     if given.text is not None:
         check_text(given.text)
     pieces = stream if given.text in (None, "-") else [given.text]
@@ -40,9 +41,9 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = terminal.Parser("tokenize", "Show the tokens of a text.")
-    parser.add_argument("text", nargs="?", metavar="TEXT", help="without it, standard input is read")
-    parser.add_argument("--lines", action="store_true", help="print each line's ids; for input of any size")
+    parser = terminal.Parser("tokenize")
+    parser.add_argument("text", nargs="?", metavar="TEXT", help=t("help.text"))
+    parser.add_argument("--lines", action="store_true", help=t("help.lines"))
     return parser
 
 
@@ -52,7 +53,7 @@ def _whole(pieces: Iterable[str]) -> str:
         text += piece
         if is_too_long(text):
             message = f"the text is larger than {DOCUMENT_MB} MB; --lines takes any size"
-            raise Problem("file_too_large", message, file=terminal.STANDARD_INPUT, limit=DOCUMENT_MB)
+            raise Problem("file_too_large", message, file=t("standard_input"), limit=DOCUMENT_MB)
     return text
 
 
@@ -72,17 +73,21 @@ def _as_json(name: str, tokens: Tokens) -> dict[str, object]:
 
 
 def _print_tokens(name: str, tokens: Tokens) -> None:
-    loss = "" if tokens.lossless else "; the tokens do not spell the text exactly"
-    print(terminal.printable(f"{name}: tokens {len(tokens):,}, characters {len(tokens.text):,}{loss}"))
-    rows = [[str(t.id), t.label, f"{t.start}-{t.end}", hexadecimal(t.bytes)] for t in tokens]
-    terminal.print_table([["Id", "Token", "Characters", "Bytes"], *rows], "><><")
+    key = "tokenize.lossless" if tokens.lossless else "tokenize.lossy"
+    print(terminal.printable(t(key, name=name, tokens=len(tokens), characters=len(tokens.text))))
+    header = [t(f"column.{column}") for column in ("id", "token", "characters", "bytes")]
+    rows = [
+        [str(each.id), each.label, f"{each.start}-{each.end}", hexadecimal(each.bytes)] for each in tokens
+    ]
+    terminal.print_table([header, *rows], "><><")
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[Document]:
     """Blank ones too, so that each line of the output answers the same line of the input."""
-    for number, line in enumerate(lines_of(pieces, terminal.STANDARD_INPUT), 1):
+    name = t("standard_input")
+    for number, line in enumerate(lines_of(pieces, name), 1):
         if is_too_long(line):
-            raise too_long(terminal.STANDARD_INPUT, number)
+            raise too_long(name, number)
         yield Document(line, line=number)
 
 
@@ -91,7 +96,7 @@ def _print_ids(batch: list[Document], tokenizers: list[Tokenizer], *, as_json: b
     by_tokenizer = [tokenizer.encode_batch(texts) for tokenizer in tokenizers]
     for document, *by_line in zip(batch, *by_tokenizer, strict=True):
         if as_json:
-            named = [{"name": t.name, "ids": ids} for t, ids in zip(tokenizers, by_line, strict=True)]
+            named = [{"name": each.name, "ids": ids} for each, ids in zip(tokenizers, by_line, strict=True)]
             terminal.print_json({"line": document.line, "tokenizers": named})
         else:
             print("\t".join(" ".join(map(str, ids)) for ids in by_line))

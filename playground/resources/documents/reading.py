@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, get_args
 
 from playground.problems import Problem
+from playground.resources import aozora
 from playground.resources.documents import fields, tables
 from playground.resources.documents.json_records import is_jsonl, json_records, jsonl_records
 from playground.resources.documents.records import (
@@ -50,6 +51,7 @@ class Options:
     unit: Unit = "line"
     header: bool = True
     skip_bad_rows: bool = False
+    strip_aozora: bool = False
 
     def __post_init__(self) -> None:
         for name, value, kind in (("format", self.format or "text", Format), ("unit", self.unit, Unit)):
@@ -75,6 +77,8 @@ class Source:
         """None for plain text, and "" if each record is a string."""
         self.fields: list[str] = []
         """Those with text in the first records, the likeliest first."""
+        self.is_aozora = False
+        """It is plain text that starts with Aozora Bunko's markup."""
         self.bytes_read = self.documents = self.skipped = 0
         self.bad_rows: list[Problem] = []
         """The first few of those skipped."""
@@ -121,6 +125,9 @@ class Source:
         pieces = chain([start], pieces)
         if self.format == "json":
             return json_records(pieces, self.name)
+        self.is_aozora = self.format == "text" and aozora.has_markup(start)
+        if self.is_aozora and options.strip_aozora:
+            pieces = iter([aozora.work_alone("".join(pieces))])
         lines = lines_of(pieces, self.name)
         if self.format == "jsonl":
             return jsonl_records(lines, self.name)
@@ -210,13 +217,15 @@ def read_documents(
     unit: Unit = "line",
     header: bool = True,
     skip_bad_rows: bool = False,
+    strip_aozora: bool = False,
 ) -> Documents:
     """A document is a record's `field`, or a `unit` of plain text. A blank one is left out.
 
     Field, format and encoding are guessed for each file unless given. A bad row raises a `Problem` that
     names its line, unless `skip_bad_rows`. Without a `header`, a table's fields are "1", "2" and so on.
+    `strip_aozora` leaves out the ruby, notes, header and footer of files from Aozora Bunko.
     """
-    options = Options(field, format, encoding, unit, header, skip_bad_rows)
+    options = Options(field, format, encoding, unit, header, skip_bad_rows, strip_aozora)
     return Documents(tuple(Source(file, options) for file in files))
 
 
@@ -225,6 +234,9 @@ def _format_of(name: str, start: str, field: str | None) -> Format:
     suffix = Path(name).suffix.lower()
     if _SUFFIXES.get(suffix) == "jsonl" and start.lstrip().startswith("["):
         suffix = ".json"  # One array, misnamed, would pass for one record.
+    if suffix == ".tsv" and "\t" not in start:
+        layout = tables.layout_of(start, ",;", field)
+        suffix = ".csv" if layout.fit == 1 and layout.first_row == 0 else suffix  # Saved again as CSV.
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if suffix == ".json" or _JSON_START.match(start):
