@@ -19,10 +19,12 @@ from playground.runtime import work
 from playground.runtime.admission import Allowance
 from playground.runtime.cache import MB, lazy
 from playground.runtime.lines import Line
+from playground.runtime.sharing import SingleFlight
 from playground.tokens import why
 from playground.tokens.groups import extents, groups
 from playground.tokens.isolated import IsolatedTokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.framework.library import tokens_of
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.store import Store
@@ -70,6 +72,37 @@ def test_a_remembered_distribution_is_the_runs_own(tiny):
     for sampler in (pg.Sampler(), pg.Sampler(top_k=2), pg.Sampler(final_temperature=0.1, cooling_steps=2)):
         for run in runs:
             assert distribution_of(run, sampler).final.tolist() == run.distribution(sampler).final.tolist()
+
+
+def test_a_class_with_one_prompt_computes_its_distribution_once(tiny, monkeypatch):
+    computed, distribution = [], Run.distribution
+
+    def slowly(run, sampler):
+        computed.append(1)
+        time.sleep(0.05)
+        return distribution(run, sampler)
+
+    monkeypatch.setattr(Run, "distribution", slowly)
+    runs = [tiny.start("all at once", seed=seed) for seed in range(8)]
+    with ThreadPoolExecutor(8) as threads:
+        shown = list(threads.map(distribution_of, runs, [pg.Sampler()] * 8))
+    assert (len(set(map(id, shown))), computed) == (1, [1])
+
+
+def test_a_click_does_not_wait_for_equal_spare_work():
+    flights = SingleFlight()
+
+    def click():
+        with work.doing(work.Work()):
+            return flights.run("key", lambda: "the click's own")
+
+    with ThreadPoolExecutor(1) as thread, work.urgency(work.Urgency.SPARE):
+        assert flights.run("key", lambda: thread.submit(click).result(60)) == "the click's own"
+
+
+def test_long_texts_that_differ_only_at_the_end_share_no_result():
+    tokenizer = pg.load_tokenizer("built-in/bytes")
+    assert [tokens_of(tokenizer, "a" * 60_000 + end).ids[-1] for end in "bcb"] == list(b"bcb")
 
 
 def test_equal_uploads_are_held_once_and_each_owner_is_charged_in_full(monkeypatch):

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache, TTLCache
 
 from playground.runtime.memory import expire_regularly
+from playground.runtime.sharing import SingleFlight
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -50,6 +51,7 @@ class Cache(Generic[K, V]):
             TTLCache(budget, seconds, getsizeof=size) if self._expires else LRUCache(budget, size)
         )
         self._lock = threading.Lock()
+        self._flights = SingleFlight()
         expire_regularly(self)
 
     @property
@@ -75,6 +77,11 @@ class Cache(Generic[K, V]):
     def get_or_make(self, key: K, make: Callable[[], V]) -> V:
         value = self.get(key)
         return self.put(key, make()) if value is None else value
+
+    def get_or_make_once(self, key: K, make: Callable[[], V]) -> V:
+        """As `get_or_make`, but those who miss at the same time wait for one of them to make it."""
+        value = self.get(key)
+        return self._flights.run(key, lambda: self.get_or_make(key, make)) if value is None else value
 
     def pop(self, key: K) -> V | None:
         with self._lock:

@@ -18,7 +18,11 @@ class SingleFlight:
         self._lock = threading.Lock()
 
     def run(self, key: Hashable, make: Callable[[], T]) -> T:
-        """If the first caller is stopped, one of the others takes over."""
+        """If the first caller is stopped, one of the others takes over.
+
+        Only spare work waits for spare work, which on a busy server may not run for seconds.
+        """
+        key = key, work.current().urgency is work.Urgency.SPARE
         while True:
             own: Future[T] = Future()
             with self._lock:

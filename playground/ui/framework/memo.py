@@ -5,7 +5,6 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 from playground.runtime.cache import Cache
 from playground.runtime.fingerprint import check_self_contained, fingerprint
-from playground.runtime.sharing import SingleFlight
 from playground.ui.host import limits
 
 P = ParamSpec("P")
@@ -13,7 +12,8 @@ T = TypeVar("T")
 _RESULTS: Cache[str, tuple[Any, int]] = Cache(
     limits.REMEMBERED_BYTES, lambda entry: entry[1], limits.STORED_SECONDS
 )
-_FLIGHTS = SingleFlight()
+_LONG_TEXTS: Cache[str, tuple[str]] = Cache(8, seconds=60)
+"""Their fingerprints. A click on a novel asks for several results, and hashing it takes 1 ms."""
 
 
 class Remembered(Generic[P, T]):
@@ -26,8 +26,7 @@ class Remembered(Generic[P, T]):
             value = self._function(*args, **kwargs)
             return value, self._size(value) + 1024
 
-        key = self.key(*args, **kwargs)
-        value: T = (_RESULTS.get(key) or _FLIGHTS.run(key, lambda: _RESULTS.get_or_make(key, compute)))[0]
+        value: T = _RESULTS.get_or_make_once(self.key(*args, **kwargs), compute)[0]
         return value
 
     def known(self, *args: P.args, **kwargs: P.kwargs) -> T | None:
@@ -36,7 +35,13 @@ class Remembered(Generic[P, T]):
         return entry[0] if entry else None
 
     def key(self, *args: P.args, **kwargs: P.kwargs) -> str:
-        return fingerprint(self._function.__module__, self._function.__name__, args, kwargs)
+        return fingerprint(self._function.__module__, self._function.__name__, [*map(_brief, args)], kwargs)
+
+
+def _brief(argument: object) -> object:
+    if isinstance(argument, str) and len(argument) > limits.PROMPT_CHARACTERS:
+        return _LONG_TEXTS.get_or_make(argument, lambda: (fingerprint(argument),))
+    return argument
 
 
 def remembered(size: Callable[[Any], int]) -> Callable[[Callable[P, T]], Remembered[P, T]]:

@@ -10,11 +10,12 @@ from playground.generation.run import Run
 from playground.tokens.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.charts import Action, Display, Table
+from playground.ui.framework.charts import Action, Chart, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.jobs import computed
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import draw_ruler
@@ -66,8 +67,14 @@ def draw_characters(page: Page, run: Run, bars: int) -> None:
 
 @part
 def _draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
-    t, display, palette = canvas.t, canvas.display, canvas.display.palette
-    found, choose = _next_characters(run), partial(choosing, context_name(run))
+    chart, facts = _character_chart(canvas.t, canvas.display, run, bars)
+    canvas.chart("next", chart)
+    canvas.facts(**facts)
+
+
+@remembered(lambda drawn: 2_000 * len(drawn[0].table.rows))
+def _character_chart(t: Texts, display: Display, run: Run, bars: int) -> tuple[Chart, dict[str, str]]:
+    found, choose, palette = _next_characters(run), partial(choosing, context_name(run)), display.palette
     rows, cells = [], []
     for character, p in islice(found.probs.items(), display.rows(bars)):
         path: Sequence[int] = found.paths.get(character, ())
@@ -94,9 +101,9 @@ def _draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
         cells.append([text, precise(p), "", ""])
         rows.append(Bar(charts.small(text, display), p, colour, charts.escape(f"{text}: {precise(p)}")))
     head = [t("characters.character"), t("chart.own"), t("characters.text"), t("characters.path")]
-    canvas.chart("next", bar_chart(display, rows, Table(head, cells, [row.action for row in rows])))
-    if found.probs:
-        canvas.facts(top_character=cells[0][0], top_character_probability=percent(rows[0].probability))
+    top = {"top_character": cells[0][0], "top_character_probability": percent(rows[0].probability)}
+    chart = bar_chart(display, rows, Table(head, cells, [row.action for row in rows]))
+    return chart, top if found.probs else {}
 
 
 @remembered(lambda found: 400 * len(found.probs))

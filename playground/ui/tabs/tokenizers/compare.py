@@ -50,11 +50,11 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     except Problem as problem:  # The lanes must not go on showing the text from before.
         page.problem(problem)
         text = ""
-    pages, (start, end) = _pages(text), _span(scene, text)
+    pages, (start, end), size = _pages(text), _span(scene, text), len(text.encode())
     page.render("pages", "tokenizers.pages", pages=pages, start=start, end=end)
-    page.render("extent", "tokenizers.extent", characters=len(text), size=len(text.encode()))
+    page.render("extent", "tokenizers.extent", characters=len(text), size=size)
     page.flags(earlier=scene.page > 1, later=scene.page < pages)
-    page.facts(characters=f"{len(text):,}", bytes=f"{len(text.encode()):,}")
+    page.facts(characters=f"{len(text):,}", bytes=f"{size:,}")
 
     for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
         _draw_empty_lane(page, lane, None, "", None)
