@@ -10,6 +10,8 @@ SLIDER = "#temperature input[type=range], input#temperature[type=range]"
 TYPED = " and then we went home"
 REPEATS, WARM_UP = 9, 3
 _STOPWATCH = Path(__file__).with_name("stopwatch.js").read_text()
+_LEAST_PAGE = """<p id="next-token-chart">0%</p>
+<button id="step" onclick="this.previousElementSibling.textContent = `${event.timeStamp}%`">Step</button>"""
 
 
 def measure(bench):
@@ -19,6 +21,14 @@ def measure(bench):
             here, there = (_moves(bench, server, prompt_of(tokens)) for server in (ours, careful))
             for move in here:
                 yield Row(f"{move}, {tokens} tokens", here[move], there[move], "careful Gradio app")
+    yield Row("A click on a page that has only one figure to change", _least_click(bench))
+
+
+def _least_click(bench):
+    """What the browser itself takes."""
+    with bench.new_page() as page:
+        page.set_content(_LEAST_PAGE)
+        return _painted(page, lambda _: page.click("#step", force=True), bench.repeats(REPEATS), pause=0.8)
 
 
 def _moves(bench, server, prompt):

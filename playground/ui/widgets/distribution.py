@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import softmax
-from playground.tokens.labels import Label, Span, hexadecimal, plain
+from playground.tokens.labels import Label, hexadecimal, plain
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Chart, Display, Table
@@ -52,6 +53,17 @@ def describe_tokens(t: Texts, vocabulary: Vocabulary, logits: np.ndarray, pendin
     return describe
 
 
+class _Row(NamedTuple):
+    """One token, or the sum of the tokens at several `ranks`, from 0."""
+
+    ranks: range
+    candidate: Candidate
+    is_sum: bool
+    probability: float
+    chance: float
+    membership: str
+
+
 @dataclass(frozen=True)
 class Drawing:
     t: Texts
@@ -64,101 +76,62 @@ class Drawing:
 
         `landing` is the rank, from 0, to highlight.
         """
-        d, t, sets = self.distribution, self.t, self.distribution.sets
-        shown = min(self.display.rows(count), d.possible)
-        edges = sorted({*range(shown + 1), *sets.values(), d.possible})
-        rows: list[Bar | Cutoff] = []
-        lines: list[tuple[list[str], Candidate]] = []
-        for start, end in pairwise(edges):
-            if start < shown:
-                candidate = self.describe(int(d.order[start]))
-                label = charts.rich(
-                    candidate.label, self.display, label_columns(self.display) - len(candidate.suffix)
-                )
-            else:
-                candidate = Candidate(
-                    (Span("text", t("chart.others" if end == d.possible else "chart.more", n=end - start)),)
-                )
-                label = ""
-            probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
-            membership = self._membership(end)
-            small = candidate.suffix if label else plain(candidate.label)
-            if small:
-                label += " " + charts.small(small, self.display)
-            figures = (
-                (t("chart.probability"), precise(probability)),
-                (t("chart.chance"), precise(chance)),
-                (t("chart.set"), t(f"chart.in.{membership}")),
-            )
-            hover = [f"{name}: {value}" for name, value in (*candidate.details, *figures)]
-            rows.append(
+        t, display, rows = self.t, self.display, self._rows(count)
+        names = list(dict.fromkeys(name for row in rows for name, _ in row.candidate.details))
+        drawn: list[Bar | Cutoff] = []
+        cells = []
+        for row in rows:
+            candidate, figures = row.candidate, self._figures(row)
+            label = charts.rich(candidate.label, display, label_columns(display) - len(candidate.suffix))
+            if candidate.suffix:
+                label += " " + charts.small(candidate.suffix, display)
+            title = charts.rich(candidate.label, display, 60) or charts.escape(candidate.suffix)
+            drawn.append(
                 Bar(
                     label,
-                    probability,
-                    self._colour(membership),
-                    hover="<br>".join(
-                        [charts.rich(candidate.label, self.display, 60), *map(charts.escape, hover)]
-                    ),
-                    chance=chance,
+                    row.probability,
+                    self._colour(row.membership),
+                    hover=f"{title}<br>{_lines(dict(candidate.details) | figures)}",
+                    chance=row.chance,
                     action=candidate.action,
-                    highlighted=landing is not None and start <= landing < end,
+                    highlighted=landing is not None and landing in row.ranks,
                 )
             )
-            rows += [self._cutoff(name, size) for name, size in sets.items() if size == end]
-            lines.append(([plain(candidate.label), *(value for _, value in figures)], candidate))
-
-        names = list(dict.fromkeys(name for _, candidate in lines for name, _ in candidate.details))
-        table = Table(
-            [t("chart.token"), t("chart.probability"), t("chart.chance"), t("chart.set"), *names],
-            [
-                [*cells, *(dict(candidate.details).get(name, "") for name in names)]
-                for cells, candidate in lines
-            ],
-            [candidate.action for _, candidate in lines],
-        )
-        return bar_chart(self.display, rows, table, room_for=(min(shown + 2, d.possible), 2))
+            sets = self.distribution.sets.items()
+            drawn += [self._cutoff(name, size) for name, size in sets if size == row.ranks.stop]
+            details = (dict(candidate.details).get(name, "") for name in names)
+            cells.append([plain(candidate.label) or candidate.suffix, *figures.values(), *details])
+        head = [t("chart.token"), *self._figures(rows[0]), *names]
+        table = Table(head, cells, [row.candidate.action for row in rows])
+        return bar_chart(display, drawn, table, room_for=(self._room_for(count), 2))
 
     def brackets(self, count: int, *, beside_others: bool = False) -> Chart:
         """As `bars`, for newcomers: one percentage a row, and a bracket around each set.
 
         Charts that stand `beside_others` share one scale, and tell the rest on hover.
         """
-        d, t, display = self.distribution, self.t, self.display
-        shown = min(display.rows(count), d.possible)
-        edges = sorted({*range(shown + 1), *d.sets.values(), d.possible})
-        head = [t("chart.token"), t("chart.probability"), t("chart.chance"), t("chart.set")]
-        rows, cells = [], []
-        for start, end in pairwise(edges):
-            candidate = self.describe(int(d.order[start])) if start < shown else self._rest(start, end)
-            probability, membership = float(d.ranked[start:end].sum()), self._membership(end)
+        t, display, rows = self.t, self.display, self._rows(count)
+        told = [{t("chart.token"): row.candidate.name(t)} | self._figures(row) for row in rows]
+        bars = []
+        for row, figures in zip(rows, told, strict=True):
+            candidate = row.candidate
             columns = (10 if display.narrow else 12) - 2 * len(candidate.suffix) // 3
             parts = (
                 charts.rich(candidate.label, display, max(4, columns)),
                 candidate.suffix and charts.small(candidate.suffix, display),
             )
-            colour = display.palette.accent if membership == "uncut" else self._colour(membership)
             label = t("fragment.between").join(filter(None, parts))
-            cells.append(
-                [
-                    candidate.name(t),
-                    precise(probability),
-                    precise(float(d.chances[start:end].sum())),
-                    t(f"chart.in.{membership}"),
-                ]
+            colour = display.palette.accent if row.membership == "uncut" else self._colour(row.membership)
+            hover = _lines(figures) if beside_others else ""
+            bars.append(
+                Bar(label, row.probability, colour, hover, action=candidate.action, is_sum=row.is_sum)
             )
-            told = (f"{title}: {cell}" for title, cell in zip(head, cells[-1], strict=True))
-            hover = "<br>".join(map(charts.escape, told)) if beside_others else ""
-            rows.append(
-                Bar(label, probability, colour, hover, action=candidate.action, is_sum=start >= shown)
-            )
-        brackets = [self._bracket(name, edges) for name in ("top_k", "nucleus")]
-        table = Table(head, cells, [row.action for row in rows])
         return bracket_chart(
             display,
-            rows,
-            brackets,
-            table,
-            room_for=min(shown + 2, d.possible),
+            bars,
+            [self._bracket(name, rows) for name in ("top_k", "nucleus")],
+            Table(list(told[0]), [list(figures.values()) for figures in told], [bar.action for bar in bars]),
+            room_for=self._room_for(count),
             least=1 if beside_others else 0.4,
         )
 
@@ -217,18 +190,41 @@ class Drawing:
         same = sets["top_k"] == sets["nucleus"]
         return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
 
-    def _rest(self, start: int, end: int) -> Candidate:
-        key = "chart.others" if end == self.distribution.possible else "chart.more"
-        return Candidate((), suffix=self.t(key, n=end - start))
+    def _rows(self, count: int) -> list[_Row]:
+        d, rows = self.distribution, []
+        shown = min(self.display.rows(count), d.possible)
+        for start, end in pairwise(sorted({*range(shown + 1), *d.sets.values(), d.possible})):
+            if is_sum := start >= shown:
+                words = self.t("chart.others" if end == d.possible else "chart.more", n=end - start)
+                candidate = Candidate((), suffix=words)
+            else:
+                candidate = self.describe(int(d.order[start]))
+            probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
+            rows.append(
+                _Row(range(start, end), candidate, is_sum, probability, chance, self._membership(end))
+            )
+        return rows
 
-    def _bracket(self, name: str, edges: list[int]) -> Bracket | None:
+    def _room_for(self, count: int) -> int:
+        """So many rows that a chart keeps its height while a cut moves."""
+        return min(self.display.rows(count) + 2, self.distribution.possible)
+
+    def _figures(self, row: _Row) -> dict[str, str]:
+        return {
+            self.t("chart.probability"): precise(row.probability),
+            self.t("chart.chance"): precise(row.chance),
+            self.t("chart.set"): self.t(f"chart.in.{row.membership}"),
+        }
+
+    def _bracket(self, name: str, rows: list[_Row]) -> Bracket | None:
         if (size := self.distribution.sets.get(name)) is None:
             return None
         style, mass = self._cutoff(name, size), percent(self.distribution.mass(size))
         is_short = self.display.narrow or self.display.projector
         words = self.t(f"chart.{'short_' if is_short else ''}bracket.{name}", n=size, mass=mass)
         dash = "solid" if name == "top_k" else style.dash
-        return Bracket(edges.index(size), words.split("|"), style.colour, style.text_colour, dash)
+        inside = sum(row.ranks.stop <= size for row in rows)
+        return Bracket(inside, words.split("|"), style.colour, style.text_colour, dash)
 
     def _membership(self, rank: int) -> str:
         sets = self.distribution.sets
@@ -251,6 +247,10 @@ class Drawing:
         if name == "top_k":
             return Cutoff(text, palette.top_k, palette.top_k_text, "7px,4px")
         return Cutoff(text, palette.nucleus, palette.nucleus_text, "2px,3px")
+
+
+def _lines(figures: dict[str, str]) -> str:
+    return "<br>".join(charts.escape(f"{name}: {value}") for name, value in figures.items())
 
 
 def facts_of(d: Distribution) -> dict[str, str]:
