@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import playground as pg
+from playground.resources.corpus import corpus
 from playground.runtime import work
 from playground.runtime.cache import Cache
 from playground.ui.framework import jobs, memo
@@ -28,7 +29,7 @@ from playground.ui.lessons import built_in
 from playground.ui.tabs.perplexity import TAB, expected
 from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
-from playground.ui.tabs.perplexity.second_model import default_rival
+from playground.ui.tabs.perplexity.second_model import default_second_model
 from playground.ui.tabs.perplexity.verdict import verdict
 from playground.ui.widgets.score import score_html
 from tests.figures import number
@@ -225,6 +226,27 @@ def test_across_tokenizers_it_says_when_perplexity_picks_the_wrong_model(visit):
     assert "can be compared too" in v.edit(model_b=GPT2, text="The dog bit the man.").text("verdict")
 
 
+def test_a_win_that_is_only_down_to_the_first_character_is_said_to_be(visit, smol):
+    text = "今日はいい天気ですね。"
+    scores = smol.score(text), pg.load_model(NGRAM).score(text)
+    whole, first = [s.total_bits for s in scores], [smol.score("今").total_bits, scores[1].surprisal[0]]
+    assert whole[0] > whole[1] and whole[0] - first[0] < whole[1] - first[1]
+    v = visit("perplexity", compare="models", model=SMOL, model_b=NGRAM, text=text)
+    assert "the opening “今”: on the rest, A does better" in v.text("verdict")
+    assert "the opening" not in v.edit(model_b="built-in/english-ngram", text="The dog ran.").text("verdict")
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_built_in_ngrams_were_not_trained_on_the_examples(language):
+    examples = re.split("[|\n]", texts_in(language)("perplexity.examples"))
+    assert not [text for text in examples if text.rstrip("。.") in corpus("en") + corpus("ja")]
+
+
+def test_what_the_model_saw_and_expected_inside_a_character_has_no_hex(visit):
+    v = visit("perplexity", model=SMOL, text="今日", token=3)
+    assert "今…part of 日" in v.text("expected") and v.facts["expected_token"] == "日 (rest)"
+
+
 @pytest.mark.parametrize(
     "fields",
     [
@@ -280,6 +302,7 @@ def test_a_verdict_never_contradicts_itself_or_its_figures(tiny, gpt2, language,
         else:
             assert said[0] == compare and re.search("[AB]", lines[0])[0] == "AB"[b_bits < a_bits]
             if compare == "models":
+                said = [key for key in said if key != "only_at_first"]
                 assert said[1] == ("as_many_tokens" if a.count == b.count else "other_tokens")
                 assert ("misleads" in said) == ((a.perplexity < b.perplexity) != (a_bits < b_bits))
     assert compare != "models" or {"as_many_tokens", "other_tokens", "misleads"} <= seen
@@ -299,9 +322,9 @@ def test_a_shrunk_window_loses_what_the_text_said_earlier(visit):
     v = visit("perplexity", model=GPT2, text="The password is 7391. Remember: the password is 7391.")
     whole = v.facts["total_bits"]
     v.edit(compare="windows")
-    assert (v.facts["total_bits"], v.facts["window_b"]) == (whole, "4")
+    assert (v.facts["total_bits"], v.facts["window_b"]) == (whole, "2")
     assert float(v.facts["total_bits_b"]) > float(whole) + 10 and "rises" in v.text("verdict")
-    assert "4 tokens of context" in v.act("inspect_b", 12).text("expected")
+    assert "2 tokens of context" in v.act("inspect_b", 12).text("expected")
     assert "hides nothing" in v.edit(window=64).facts["verdict"]
     assert v.edit(compare="none").scene["window"] == 0
 
@@ -520,12 +543,12 @@ def test_two_models_open_on_a_second_one_that_can_read_the_example(visit, langua
     ],
 )
 def test_model_b_is_the_ngram_that_knows_more_of_the_text(text, language):
-    assert default_rival(text, SMOL, SMOL) == f"built-in/{language}-ngram"
+    assert default_second_model(text, SMOL, SMOL) == f"built-in/{language}-ngram"
 
 
 def test_model_b_is_never_model_a_and_reads_the_text_if_any_can():
-    assert default_rival("今日は晴れ", NGRAM, SMOL) == SMOL
-    assert default_rival("今日は晴れ", NGRAM, NGRAM) == "built-in/english-ngram"
+    assert default_second_model("今日は晴れ", NGRAM, SMOL) == SMOL
+    assert default_second_model("今日は晴れ", NGRAM, NGRAM) == "built-in/english-ngram"
 
 
 def test_model_b_follows_the_file_and_not_the_text_that_it_replaces(visit):

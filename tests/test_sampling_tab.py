@@ -71,6 +71,11 @@ def test_the_pairs_marked_verified_are_those_that_show_the_contrast(host, name):
         assert (sure.nucleus_size <= 4 and unsure.nucleus_size >= 50) == (model.name in pair.verified), pair
 
 
+def test_a_model_with_japanese_words_as_tokens_is_offered_no_text_that_ends_inside_one():
+    offers = [pair.sure for pair in offered("llm-jp/llm-jp-3-150m", "ja")]
+    assert offers[0] == "1月、2月、3月、4月、" and not {"吾輩は猫であ", "ありがとうございま"} & set(offers)
+
+
 @pytest.mark.parametrize("language", ["ja", "en"])
 def test_pairs_verified_for_the_model_are_offered_first(language):
     ordered = offered(GPT2, language)

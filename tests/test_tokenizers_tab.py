@@ -298,6 +298,13 @@ def test_a_replay_goes_step_by_step_to_the_real_result(compare):
     assert "too long to replay" in visitor.edit(tokenizer=GPT2, word="a" * 61).problem
 
 
+def test_a_replay_names_the_character_that_each_byte_is_from(compare, tiny_folder):
+    visitor = compare(GPT2, view="why", word="雨a", steps=0)
+    assert "雨E9雨9B雨A8a" in visitor.text("replay")
+    replay = visitor.edit(tokenizer=str(tiny_folder), word="鬱").text("replay")
+    assert "鬱" in replay and "E9" not in replay
+
+
 def test_costs_are_charted_worded_and_flagged(compare):
     visitor = compare(BYTES, T5, view="cost")
     ratio = len(passages()["ja"].text.encode()) / len(passages()["en"].text.encode())

@@ -12,7 +12,7 @@ import playground as pg
 from playground.resources.corpus import corpus
 from playground.runtime import work
 from playground.ui.host import limits
-from playground.ui.tabs.train import turns
+from playground.ui.tabs.train import sweep, turns
 
 LINES = corpus("ja").splitlines(keepends=True)
 HELD_OUT = "".join(LINES[9::10])
@@ -99,6 +99,44 @@ def test_a_long_text_trains_no_tokenizer_until_asked(visit):
     visitor = visit("train", section="tokenizer").upload("file", SMALL * 140)
     assert visitor.charts["sweep"] is None and visitor.flags["can_start"]
     assert visitor.act("start").charts["sweep"] and not visitor.flags["can_start"]
+
+
+@pytest.mark.parametrize(("click", "trainings"), [("elsewhere", 1), ("stop", 2)])
+def test_only_stop_loses_the_size_that_is_being_trained(visit, monkeypatch, click, trainings):
+    visitor = visit("train", section="tokenizer", vocab_size=300 + trainings).upload("file", SMALL * 140)
+    request, sizes, small = work.Work(), [], pg.train_tokenizer(SMALL.decode(), "byte_bpe", 1)
+
+    def train(text, algorithm, size):
+        sizes.append(size)
+        if len(sizes) == 1:
+            request.stop.set()
+            with work.doing(work.Work()):
+                visitor.act("stop") if click == "stop" else visitor.edit(section="merges")
+        work.checkpoint()
+        return small
+
+    monkeypatch.setattr(sweep, "train_tokenizer", train)
+    visitor.upload("file", SMALL * (140 + trainings))
+    with work.doing(request), pytest.raises(work.Stopped):
+        visitor.act("start")
+    visitor.edit(section="tokenizer").act("start")
+    assert sizes.count(300 + trainings) == trainings
+
+
+def test_fragments_are_named_by_their_characters_and_never_in_hex(visit):
+    visitor = visit("train", section="ngram", tokenizer="built-in/bytes", order=3, context="猫が1匹、")
+    visitor.upload("file", SMALL)
+    assert "After the last 2 tokens, the text had “犬 (part)”" in visitor.text("counts")
+    visitor.edit(section="embeddings", model="openai-community/gpt2", word="鬱")
+    assert visitor.facts["token"] == "鬱 (part)"
+    assert not re.search(r"\b[89A-F][0-9A-F]\b", visitor.text("spelling") + visitor.facts["neighbours"])
+
+
+def test_ngrams_over_different_tokens_are_compared_by_bits_a_character(visit):
+    visitor = visit("train", "ja", section="ngram", tokenizer="built-in/bytes")
+    per_byte = math.log2(float(visitor.facts["perplexity"]))
+    shown = float(re.search(r"ビット数（([\d.]+)）", visitor.text("held-out"))[1])
+    assert shown == pytest.approx(per_byte * len(HELD_OUT.encode()) / len(HELD_OUT), abs=0.01)
 
 
 def test_the_extended_gpt2_gives_the_figures_on_the_page(visit, tokenizer):

@@ -52,6 +52,7 @@ def test_two_models_fit_a_phone_and_answer_a_touch(open_page):
     expect(settle(page).locator(TAB + ".verdict")).to_contain_text("比べられません")
     page.locator(TAB + '[data-slot="strip_b"] .cell').nth(5).tap()
     expect(page.locator(TAB + ".quote .came")).to_have_text("天")
+    expect(page.locator(TAB + ".quote")).to_be_in_viewport(ratio=1)
     assert settle(page).evaluate("document.documentElement.scrollWidth") <= 390
     assert not re.search(r"\bE\d\b", page.inner_text(TAB + '[data-slot="strip_a"]'))
     page.select_option(TAB + '[data-field="model_b"]', page.input_value(TAB + '[data-field="model"]'))

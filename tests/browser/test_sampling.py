@@ -31,6 +31,7 @@ def test_two_contexts_fit_a_projector_and_follow_one_slider(open_page):
 
 def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
     page, tab = open_sampling(open_page, width=390, has_touch=True)
+    expect(tab.locator('[data-chart="b"] .plot')).to_be_in_viewport(ratio=0.9)
     tab.locator('[data-field="a_kind"]:visible').select_option("probabilities")
     tab.locator('[data-field="a_probabilities"]:visible').fill("<b>猫</b> ６０％、${1+1} ３０％")
     expect(tab.locator('[data-slot="a_notes"]')).to_contain_text("rescaled")

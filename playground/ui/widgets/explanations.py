@@ -12,11 +12,12 @@ from playground.generation.run import Run
 from playground.models.predictor import Logits
 from playground.sampling.sampler import softmax
 from playground.tokens.groups import extents
-from playground.tokens.labels import Label, Span, label_bytes, label_text, plain
+from playground.tokens.labels import Label, label_bytes, label_text, plain
 from playground.ui.framework.formats import percent
 from playground.ui.framework.texts import Texts
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
 from playground.ui.widgets.distribution import Candidate
+from playground.ui.widgets.fragments import without_hex
 from playground.ui.widgets.strip import label_html
 
 _NOTICEABLE = 0.9
@@ -128,11 +129,7 @@ def _groups(run: Run) -> Iterator[tuple[Label, int, int]]:
             label = label_bytes(tokens.text[start:end].encode(errors="surrogateescape"))
             if not label and first < stop:
                 label = vocabulary.label(tokens.ids[first])
-            yield (
-                tuple(Span("mark", "…") if s.kind == "bytes" else s for s in label),
-                shift + first,
-                shift + stop,
-            )
+            yield without_hex(label), shift + first, shift + stop
         shift += len(tokens)
 
 

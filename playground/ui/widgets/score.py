@@ -17,6 +17,8 @@ from playground.ui.framework.formats import decimals, power_of_two, probability_
 from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
 from playground.ui.widgets import strip
+from playground.ui.widgets.fragments import is_fragment
+from playground.ui.widgets.remarks import has_added_space
 from playground.ui.widgets.strip import Extra
 
 _SHADES = (1, 3, 6, 10, 15)
@@ -69,7 +71,7 @@ def shaded_cards(
 def token_label(t: Texts, tokens: Tokens, index: int) -> Label:
     """Away from the strip, a fragment or an unknown token is named by its text: `part of 今`."""
     token = tokens[index]
-    if not (token.unknown or any(span.kind == "bytes" for span in token.spans)):
+    if not (token.unknown or is_fragment(token.spans)):
         return token.spans
     whole = plain(label_text(tokens.text[token.start : min(token.end, token.start + 8)]))
     return (Span("text", t("score.unknown_of" if token.unknown else "score.part_of", text=whole)),)
@@ -96,6 +98,8 @@ def totals(t: Texts, score: Score) -> Markup:
         t("count.bytes", n=len(score.tokens.text.encode())),
         t("count.tokens", n=len(score.tokens)),
     ]
+    if has_added_space(score.tokens):
+        counts.append(t("score.added_space"))
     return t.render("score.totals", figures=figures(score), counts=counts, remarks=_remarks(t, score))
 
 

@@ -23,10 +23,11 @@ from playground.ui.tabs.perplexity.sides import Side
 from playground.ui.widgets import candidates
 from playground.ui.widgets.bars import Bar, bar_chart, label_columns
 from playground.ui.widgets.distribution import Describe
+from playground.ui.widgets.fragments import without_hex
 from playground.ui.widgets.score import token_label
 from playground.ui.widgets.strip import label_html
 
-_BARS = 6
+_BARS, _NARROW_BARS = 6, 3
 _QUOTED = 24
 """Tokens of the context."""
 
@@ -94,9 +95,7 @@ def _draw_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> Non
         "token_bits": decimals(bits),
         "token_rank": f"{d.rank(actual):,}",
         "token_entropy": decimals(d.entropy_bits),
-        "expected_token": plain(
-            score.tokens.vocabulary.label(int(d.order[0]), after=_run(score, index).pending)
-        ),
+        "expected_token": candidates.describe_in_words(t, _run(score, index), {})(int(d.order[0])).name(t),
     }
     canvas.facts(**facts)
     canvas.render(
@@ -125,7 +124,8 @@ def _draw_bars(canvas: Canvas, score: Score, index: int, known: candidates.Compl
 def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> Chart:
     """The likeliest tokens, the one that came, and all the others: 100% in all."""
     t, display, palette = canvas.t, canvas.display, canvas.display.palette
-    shown = list(dict.fromkeys([*d.order[: min(_BARS, d.possible)].tolist(), actual]))
+    count = _NARROW_BARS if display.narrow else _BARS
+    shown = list(dict.fromkeys([*d.order[: min(count, d.possible)].tolist(), actual]))
     rows, cells = [], []
     for token_id in shown:
         candidate, p, came = describe(token_id), float(d.probs[token_id]), token_id == actual
@@ -133,7 +133,8 @@ def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> C
         label = charts.rich(candidate.label, display, label_columns(display) - len(candidate.suffix))
         details = (*candidate.details, (t("chart.rank"), rank))
         hover = "<br>".join(charts.escape(f"{name}: {value}") for name, value in details)
-        label = f"{label} {charts.small(candidate.suffix, display)}" if candidate.suffix else label
+        suffix = candidate.suffix and charts.small(candidate.suffix, display)
+        label = t("fragment.between").join(filter(None, (label, suffix)))
         rows.append(Bar(label, p, palette.accent if came else palette.soft, hover, highlighted=came))
         mark = t("expected.came") if came else ""
         cells.append([candidate.name(t), precise(p), rank, str(token_id), mark])
@@ -145,7 +146,7 @@ def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> C
         )
         cells.append([name, precise(p), "", "", ""])
     head = [t("chart.token"), t("chart.probability"), t("chart.rank"), t("chart.id"), t("expected.in_text")]
-    return bar_chart(display, rows, Table(head, cells), room_for=(_BARS + 2, 0))
+    return bar_chart(display, rows, Table(head, cells), room_for=(count + 2, 0))
 
 
 def _quote(score: Score, index: int) -> Label:
@@ -159,7 +160,7 @@ def _quote(score: Score, index: int) -> Label:
             spans += [span for token_id in ids for span in vocabulary.label(token_id)]
         else:
             spans += label_bytes(vocabulary.join(ids, at_start=False))
-    return tuple(spans)
+    return without_hex(tuple(spans))
 
 
 def _run(score: Score, index: int) -> Run:

@@ -10,7 +10,8 @@ from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
 Letter = Literal["a", "b"]
-_SMALL_WINDOW = 4
+_SMALL_WINDOW = 2
+"""Small enough to hide much of a Japanese sentence that is only six or seven tokens."""
 
 
 class PerplexityScene(ReadingScene, ModelScene):

@@ -8,7 +8,7 @@ from playground.resources.corpus import corpus
 _SAMPLED_CHARACTERS = 5000
 
 
-def default_rival(text: str, first: str, host_default: str) -> str:
+def default_second_model(text: str, first: str, host_default: str) -> str:
     """The built-in n-gram that knows most of `text`. If that is `first`, the host's model comes next."""
     best, *others = sorted(NGRAMS, key=lambda name: -_known_bytes(text, NGRAMS[name]))
     return next(name for name in (best, host_default, *others) if name != first)

@@ -18,7 +18,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
-from playground.ui.tabs.perplexity.second_model import default_rival
+from playground.ui.tabs.perplexity.second_model import default_second_model
 from playground.ui.widgets.score import check_scorable
 from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
 
@@ -70,14 +70,14 @@ class Side:
             self.score = _resumed(self._unread, _TYPED.put(self._key, scored))
 
 
-def reach(score: Score) -> int:
+def visible_tokens(score: Score) -> int:
     """The most tokens of the text that the model sees at once. The start token takes a place of its own."""
     return min(score.window, score.predictor.window - len(score.predictor.start_ids))
 
 
-def slides(score: Score) -> bool:
+def is_beyond_window(score: Score) -> bool:
     """Whether the text is longer than its window."""
-    return len(score.tokens) - 1 > reach(score)
+    return len(score.tokens) - 1 > visible_tokens(score)
 
 
 def fact_name(letter: Letter, name: str) -> str:
@@ -129,7 +129,7 @@ def second_model(page: Page, scene: PerplexityScene) -> str:
     except Problem:  # The sides report it. The picker still needs a model to show.
         text = scene.text
     default = page.library.host.default_model
-    return default_rival(text, scene.model or default, default)
+    return default_second_model(text, scene.model or default, default)
 
 
 def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:

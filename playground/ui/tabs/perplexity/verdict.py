@@ -1,17 +1,22 @@
 """What two scores say when set side by side, worded from their figures."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from playground.analysis.scoring import Score
+from playground.tokens.groups import extents
+from playground.tokens.labels import label_text, plain
 from playground.ui.framework.formats import decimals, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.perplexity.scene import PerplexityScene
-from playground.ui.tabs.perplexity.sides import Side, reach, slides
+from playground.ui.tabs.perplexity.sides import Side, is_beyond_window, visible_tokens
 from playground.ui.widgets.score import figures
 
 _TIE = 0.01
 """Bits. A smaller difference could read as 0.00 bits, or as 1.00 times as likely."""
+_BEGINNING = 20
+"""Cards, among which two tokenizations are searched for a boundary that they share."""
 
 
 def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
@@ -45,7 +50,7 @@ def verdict(t: Texts, compare: str, a: Score, b: Score) -> list[str]:
 
 def _repeats(a: Score, b: Score) -> bool:
     """Whether B is A over again: one model, shown the same tokens before each token of one text."""
-    same_window = reach(a) == reach(b) or not (slides(a) or slides(b))
+    same_window = visible_tokens(a) == visible_tokens(b) or not (is_beyond_window(a) or is_beyond_window(b))
     return a.predictor.identity == b.predictor.identity and a.text == b.text and same_window
 
 
@@ -65,12 +70,29 @@ def _of_models(t: Texts, a: Score, b: Score) -> list[str]:
     is_tie = cost["A"] == cost["B"]
     key = "verdict.models_tie" if is_tie else "verdict.models"
     lines = [t(key, better=better, worse=worse, low=cost[better], high=cost[worse])]
+    if not is_tie and (beginning := _deciding_beginning(a, b)):
+        lines.append(t("verdict.only_at_first", text=plain(label_text(beginning)), worse=worse))
     if a.count == b.count:  # Both totals are then divided by the same number.
         return [*lines, t("verdict.as_many_tokens", n=a.count)]
     lines.append(t("verdict.other_tokens", n=a.count, m=b.count, **_both("perplexity", a, b)))
     if not is_tie and (a.cross_entropy - b.cross_entropy) * (a.total_bits - b.total_bits) < 0:
         lines.append(t("verdict.misleads"))
     return lines
+
+
+def _deciding_beginning(a: Score, b: Score) -> str:
+    """The text's first word or character, if the other model wins on all the rest.
+
+    A model of many languages pays there for finding out which this is, and a model of one does not.
+    """
+    a_stops, b_stops = (
+        {extent.end: extent.stop for extent in islice(extents(score.tokens), _BEGINNING) if extent.end}
+        for score in (a, b)
+    )
+    if not (end := min(a_stops.keys() & b_stops.keys(), default=0)):
+        return ""
+    gap_in_rest = a.surprisal[a_stops[end] :].sum() - b.surprisal[b_stops[end] :].sum()
+    return a.text[:end] if gap_in_rest * (a.total_bits - b.total_bits) < 0 else ""
 
 
 def _of_windows(t: Texts, a: Score, b: Score) -> list[str]:

@@ -19,11 +19,11 @@ from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import (
     Side,
     fact_name,
+    is_beyond_window,
     page_count,
-    reach,
     second_model,
     sides_of,
-    slides,
+    visible_tokens,
 )
 from playground.ui.tabs.perplexity.working import draw_working
 from playground.ui.widgets import score as widget
@@ -138,8 +138,8 @@ def _draw_totals(canvas: Canvas, letter: Letter, score: Score, title: str, compa
         "perplexity.head",
         compare=compare,
         title=title,
-        reach=reach(score),
-        slides=slides(score),
+        reach=visible_tokens(score),
+        slides=is_beyond_window(score),
     )
     canvas.html(f"totals_{letter}", widget.totals(canvas.t, score))
     facts = widget.figures(score) | {

@@ -21,7 +21,7 @@ def draw(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None])
             continue
         drawing = prediction.drawing(scene.sampler, page.display)
         drawn.append(d := drawing.distribution)
-        page.chart(side, drawing.brackets(scene.bars, beside_others=True))
+        page.chart(side, drawing.brackets(scene.bars_beside_others(page.display), beside_others=True))
         page.render(f"{side}_figures", "sampling.figures", d=d)
         facts = facts_of(d) | {"top_token": plain(prediction.label(int(d.order[0])))}
         page.facts(**{f"{side}_{name}": value for name, value in facts.items()})

@@ -12,6 +12,8 @@ class Pair(NamedTuple):
     unsure: str
     verified: list[str]
     """The models on which it shows sure against unsure."""
+    ends_inside_a_word: bool = False
+    """Then it is offered only for those models."""
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -34,6 +36,7 @@ def is_example(a: object, b: object) -> bool:
 
 def offered(model: str, language: str) -> list[Pair]:
     """Those verified for `model` come first, and among equals those in the page's language."""
+    suited = (pair for pair in pairs() if model in pair.verified or not pair.ends_inside_a_word)
     return sorted(
-        pairs(), key=lambda pair: (model not in pair.verified, pair.language != language, not pair.verified)
+        suited, key=lambda pair: (model not in pair.verified, pair.language != language, not pair.verified)
     )

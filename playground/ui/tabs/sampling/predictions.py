@@ -9,7 +9,7 @@ from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import Kind, Typed, read_distribution
-from playground.tokens.labels import Label, Span, label_text
+from playground.tokens.labels import Label, label_text
 from playground.ui.framework.charts import Display
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
@@ -17,6 +17,7 @@ from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.scene import Entry
 from playground.ui.widgets.candidates import Completions, describe_in_words
 from playground.ui.widgets.distribution import Candidate, Describe, Drawing
+from playground.ui.widgets.fragments import with_suffix
 from playground.ui.widgets.remarks import prompt_remarks
 
 
@@ -45,12 +46,7 @@ class Prediction:
     def label(self, token_id: int) -> Label:
         """For tables and sentences. A fragment reads as part of the character that it leads to."""
         candidate = self.describe(token_id)
-        between = self.t("fragment.between") if candidate.label else ""
-        return (
-            (*candidate.label, Span("mark", between + candidate.suffix))
-            if candidate.suffix
-            else candidate.label
-        )
+        return with_suffix(self.t, candidate.label, candidate.suffix)
 
     def distribution(self, sampler: Sampler) -> Distribution:
         return distribution_of(self.origin, sampler)
@@ -72,7 +68,7 @@ def remark_on(page: Page, slot: str, run: Run) -> None:
     page.render(slot, "sampling.notes", notes=notes, wrong=False)
 
 
-def typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
+def read_typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
     """Says in `slot` what was assumed or, if there is no distribution, what is wrong."""
     t, kind = page.t, entry.kind
     assert kind != "text"

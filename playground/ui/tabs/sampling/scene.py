@@ -1,5 +1,6 @@
 """The Sampling tab's scene."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 from pydantic import Field
 
 from playground.sampling.sampler import Sampler
+from playground.ui.framework.charts import Display
 from playground.ui.framework.scene import Prompt, SamplerScene, text_of
 from playground.ui.host import limits
 from playground.ui.tabs.sampling.contrasts import is_example
@@ -120,6 +122,10 @@ class SamplingScene(SamplerScene):
     @property
     def has_run(self) -> bool:
         return self.written
+
+    def bars_beside_others(self, display: Display) -> int:
+        """Half as many on a phone, where the charts are one below another."""
+        return math.ceil(self.bars / 2) if display.narrow else self.bars
 
     def entry(self, side: Side) -> Entry:
         kind = getattr(self, f"{side}_kind")

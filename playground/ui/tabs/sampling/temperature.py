@@ -22,6 +22,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.predictions import Prediction, distribution_of
 from playground.ui.tabs.sampling.scene import SamplingScene
+from playground.ui.widgets.distribution import facts_of
 from playground.ui.widgets.strip import label_html
 
 _COLUMNS = ("left", "middle", "right")
@@ -44,7 +45,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
     samplers = [replace(scene.sampler, temperature=temperature) for temperature in temperatures]
     for column, sampler in zip(_COLUMNS, samplers, strict=True):
-        _draw_column(page, column, prediction, sampler, scene.bars)
+        _draw_column(page, column, prediction, sampler, scene.bars_beside_others(page.display))
     distributions = [prediction.distribution(sampler) for sampler in samplers]
     page.html("temperature_verdict", escape(_verdict(page.t, prediction, distributions)))
     _draw_ratio(page, scene, prediction, distributions)
@@ -97,9 +98,10 @@ def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: S
     d = drawing.distribution
     canvas.chart(column, drawing.brackets(bars, beside_others=True))
     canvas.render(f"{column}_figures", "sampling.figures", d=d)
-    facts = {"top_probability": percent(d.ranked[0]), "entropy": f"{d.entropy_bits:.2f}"}
-    facts |= {"nucleus_size": f"{d.nucleus_size:,}"}
-    canvas.facts(**{f"{column}_{name}": value for name, value in facts.items()})
+    facts = facts_of(d)
+    canvas.facts(
+        **{f"{column}_{name}": facts[name] for name in ("top_probability", "entropy", "nucleus_size")}
+    )
 
 
 def _draw_ratio(

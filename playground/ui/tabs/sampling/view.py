@@ -67,7 +67,7 @@ def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | No
         if (entry := scene.entry(side)).kind == "text":
             page.html(_notes_slot(scene, side), Markup())
         else:
-            found[side] = predictions.typed(page, _notes_slot(scene, side), entry)
+            found[side] = predictions.read_typed(page, _notes_slot(scene, side), entry)
     return found
 
 

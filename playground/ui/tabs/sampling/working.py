@@ -23,7 +23,7 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
     lasts = {d.top_k_size, d.after_top_p, d.final_size} - {d.possible}
     edges = sorted({*range(shown + 1), *lasts, *(last - 1 for last in lasts), d.possible})
-    columns = _columns(scene, d)
+    columns = _columns(scene, d, is_narrow=page.display.narrow)
     page.html("working_verdict", escape(_verdict(page.t, scene, d)))
     page.render(
         "working",
@@ -38,18 +38,18 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     )
 
 
-def _columns(scene: SamplingScene, d: Distribution) -> list[str]:
-    """A stage that changes nothing has no column."""
+def _columns(scene: SamplingScene, d: Distribution, *, is_narrow: bool) -> list[str]:
+    """A stage that changes nothing has no column. A phone has only those that the last one needs."""
     kind = scene.entry(scene.side).kind
     has_top_k, has_top_p = d.top_k_size < d.possible, scene.top_p < 1
     is_shown = {
         "token": True,
-        "rank": True,
+        "rank": not is_narrow,
         "logit": kind != "probabilities" or d.temperature != 1,
         "penalised": kind == "text" and scene.repetition_penalty != 1,
         "scaled": d.temperature not in (0, 1),
         "softmax": True,
-        "running": has_top_p,
+        "running": has_top_p and not (is_narrow and has_top_k),
         "top_k": has_top_k,
         "running_in_top_k": has_top_k and has_top_p,
         "top_p": has_top_p,

@@ -49,7 +49,7 @@ class Progress:
     problem: Problem | None = None
 
 
-class _Task:
+class _CorpusTask:
     """The scene's files through those of its tokenizers that load."""
 
     def __init__(self, page: Page, scene: TokenizersScene) -> None:
@@ -94,25 +94,25 @@ class _Task:
 
 
 def start(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    _Task(page, scene).ask()
+    _CorpusTask(page, scene).ask()
     return scene
 
 
 def stop(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    _Task(page, scene).job.drop()
+    _CorpusTask(page, scene).job.drop()
     return scene
 
 
 def open_document(page: Page, scene: TokenizersScene, rank: Any) -> TokenizersScene:
     """In the lanes: one of those on which the chosen two differ most."""
-    comparison = _finished(_Task(page, scene))
+    comparison = _finished(_CorpusTask(page, scene))
     differences = corpus_results.differences(comparison, scene.pair)
     text = differences[check_whole("document", rank, 0, len(differences) - 1)].document.text
     return scene.edited({"view": "compare", "text": text[: limits.TEXT_CHARACTERS], "file": "", "page": 1})
 
 
 def download(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    task = _Task(page, scene)
+    task = _CorpusTask(page, scene)
     table = corpus_results.as_csv(page.t, _finished(task), task.titles, scene.context_limit)
     page.download("tokenizers.csv", table)
     return scene
@@ -120,7 +120,7 @@ def download(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
 
 def draw(page: Page, scene: TokenizersScene) -> None:
     try:
-        task = _Task(page, scene)
+        task = _CorpusTask(page, scene)
     except Problem:  # An upload has expired, and needs its remove button.
         page.render("files", "corpus.unread", titles=list(map(page.library.title, scene.corpus)))
         for slot in ("corpus-button", "corpus-status"):
@@ -142,7 +142,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
             facts_at(page, place, name=title, tokens=f"{usage.tokens:,}", per_token=per_token)
 
 
-def _show(page: Page, scene: TokenizersScene, task: _Task) -> None:
+def _show(page: Page, scene: TokenizersScene, task: _CorpusTask) -> None:
     progress = task.job.state
     reports = [preview(file) for file in task.files]
     if progress and task.result:  # An encoding may show itself only far into a file.
@@ -174,7 +174,7 @@ def _show(page: Page, scene: TokenizersScene, task: _Task) -> None:
         corpus_results.draw(page, comparison, task.titles, scene.context_limit, scene.pair, is_final=is_final)
 
 
-def _status(task: _Task) -> str:
+def _status(task: _CorpusTask) -> str:
     if task.is_small or not task.is_unfinished:
         return ""
     if task.job.is_asked:
@@ -182,7 +182,7 @@ def _status(task: _Task) -> str:
     return "stopped" if task.job.state else "unstarted"
 
 
-def _finished(task: _Task) -> Comparison:
+def _finished(task: _CorpusTask) -> Comparison:
     if task.result is None:
         raise Problem("not_compared", "the corpus has not been compared yet")
     return task.result

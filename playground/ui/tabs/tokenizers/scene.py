@@ -13,6 +13,7 @@ from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
 ALL_STEPS = 1000
+"""More than any replay has."""
 ForEachFile = Annotated[tuple[Name, ...], Field(max_length=limits.FILES_AT_ONCE)]
 
 

@@ -1,6 +1,7 @@
 """Why this split? A replay of one tokenizer's decisions on a word."""
 
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from markupsafe import Markup
@@ -8,6 +9,7 @@ from markupsafe import Markup
 from playground.problems import Problem, check_whole
 from playground.tokens.groups import groups
 from playground.tokens.labels import Span, label_bytes
+from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.compare import on_page
@@ -16,10 +18,40 @@ from playground.ui.tabs.tokenizers.scene import ALL_STEPS, TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import tokenized
 from playground.ui.tabs.tokenizers.word_choice import most_split_word
 from playground.ui.widgets import strip
+from playground.ui.widgets.fragments import characters_of, is_fragment
 from playground.ui.widgets.pickers import tokenizer_picker
 from playground.ui.widgets.text_file import chosen_text
 
 _MACROS = {Merges: "merges", Matches: "matches", Segmentations: "segmentations"}
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """How a replay's templates write tokens."""
+
+    vocabulary: Vocabulary
+
+    def token(self, token_id: int) -> Markup:
+        return strip.label_html(self.vocabulary.label(token_id))
+
+    def word(self, ids: Sequence[int]) -> list[tuple[Markup, str]]:
+        """Each token and, for a fragment, the characters that its bytes are from."""
+        return [
+            (self.token(token_id), characters if is_fragment(self.vocabulary.label(token_id)) else "")
+            for token_id, characters in zip(ids, characters_of(self.vocabulary, ids), strict=True)
+        ]
+
+    def part(self, ids: Sequence[int]) -> Markup:
+        """Of a Unigram split: one token, or the bytes of characters that have none."""
+        label = self.vocabulary.label(ids[0])
+        return strip.label_html(label_bytes(self.vocabulary.join(ids, at_start=False)) if ids[1:] else label)
+
+    def piece(self, written: str) -> Markup:
+        """One that the vocabulary lacks, and so has no id."""
+        spelling = self.vocabulary.spelling
+        mark = spelling.continuation
+        marks = (Span("mark", mark),) if mark and written.startswith(mark) else ()
+        return strip.label_html((*marks, *label_bytes(spelling.bytes_of(written))))
 
 
 def open_on_a_word(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
@@ -48,22 +80,13 @@ def draw(page: Page, scene: TokenizersScene) -> None:
 
 def _draw(page: Page, scene: TokenizersScene) -> None:
     tokenizer = page.library.tokenizer(scene.examined)
-    vocabulary, explanation = tokenizer.vocabulary, explain(tokenizer, scene.word)
+    explanation = explain(tokenizer, scene.word)
     tokens, last = tokenizer.tokenize(scene.word), _length(explanation)
-
-    @cache
-    def token(token_id: int) -> Markup:
-        return strip.label_html(vocabulary.label(token_id))
-
-    def piece(written: str) -> Markup:
-        """A piece that the vocabulary lacks, and so has no id."""
-        mark = vocabulary.spelling.continuation
-        marks = (Span("mark", mark),) if mark and written.startswith(mark) else ()
-        return strip.label_html((*marks, *label_bytes(vocabulary.spelling.bytes_of(written))))
 
     macro = _MACROS[type(explanation)] if explanation else "no_choice"
     if scene.word:
-        page.render("replay", f"why.{macro}", it=explanation, steps=scene.steps, token=token, piece=piece)
+        labels = _Labels(tokenizer.vocabulary)
+        page.render("replay", f"why.{macro}", it=explanation, steps=scene.steps, labels=labels)
     else:
         page.html("replay", Markup())
     is_over = bool(scene.word) and scene.steps >= last

@@ -34,7 +34,7 @@ def _start(page: Page, scene: TrainScene, _: object) -> TrainScene:
 
 
 def _stop(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    (neural if scene.section == "neural" else sweep).job_of(page, scene).drop()
+    (neural if scene.section == "neural" else sweep).stop(page, scene)
     return scene
 
 

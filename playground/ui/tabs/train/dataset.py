@@ -77,7 +77,9 @@ def sample_groups(tokenizer: Tokenizer, dataset: Dataset) -> list[Group]:
     return list(groups(tokenizer.tokenize(dataset.sample)))
 
 
-def keep_once(page: Page, kind: Kind, title: str, key: str, make: Callable[[], tuple[object, int]]) -> str:
+def keep_unless_kept(
+    page: Page, kind: Kind, title: str, key: str, make: Callable[[], tuple[object, int]]
+) -> str:
     """Store `make()`, a value and its size, unless the visitor still has the one for `key`."""
     kept = next((item.name for item in page.library.owned(kind) if item.identity == key), None)
     return kept or page.library.keep(kind, title, *make(), identity=key)
@@ -98,7 +100,7 @@ def hand_over_tokenizer(
     if where == "download":
         page.download("tokenizer.json", cast(str, trained()[0].source).encode())
     else:
-        name = keep_once(page, "tokenizer", title, key, trained)
+        name = keep_unless_kept(page, "tokenizer", title, key, trained)
         page.hand_over("tokenizers", {"view": "compare"}, Action("add", name))
 
 

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from playground.analysis.embeddings import nearest, next_door, similarities
 from playground.api import Model
 from playground.problems import Problem
-from playground.tokens.labels import plain
+from playground.resources.corpus import corpus
+from playground.tokens.labels import Label, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part
@@ -15,6 +16,7 @@ from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import neural
 from playground.ui.tabs.train.scene import TrainScene
+from playground.ui.widgets.fragments import label_by_example
 from playground.ui.widgets.pickers import model_picker
 from playground.ui.widgets.strip import label_html
 
@@ -32,7 +34,7 @@ def draw(page: Page, scene: TrainScene) -> None:
         model = network
     is_own = model is network
     title = page.t("train.embeddings.own") if is_own else page.library.title(scene.model)
-    _draw(page, model, title, scene.word, scene.token_id, is_stand_in=scene.own_network and not is_own)
+    _draw(page, model, title, scene.word, scene.token_id, lacks_own_network=scene.own_network and not is_own)
 
 
 @remembered(lambda _: 0)
@@ -50,9 +52,8 @@ def _draw_none(page: Page) -> None:
 
 @part
 def _draw(
-    canvas: Canvas, model: Model, title: str, typed: str, clicked: int | None, *, is_stand_in: bool
+    canvas: Canvas, model: Model, title: str, typed: str, clicked: int | None, *, lacks_own_network: bool
 ) -> None:
-    """`is_stand_in` says that the visitor asked for a network of their own, and has none."""
     t, vocabulary = canvas.t, model.tokenizer.vocabulary
     examples = {word: _spellings(model.tokenizer, word) for word in t("train.embeddings.examples").split()}
     suited = [word for word, spellings in examples.items() if spellings and len(spellings[0]) == 1]
@@ -61,8 +62,13 @@ def _draw(
     offered = list(dict.fromkeys(token_id for ids in spellings for token_id in ids))
     token_id = clicked if clicked is not None else next(iter(offered), model.predictor.empty_id)
 
+    example_text = (word + corpus("ja")).encode()
+
+    def label(other: int) -> Label:
+        return label_by_example(t, vocabulary, other, example_text)
+
     def describe(other: int) -> dict[str, Any]:
-        return {"id": other, "label": label_html(vocabulary.label(other))}
+        return {"id": other, "label": label_html(label(other))}
 
     canvas.render(
         "spelling",
@@ -83,11 +89,15 @@ def _draw(
     def rows(ids: list[int]) -> list[dict[str, Any]]:
         return [describe(other) | {"cosine": float(cosines[other])} for other in ids]
 
-    token, *names = (plain(vocabulary.label(other)) for other in (token_id, *near))
-    nearest_three = t("train.embeddings.comma").join(t("train.embeddings.quoted", token=n) for n in names[:3])
+    token, *names = (plain(label(other)) for other in (token_id, *near))
+    nearest_three = t("train.embeddings.comma").join(t("train.quoted", text=n) for n in names[:3])
     verdict = t("train.embeddings.verdict", model=title, token=token, nearest=nearest_three)
     canvas.render(
-        "neighbours", "train_embeddings.neighbours", verdict=verdict, rows=rows(near), is_stand_in=is_stand_in
+        "neighbours",
+        "train_embeddings.neighbours",
+        verdict=verdict,
+        rows=rows(near),
+        lacks_own_network=lacks_own_network,
     )
     canvas.render("id-neighbours", "train_embeddings.id_neighbours", token_id=token_id, rows=rows(by_id))
     canvas.facts(embedding_model=title, token=token, neighbours=", ".join(names[:5]))

@@ -10,9 +10,16 @@ from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.counted import Counted, Result, counted_of, model_title, open_model, results
-from playground.ui.tabs.train.curves import chart_height, line, ring
-from playground.ui.tabs.train.dataset import check_destination, keep_once
+from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
+from playground.ui.tabs.train.line_charts import chart_height, line, ring
+from playground.ui.tabs.train.ngram_counts import (
+    CountedText,
+    HeldOutScore,
+    counted_of,
+    held_out_scores,
+    model_title,
+    open_model,
+)
 from playground.ui.tabs.train.scene import TrainScene
 
 if TYPE_CHECKING:
@@ -50,8 +57,12 @@ def ask(page: Page, scene: TrainScene) -> None:
     job_of(page, scene).ask(_BYTES_PER_PARAMETER * parameters + counted.nbytes)
 
 
+def stop(page: Page, scene: TrainScene) -> None:
+    job_of(page, scene).drop()
+
+
 def draw(page: Page, scene: TrainScene) -> None:
-    job, ngrams = job_of(page, scene), results(counted_of(page, scene)[1], "kneser_ney")
+    job, ngrams = job_of(page, scene), held_out_scores(counted_of(page, scene)[1], "kneser_ney")
     was_asked = job.is_asked
 
     def show() -> None:
@@ -71,7 +82,7 @@ def draw(page: Page, scene: TrainScene) -> None:
 
 
 def _train(
-    training: "Training | None", counted: Counted, window: int, width: int, dropout: float, seed: int
+    training: "Training | None", counted: CountedText, window: int, width: int, dropout: float, seed: int
 ) -> "Iterator[Training]":
     from playground.models.neural.training import Training  # It imports torch.
 
@@ -86,10 +97,10 @@ def _train(
 def _keep(page: Page, scene: TrainScene, key: str, training: "Training") -> str:
     best, lowest = training.best, training.lowest
     title = model_title(page, scene, page.t("train.neural.title", perplexity=power_of_two(lowest.held_out)))
-    return keep_once(page, "model", title, f"{key} {lowest.step}", lambda: (Model(best), best.nbytes))
+    return keep_unless_kept(page, "model", title, f"{key} {lowest.step}", lambda: (Model(best), best.nbytes))
 
 
-def _show(page: Page, training: "Training | None", ngrams: list[Result], *, running: bool) -> None:
+def _show(page: Page, training: "Training | None", ngrams: list[HeldOutScore], *, running: bool) -> None:
     done, paused = bool(training and training.done), bool(training and not training.done and not running)
     training = training if training and training.points else None
     page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
@@ -113,7 +124,9 @@ def _show(page: Page, training: "Training | None", ngrams: list[Result], *, runn
         page.facts(neural_perplexity="–", best_step="–", winner="–")
 
 
-def _chart(page: Page, training: "Training | None", ngrams: list[Result], best_ngram: Result) -> Chart:
+def _chart(
+    page: Page, training: "Training | None", ngrams: list[HeldOutScore], best_ngram: HeldOutScore
+) -> Chart:
     t, display, palette = page.t, page.display, page.display.palette
     points, end = (list(training.points), training.steps) if training else ([], 1)
     steps = {"x": [point.step for point in points]}
@@ -155,7 +168,7 @@ def _chart(page: Page, training: "Training | None", ngrams: list[Result], best_n
     )
 
 
-def _flat_line(page: Page, ngram: Result, end: int, *, is_best: bool) -> Json:
+def _flat_line(page: Page, ngram: HeldOutScore, end: int, *, is_best: bool) -> Json:
     palette = page.display.palette
     style = {"color": palette.ink if is_best else palette.neither, "width": 2 if is_best else 1}
     flat = line(f"{ngram.order}-gram", [ngram.bits] * 2, "")

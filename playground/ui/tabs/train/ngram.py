@@ -1,6 +1,6 @@
 """An n-gram model: the counts behind one prediction, and how each order does on the held-out text."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -10,7 +10,7 @@ from playground.generation.run import Run
 from playground.models.ngram.model import Ngram, Smoothing
 from playground.runtime.fingerprint import fingerprint
 from playground.tokens.groups import groups
-from playground.tokens.labels import Label, label_bytes, label_text, plain
+from playground.tokens.labels import label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
@@ -19,11 +19,20 @@ from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.train.counted import Counted, counted_of, model_title, open_model, results
-from playground.ui.tabs.train.dataset import check_destination, keep_once
+from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
+from playground.ui.tabs.train.ngram_counts import (
+    CountedText,
+    counted_of,
+    held_out_scores,
+    model_title,
+    open_model,
+)
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
+from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
 from playground.ui.widgets.choices import after_choice, choosing, context_name
+from playground.ui.widgets.fragments import is_fragment, with_suffix
+from playground.ui.widgets.score import token_label
 
 _CANDIDATES = 7
 _CHARACTERS_BEFORE = 12
@@ -44,7 +53,10 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     model.name = model_title(page, scene, f"{scene.order}-gram {smoothing}")
     key = fingerprint(counted, scene.order, scene.smoothing, k)
     return open_model(
-        page, scene, where, keep_once(page, "model", model.name, key, lambda: (Model(model), model.nbytes))
+        page,
+        scene,
+        where,
+        keep_unless_kept(page, "model", model.name, key, lambda: (Model(model), model.nbytes)),
     )
 
 
@@ -58,7 +70,7 @@ def draw(page: Page, scene: TrainScene) -> None:
     _draw_held_out(page, counted, scene.order, scene.smoothing, scene.add_k)
 
 
-def _model(scene: TrainScene, counted: Counted) -> Ngram:
+def _model(scene: TrainScene, counted: CountedText) -> Ngram:
     return Ngram(counted.counts, scene.order, scene.smoothing, k=scene.add_k)
 
 
@@ -88,23 +100,26 @@ def _draw_counts(page: Page, model: Ngram, run: Run, *, smoothing_shown: bool) -
     ids = d.order[: min(_CANDIDATES, d.possible)].tolist()
     if smoothing_shown and vocabulary.unknown is not None and vocabulary.unknown not in ids:
         ids.append(vocabulary.unknown)
+    find_completions_of(run, ids)
+    describe = describe_in_words(page.t, run, known_completions(run))
+    labels = [with_suffix(page.t, each.label, each.suffix) for each in map(describe, ids)]
     rows = [
         {
             "choice": choosing(context_name(run), [token_id]),
-            "label": strip.label_html(vocabulary.label(token_id, after=run.pending)),
+            "label": strip.label_html(label),
             "counts": [counts.get(token_id, 0) for counts in counted],
             "p": float(d.probs[token_id]),
         }
-        for token_id in ids
+        for token_id, label in zip(ids, labels, strict=True)
     ]
     rest = {
         "n": model.training_data.vocab_size - len(ids),
         "counts": [sum(counts.values()) - sum(counts.get(i, 0) for i in ids) for counts in counted],
         "p": float(np.delete(d.probs, ids).sum()),
     }
-    top = plain(vocabulary.label(ids[0], after=run.pending))
+    top = plain(labels[0])
     verdict = _verdict(page.t, model, run, top, counted[0].get(ids[0], 0), sum(counted[0].values()))
-    heads = [strip.label_html(label) if (label := _spell(vocabulary, e.context)) else "" for e in evidence]
+    heads = [_context_in_words(page.t, vocabulary, e.context) for e in evidence]
     values = {"rows": rows, "rest": rest, "heads": heads, "evidence": evidence, "model": model}
     page.render("counts", "train_models.counts", verdict=verdict, smoothing_shown=smoothing_shown, **values)
     page.facts(
@@ -122,27 +137,33 @@ def _verdict(t: Texts, model: Ngram, run: Run, token: str, count: int, total: in
         return t(f"remark.{remark}")
     if remark:
         return t.sentences([t(f"remark.{remark}"), t("train.ngram.likeliest", token=token, p=probability)])
-    after = plain(_spell(run.prompt.vocabulary, model.evidence(context)[0].context))
+    after = _context_in_words(t, run.prompt.vocabulary, model.evidence(context)[0].context)
     return t("train.ngram.verdict", context=after, token=token, count=count, n=total, p=probability)
 
 
-def _spell(vocabulary: Vocabulary, ids: Iterable[int]) -> Label:
-    """Several tokens as one label, with characters that they split made whole."""
-    return label_bytes(b"".join(vocabulary.data[i] or vocabulary.pieces[i].encode() for i in ids))
+def _context_in_words(t: Texts, vocabulary: Vocabulary, ids: Sequence[int]) -> str:
+    """In quotation marks or, if it starts or ends inside a character, by its length. Empty for none."""
+    label = label_bytes(b"".join(vocabulary.data[i] or vocabulary.pieces[i].encode() for i in ids))
+    if is_fragment(label):
+        return t("train.ngram.last_tokens", n=len(ids))
+    return t("train.quoted", text=plain(label)) if label else ""
 
 
 @part
-def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoothing, k: float) -> None:
-    found, tokens = results(counted, smoothing, k), counted.held_out
+def _draw_held_out(canvas: Canvas, counted: CountedText, order: int, smoothing: Smoothing, k: float) -> None:
+    found, tokens = held_out_scores(counted, smoothing, k), counted.held_out
     result, sparse = found[order - 1], counted.sparsity[order - 1]
     best = min(found, key=lambda result: result.bits)
     impossible = None
     if result.first_impossible is not None:
         token = tokens[result.first_impossible]
         before = tokens.text[max(0, token.start - _CHARACTERS_BEFORE) : token.start]
-        parts = label_text(before), label_text(tokens.text[token.start : token.end][:40]), token.spans
-        impossible = dict(zip(("before", "text", "token"), map(strip.label_html, parts), strict=True))
-    canvas.render("held-out", "train_models.held_out", result=result, impossible=impossible)
+        parts = label_text(before), token_label(canvas.t, tokens, result.first_impossible)
+        impossible = dict(zip(("before", "token"), map(strip.label_html, parts), strict=True))
+    per_character = result.bits * len(tokens) / len(tokens.text)
+    canvas.render(
+        "held-out", "train_models.held_out", result=result, per_character=per_character, impossible=impossible
+    )
     canvas.render(
         "orders",
         "train_models.orders",
@@ -162,7 +183,7 @@ def _draw_held_out(canvas: Canvas, counted: Counted, order: int, smoothing: Smoo
     )
 
 
-def _unseen_chart(canvas: Canvas, counted: Counted, order: int) -> Chart:
+def _unseen_chart(canvas: Canvas, counted: CountedText, order: int) -> Chart:
     t, display, palette = canvas.t, canvas.display, canvas.display.palette
     orders, shares = [s.order for s in counted.sparsity], [s.unseen_share for s in counted.sparsity]
     actions = [Action("order", n) for n in orders]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from playground.runtime import work
+from playground.runtime.cache import Cache
 from playground.tokens.groups import Group
 from playground.tokens.labels import Label
 from playground.tokens.tokenizer import FileTokenizer
@@ -13,8 +14,8 @@ from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
+from playground.ui.host import limits
 from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.curves import chart_height, line, ring
 from playground.ui.tabs.train.dataset import (
     Dataset,
     dataset_of,
@@ -22,11 +23,14 @@ from playground.ui.tabs.train.dataset import (
     hand_over_tokenizer,
     sample_groups,
 )
+from playground.ui.tabs.train.line_charts import chart_height, line, ring
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
 _BEYOND_THE_ALPHABET = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _PIECES_SHOWN = 16
+_IN_PROGRESS: Cache[str | None, work.Work] = Cache(limits.REQUESTS_IN_ALL)
+"""By owner. The library cannot resume a size, so that work outlives its request, and only Stop ends it."""
 
 
 class Trial(NamedTuple):
@@ -35,7 +39,7 @@ class Trial(NamedTuple):
     vocab_size: int
     training: float
     held_out: float
-    """Tokens a character."""
+    """Both in tokens per character."""
     unknowns: int
     sample: list[Group]
     longest: list[Label]
@@ -66,6 +70,12 @@ def ask(page: Page, scene: TrainScene) -> None:
     job_of(page, scene).ask(nbytes=0)  # The trials themselves are remembered.
 
 
+def stop(page: Page, scene: TrainScene) -> None:
+    job_of(page, scene).drop()
+    if in_progress := _IN_PROGRESS.pop(work.current().owner):
+        in_progress.stop.set()
+
+
 def draw(page: Page, scene: TrainScene) -> None:
     dataset, job = dataset_of(page, scene), job_of(page, scene)
 
@@ -92,7 +102,9 @@ def draw(page: Page, scene: TrainScene) -> None:
 def _train_all(_: float | None, dataset: Dataset, algorithm: Algorithm, chosen: int) -> Iterator[float]:
     """Yields how far along it is."""
     for done, size in enumerate(_sizes(dataset, algorithm, chosen), 1):
-        _trial(dataset, algorithm, size)
+        request = work.current()
+        with work.doing(_IN_PROGRESS.put(request.owner, work.Work(request.urgency, owner=request.owner))):
+            _trial(dataset, algorithm, size)
         yield done / (len(_BEYOND_THE_ALPHABET) + 2)
 
 

@@ -20,7 +20,7 @@ from playground.ui.widgets.pickers import tokenizer_picker
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
+class CountedText:
     identity: str
     counts: Counts
     held_out: Tokens
@@ -31,37 +31,40 @@ class Counted:
         return self.counts.nbytes + 64 * len(self.held_out)
 
 
-class Result(NamedTuple):
+class HeldOutScore(NamedTuple):
     """Of one n-gram model on the held-out text."""
 
     order: int
     bits: float
-    """A token."""
+    """Per token."""
     impossible: int
+    """How many tokens got probability 0."""
     first_impossible: int | None
 
 
-def counted_of(page: Page, scene: TrainScene) -> tuple[Dataset, Counted]:
+def counted_of(page: Page, scene: TrainScene) -> tuple[Dataset, CountedText]:
     tokenizer_picker(page, "tokenizers", scene.tokenizer)
     dataset, tokenizer = dataset_of(page, scene), page.library.tokenizer(scene.tokenizer)
     return dataset, turns.computed(page, dataset.line, _count, dataset, tokenizer)
 
 
 @remembered(lambda counted: counted.nbytes)
-def _count(dataset: Dataset, tokenizer: Tokenizer) -> Counted:
+def _count(dataset: Dataset, tokenizer: Tokenizer) -> CountedText:
     counts = Counts(TrainingData.of(dataset.training, tokenizer), HIGHEST_ORDER)
     held_out = counts.training_data.tokenizer.tokenize(dataset.held_out)
-    return Counted(fingerprint(dataset, tokenizer), counts, held_out, sparsity(counts, held_out))
+    return CountedText(fingerprint(dataset, tokenizer), counts, held_out, sparsity(counts, held_out))
 
 
 @remembered(lambda found: 1024)
-def results(counted: Counted, smoothing: Smoothing, k: float = 1.0) -> list[Result]:
+def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float = 1.0) -> list[HeldOutScore]:
     """For every order."""
 
-    def result(order: int) -> Result:
+    def result(order: int) -> HeldOutScore:
         model = Ngram(counted.counts, order, smoothing, k=k)
         score = Score.unread(model, counted.held_out).finish()
-        return Result(order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None))
+        return HeldOutScore(
+            order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None)
+        )
 
     return [result(order) for order in range(1, HIGHEST_ORDER + 1)]
 
@@ -72,6 +75,6 @@ def model_title(page: Page, scene: TrainScene, kind: str) -> str:
 
 
 def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
-    """`where` has been checked."""
+    """Hand the model over to the tab `where`."""
     page.hand_over(str(where), {"model": name}, text=scene.context if where == "generate" else None)
     return scene
