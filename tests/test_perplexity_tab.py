@@ -30,6 +30,7 @@ from playground.ui.tabs.perplexity import TAB, expected
 from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.second_model import default_second_model
+from playground.ui.tabs.perplexity.sides import scorable
 from playground.ui.tabs.perplexity.verdict import verdict
 from playground.ui.widgets.score import score_html
 from tests.figures import number
@@ -376,6 +377,14 @@ def test_typing_scores_only_what_changed_and_gives_a_fresh_visit_s_figures(visit
     v.edit(text="a red hat 犬が")
     assert firsts == [5]  # BOS, ▁a, ▁red, ▁hat and ▁ are kept.
     assert number(v.facts["total_bits"]) == pytest.approx(tiny.score("a red hat 犬が").total_bits, abs=0.01)
+
+
+def test_a_text_that_another_request_has_scored_meanwhile_is_shown_as_scored(visit):
+    v = visit("perplexity")
+    (side,) = scorable(v.page(), TAB.scene.checked(v.scene | {"text": "a red hat"}))
+    v.edit(text="a red hat")
+    side.catch_up()
+    assert side.score.complete
 
 
 def test_a_long_text_waits_to_be_asked_and_is_then_scored_in_full(visit, tiny):

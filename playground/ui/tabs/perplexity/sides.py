@@ -66,7 +66,9 @@ class Side:
         if self.is_long:
             self.score = _resumed(self._unread, self.job.state)
             return
-        for scored in _read_on(_TYPED.get(self._key), self._unread):
+        known = _TYPED.get(self._key)  # Another request may have scored more, or all, since this one began.
+        self.score = _resumed(self._unread, known)
+        for scored in _read_on(known, self._unread):
             self.score = _resumed(self._unread, _TYPED.put(self._key, scored))
 
 
