@@ -6,8 +6,20 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
+from playground.ui.classroom import links
 from tests.browser.driving import launch_chromium, serving, settle
 from tests.texts import SMOL
+
+_SEEDED = """(seed) => {
+    const send = fetch;
+    window.fetch = (url, options) => {
+        const asked = /play.(generate|sampling)$/.test(url) && JSON.parse(options.body);
+        if (asked?.scene === null)
+            options.body = JSON.stringify({ ...asked, edits: { seed, ...asked.edits } });
+        return send(url, options);
+    };
+}"""
+"""Opens each tab on this seed, where the server would draw one."""
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +27,9 @@ def browser():
     with sync_playwright() as playwright:
         try:
             # classroom.test is this machine, but to the browser it is plain http on a LAN.
-            chromium = launch_chromium(playwright, "--host-resolver-rules=MAP *.test 127.0.0.1")
+            lan = "--host-resolver-rules=MAP *.test 127.0.0.1"
+            # The full browser builds an unseen window for each visitor, which takes as long as the page.
+            chromium = launch_chromium(playwright, lan, prefer="chromium-headless-shell")
         except Error:
             if os.environ.get("CI") == "true":
                 raise
@@ -32,7 +46,10 @@ def server(browser, tiny_folder):
 
 @pytest.fixture
 def open_page(browser, server):
-    """`open_page(locale="ja", width=390)` is a new visitor. Other options go to Playwright's context."""
+    """`open_page(locale="ja", width=390)` is a new visitor. Other options go to Playwright's context.
+
+    A test's first visitor has the seed 1, its second 2, and so on.
+    """
     contexts, complaints = [], []
 
     def open_page(
@@ -50,6 +67,7 @@ def open_page(browser, server):
         contexts.append(
             browser.new_context(locale=locale, viewport={"width": width, "height": height}, **options)
         )
+        contexts[-1].add_init_script(f"({_SEEDED})({len(contexts)})")
         if details:
             contexts[-1].add_init_script(
                 """localStorage["token-playground.preferred"] = '{"details": true}'"""
@@ -66,3 +84,13 @@ def open_page(browser, server):
     for context in contexts:
         context.close()
     assert complaints == []
+
+
+@pytest.fixture
+def open_tiny(open_page, server, tiny_folder):
+    """Opens a tab with the tiny model."""
+
+    def open_tiny(tab="generate", **options):
+        return open_page(f"{server.url}#{links.encode(tab, {'model': str(tiny_folder)})}", **options)
+
+    return open_tiny

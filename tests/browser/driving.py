@@ -49,9 +49,10 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def launch_chromium(playwright, *arguments):
+def launch_chromium(playwright, *arguments, prefer="chromium"):
     """The one on PATH, or else Playwright's own."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    programs = (prefer, "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, programs)), None)
     return playwright.chromium.launch(executable_path=path, args=[*_QUIET, *arguments])
 
 

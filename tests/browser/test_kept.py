@@ -1,9 +1,7 @@
 """Nothing is lost to a reload or a double click, and the page does without what older browsers lack."""
 
-import pytest
 from playwright.sync_api import expect
 
-from playground.ui.classroom import links
 from playground.ui.framework import assets
 from playground.ui.tabs import TABS
 from tests.browser.driving import go, settle
@@ -12,16 +10,6 @@ from tests.browser.test_generate import GENERATED, ids
 PROMPT = "#prompt textarea"
 GUESS_FIRST = "[data-field=guess_first]"
 PERPLEXITY = "[data-panel=perplexity] "
-
-
-@pytest.fixture
-def open_tiny(open_page, server, tiny_folder):
-    """Opens a tab with the tiny model."""
-
-    def open_tiny(tab="generate", **options):
-        return open_page(f"{server.url}#{links.encode(tab, {'model': str(tiny_folder)})}", **options)
-
-    return open_tiny
 
 
 def point_at(page, selector):
@@ -211,22 +199,28 @@ _PARSED = """(css) => {
 }"""
 _COMPUTED = """(sheets) => {
     document.querySelector("link[href$='playground.css']").disabled = true;
-    const [nested, flat] = sheets.map((css) => {
-        const style = document.head.appendChild(document.createElement("style"));
-        style.textContent = css + "* { transition: none !important; }";
-        const kinds = new Map();
-        for (const element of document.querySelectorAll("#playground, #playground :not(svg *)")) {
-            const { parentElement, tagName, className } = element;
-            kinds.set(`${parentElement.className} > ${tagName}.${className}`, element);
-        }
-        const computed = [...kinds].flatMap(([kind, element]) => {
-            const all = [...element.computedStyleMap()].filter(([name]) => !name.startsWith("--"));
-            // The compiler writes a zero as 0, whatever its unit.
-            return all.map(([name, value]) => `${kind} ${name}: ${value}`.replace(/\\b0%/g, "0px"));
-        });
-        style.remove();
-        return computed;
+    const kinds = new Map();
+    for (const element of document.querySelectorAll("#playground, #playground :not(svg *)")) {
+        const { parentElement, tagName, className } = element;
+        kinds.set(`${parentElement.className} > ${tagName}.${className}`, element);
+    }
+    const styles = sheets.map((css) => {
+        const textContent = css + "* { transition: none !important; }";
+        return document.head.appendChild(Object.assign(document.createElement("style"), { textContent }));
     });
+    // Any other property follows from those that a sheet sets.
+    const setIn = (rule) => [...(rule.style ?? []), ...[...(rule.cssRules ?? [])].flatMap(setIn)];
+    const declared = new Set(styles.flatMap(({ sheet }) => setIn(sheet)));
+    const names = [...declared].filter((name) => name !== "all" && !name.startsWith("--"));
+    const [nested, flat] = styles.map((chosen) => {
+        for (const style of styles) style.disabled = style !== chosen;
+        return [...kinds].flatMap(([kind, element]) => {
+            const computed = element.computedStyleMap();
+            // The compiler writes a zero as 0, whatever its unit.
+            return names.map((name) => `${kind} ${name}: ${computed.getAll(name)}`.replace(/\\b0%/g, "0px"));
+        });
+    });
+    for (const style of styles) style.remove();
     const differences = flat.map((line, n) => [nested[n], line]).filter(([a, b]) => a !== b);
     return { compared: flat.length, differences: differences.slice(0, 20) };
 }"""
