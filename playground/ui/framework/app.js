@@ -27,7 +27,7 @@ export class App {
     root.dataset.projector = String(Boolean(session?.projector));
     this.#layOut(openingLanguage(Object.keys(layouts)));
     for (const [name, panel] of Object.entries(this.panels)) {
-      panel.restore(session?.scenes?.[name] ?? null, session?.edits?.[name] ?? {});
+      panel.restore(session?.scenes?.[name] ?? null, session?.edits?.[name] ?? []);
     }
     this.tab = session && session.tab in this.panels ? session.tab : "generate";
 
@@ -80,8 +80,9 @@ export class App {
    */
   go(name) {
     const panel = this.panels[name];
-    if (panel.element.hidden && (name !== this.tab || !panel.scene))
-      panel.carried = { ...this.#carried, preferred: preferred() };
+    // The tab that a reload comes back to is hidden too, but the visitor is not arriving from another.
+    const isArriving = panel.element.hidden && (name !== this.tab || !panel.scene);
+    if (isArriving) panel.carried = { ...this.#carried, preferred: preferred() };
     this.show(name);
     panel.refresh();
   }
@@ -154,7 +155,7 @@ export class App {
   #saveSession() {
     const panels = Object.values(this.panels);
     const scenes = Object.fromEntries(panels.map(({ name, scene }) => [name, scene]));
-    const edits = Object.fromEntries(panels.map(({ name, unconfirmed }) => [name, unconfirmed]));
+    const edits = Object.fromEntries(panels.map((panel) => [panel.name, panel.unconfirmedInOrder]));
     const session = { tab: this.tab, projector: this.display().projector, carried: this.#carried, scenes };
     // A refused text may be too long for the store. The scenes must be kept even then.
     save("sessionStorage", "session", session);
@@ -182,7 +183,7 @@ export class App {
     panel.onPatch((patch, before) => {
       if (patch.download) download(patch.download);
       const model = patch.scene?.model;
-      if (typeof model === "string" && model && model !== before?.model) this.#carried.model = model;
+      if (typeof model === "string" && model && model !== before?.model) this.carryModel(model);
       if (patch.open) this.#open(patch.open);
     });
     return panel;

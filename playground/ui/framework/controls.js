@@ -22,7 +22,7 @@ export function enableControls(app) {
     app.edit(app.panelOf(control), { [field]: readControl(control) });
   });
 
-  // This event does not bubble.
+  // Captured, since this event does not bubble.
   root.addEventListener(
     "toggle",
     ({ target }) => {
@@ -30,7 +30,9 @@ export function enableControls(app) {
       const { field } = details.dataset;
       if (!field) return;
       const panel = app.panelOf(details);
-      if (panel.scene?.[field] !== details.open) app.edit(panel, { [field]: details.open });
+      // Showing a scene toggles folds too, and that is no edit.
+      if ({ ...panel.scene, ...panel.unconfirmed }[field] !== details.open)
+        app.edit(panel, { [field]: details.open });
     },
     { capture: true },
   );
@@ -74,7 +76,7 @@ export function enableControls(app) {
     const { dataset, parentElement } = /** @type {HTMLElement} */ (target);
     // A clicker's keys would pick another model, and perhaps start its download.
     if (CLICKER_KEYS.includes(key) && closest(target, "select.models")) event.preventDefault();
-    // Safari ends a composition before it reports the key that ended it. Only the code gives that key away.
+    // Safari ends a composition before it reports the key that ended it. Only `keyCode` tells it from Enter.
     if (isComposing || keyCode === IME_KEY_CODE) return;
     if (key === "Enter" && dataset.enter && parentElement) find(parentElement, dataset.enter).click();
     const menu = key === "Escape" && closest(target, ".menu[open]");

@@ -63,15 +63,15 @@ export function restyle(control) {
 }
 
 /**
- * A box is never rewritten while what was typed in it is unsent, so IME composition is safe.
+ * A box is never rewritten while what was typed in it is unconfirmed, so IME composition is safe.
  * @param {HTMLElement} element
  * @param {Scene} scene
- * @param {Edits} unsent
+ * @param {Edits} unconfirmed
  */
-export function showScene(element, scene, unsent) {
+export function showScene(element, scene, unconfirmed) {
   for (const control of /** @type {Control[]} */ (findAll(element, "[data-field]"))) {
     const { field = "" } = control.dataset;
-    if (!(field in scene) || field in unsent || "scripted" in control.dataset) continue;
+    if (!(field in scene) || field in unconfirmed || "scripted" in control.dataset) continue;
     const isBeingMended = control === document.activeElement && control.matches('[aria-invalid="true"]');
     if (readControl(control) !== scene[field] && !isBeingMended) writeControl(control, scene[field]);
     restyle(control);
@@ -93,7 +93,9 @@ export function showScene(element, scene, unsent) {
  * @returns {Edits}
  */
 export function typedEdits(element, edits) {
-  const boxes = /** @type {HTMLTextAreaElement[]} */ (findAll(element, "textarea[data-field]"));
+  const boxes = /** @type {HTMLInputElement[]} */ (
+    findAll(element, ':is(textarea, [type="text"])[data-field]')
+  );
   return Object.fromEntries(
     Object.entries(edits).filter(([field, text]) =>
       boxes.some((box) => box.dataset.field === field && box.value === text),

@@ -9,8 +9,11 @@ export class Outdated {
    * @type {Map<string, number | undefined>}
    */
   #since = new Map();
-  /** @type {string[]} */
-  #doubted = [];
+  /**
+   * Those that belong to the scene that the panel holds.
+   * @type {Set<string>}
+   */
+  #current = new Set();
   /** @type {Set<string>} */
   #dimmed = new Set();
   #timer = 0;
@@ -21,16 +24,21 @@ export class Outdated {
     this.#element = element;
   }
 
-  /** The scene is changing, so nothing is current until it has been drawn or kept. */
+  /** The visitor has asked for a change, so each output is dimmed unless it is soon drawn or kept. */
   doubt() {
-    this.#doubted = [...this.#since.keys()].filter((output) => this.#since.get(output) === undefined);
-    for (const output of this.#doubted) this.#since.set(output, performance.now());
+    for (const [output, since] of this.#since) this.#since.set(output, since ?? performance.now());
     this.#timer ||= setTimeout(() => this.#dim(), GRACE_MS);
   }
 
-  /** The change was refused, so what was current still is. */
+  /** The panel holds another scene. */
+  expire() {
+    this.#current.clear();
+    this.doubt();
+  }
+
+  /** The change was not made, so what was current still is. */
   restore() {
-    for (const output of this.#doubted) this.#confirm(output);
+    for (const output of this.#current) this.#confirm(output);
   }
 
   /**
@@ -48,7 +56,8 @@ export class Outdated {
   #confirm(output) {
     if (!selectorOf(output)) return;
     this.#since.set(output, undefined);
-    if (this.#dimmed.delete(output)) this.#mark(output, false);
+    this.#current.add(output);
+    if (this.#dimmed.has(output)) this.#mark(output, false);
   }
 
   #dim() {
@@ -57,7 +66,7 @@ export class Outdated {
       if (since === undefined || this.#dimmed.has(output)) continue;
       const wait = since + GRACE_MS - performance.now();
       if (wait > 0) waits.push(wait);
-      else this.#mark(output, Boolean(this.#dimmed.add(output)));
+      else this.#mark(output, true);
     }
     this.#timer = waits.length ? setTimeout(() => this.#dim(), Math.min(...waits)) : 0;
   }
@@ -67,6 +76,8 @@ export class Outdated {
    * @param {boolean} isOutdated
    */
   #mark(output, isOutdated) {
+    if (isOutdated) this.#dimmed.add(output);
+    else this.#dimmed.delete(output);
     this.#element.querySelector(selectorOf(output))?.classList.toggle("outdated", isOutdated);
   }
 }

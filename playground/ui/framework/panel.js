@@ -15,10 +15,12 @@ export class Panel {
   /** @type {Record<string, string>} */
   facts = {};
   /**
-   * Offered with the next request. The server takes what replaces nothing of the visitor's.
+   * Offered with each request until one is answered. The server takes what replaces nothing of the visitor's.
    * @type {Carried}
    */
   carried = {};
+  /** @type {Carried | undefined} What the awaited request took along. */
+  #carriedAsSent;
   /** @type {Shown} */
   #shown = {};
   #outdated;
@@ -39,39 +41,40 @@ export class Panel {
     this.#outdated = new Outdated(element);
     this.#requests = new Requests({
       ask: (sent, onPatch) => {
-        if (sent.action || Object.keys(sent.edits).length) this.#outdated.doubt();
         const { scene, carried } = this;
-        this.carried = {};
+        this.#carriedAsSent = carried;
         return ask(name, { ...sent, scene, carried, display: app.display(), shown: this.#shown }, onPatch);
       },
       typed: (edits) => typedEdits(this.element, edits),
-      onPatch: (patch, isFirst) => {
-        if (isFirst) clearMessages(this.element);
-        if (isFirst && !patch.scene) this.#outdated.restore();
-        this.#apply(patch);
-      },
+      onChange: () => this.#outdated.doubt(),
+      onPatch: (patch, isFirst) => (isFirst ? this.#beginAnswer(patch) : this.#apply(patch)),
       onBusy: (isBusy) => this.element.setAttribute("aria-busy", String(isBusy)),
-      onUnreachable: () => this.#apply({ problem: { text: app.text("offline") } }),
+      onUnreachable: (error) => this.#beginAnswer({ problem: this.#problemOf(error) }),
     });
   }
 
-  get unsent() {
-    return this.#requests.unsent;
+  /**
+   * The edits that the scene does not hold yet, as one.
+   * @returns {Edits}
+   */
+  get unconfirmed() {
+    return Object.assign({}, ...this.unconfirmedInOrder);
   }
 
-  get unconfirmed() {
+  get unconfirmedInOrder() {
     return this.#requests.unconfirmed;
   }
 
   /**
-   * Hold a scene, and edits to send with the next request.
+   * Hold a scene, and edits to send when it is next refreshed.
    * @param {Scene | null} scene
-   * @param {Edits} edits
+   * @param {Edits | Edits[]} edits
    */
   restore(scene, edits) {
     this.scene = scene;
     this.facts = {};
-    this.#requests.reset(edits);
+    this.#outdated.expire();
+    this.#requests.reset([edits].flat());
     this.attach(this.element);
   }
 
@@ -83,8 +86,8 @@ export class Panel {
     if (element !== this.element) this.#outdated = new Outdated(element);
     this.element = element;
     this.#shown = {};
-    this.#requests.abandon();
-    showScene(element, { ...this.scene, ...this.unsent }, {});
+    showScene(element, { ...this.scene, ...this.unconfirmed }, {});
+    this.#requests.restart();
   }
 
   /**
@@ -125,14 +128,15 @@ export class Panel {
    * @param {Action} action
    */
   async actAside(action) {
-    const request = { scene: this.scene, edits: {}, action, display: this.#app.display(), aside: true };
+    const { scene, unconfirmed: edits } = this;
+    const request = { scene, edits, action, display: this.#app.display(), aside: true };
     try {
       await ask(this.name, request, ({ problem, download, open }) =>
         this.#apply({ problem, download, open }),
       );
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
-      this.complain({ text: this.#app.text("offline") });
+      this.complain(this.#problemOf(error));
     }
   }
 
@@ -150,11 +154,27 @@ export class Panel {
     this.#listeners.push(listener);
   }
 
+  /** @param {Unreachable} error */
+  #problemOf(error) {
+    return { text: error.message || this.#app.text("offline") };
+  }
+
+  /** @param {Patch} patch The first of an answer. With no scene, what was asked has not been done. */
+  #beginAnswer(patch) {
+    if (patch.scene && this.carried === this.#carriedAsSent) this.carried = {};
+    clearMessages(this.element);
+    this.#apply(patch);
+    if (patch.scene) return;
+    // Controls go back to the scene. While one still holds an edit, the figures are not its figures.
+    if (this.scene) showScene(this.element, this.scene, this.unconfirmed);
+    if (!this.unconfirmedInOrder.length) this.#outdated.restore();
+  }
+
   /** @param {Patch} patch */
   #apply(patch) {
     const before = this.scene;
     this.scene = patch.scene ?? before;
-    if (JSON.stringify(before) !== JSON.stringify(this.scene)) this.#outdated.doubt();
+    if (JSON.stringify(before) !== JSON.stringify(this.scene)) this.#outdated.expire();
     this.#outdated.confirm(patch, this.#shown);
     showPatch(this, patch);
     for (const [part, outputs] of Object.entries(patch.shown ?? {})) {

@@ -22,7 +22,7 @@ export function showPatch(panel, patch) {
   for (const [name, html] of Object.entries(patch.html ?? {})) {
     fill(find(element, `[data-slot="${name}"]`), html);
   }
-  if (scene && (patch.scene || patch.html)) showScene(element, scene, panel.unsent);
+  if (scene && (patch.scene || patch.html)) showScene(element, scene, panel.unconfirmed);
   for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {
     for (const control of findAll(element, `[data-needs="${flag}"]`)) {
       control.setAttribute("aria-disabled", String(!isSet));

@@ -10,7 +10,7 @@ const CANVAS = { height: 16_000, area: 16_000_000 };
 const NARROWEST_PX = 560;
 const MARGINS_PX = 32;
 const LONGEST_SETTING = 400;
-/** A switch that is off, a picker in a closed fold, Simple or Details, and the page of a one-page text. */
+/** Not worth a mention: a switch that is off, a folded picker, Simple or Details, and a text's only page. */
 const SAYS_NOTHING =
   '[type="checkbox"], details:not([open]) select, [data-remember] *, .pager:has([data-slot]:empty) *';
 

@@ -49,7 +49,7 @@ function press(target, isRepeat) {
 }
 
 /**
- * What a control does and says. The element itself will not do: a patch may have put its twin in its place.
+ * What a control does and says. Elements cannot be compared, since a patch may replace one by an equal one.
  * @param {HTMLElement | null} control
  */
 function meaningOf(control) {

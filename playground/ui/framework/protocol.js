@@ -28,7 +28,7 @@
  * @property {Record<string, string[] | null>} [shown] Changes to the parts on show. Null removes one.
  * @property {string[]} [kept] Parts that were right already.
  * @property {Record<string, string>} [facts] Live figures, for lessons to quote.
- * @property {Record<string, boolean>} [flags] By `data-needs`.
+ * @property {Record<string, boolean>} [flags] By `data-needs` and `data-if`.
  * @property {Problem} [problem]
  * @property {Ahead} [ahead]
  * @property {Download} [download]

@@ -1,7 +1,7 @@
 // When a panel's requests are sent, and which answers count. Nothing here touches the DOM.
 //
 // An answer is a stream of patches. The first brings the new scene, and the next request needs that scene,
-// so only one request awaits its scene at a time. Edits made meanwhile merge, and actions queue.
+// so only one request awaits its scene at a time. What the visitor does meanwhile is sent in order.
 //
 //           send              send
 //   IDLE ---------> AWAITING ------> OUTDATED
@@ -11,12 +11,12 @@
 //    +------------- STREAMING <---------+
 //     end of stream
 //
-// From any state, a lost connection or `abandon` leads to IDLE, and edits that got no scene are kept.
+// From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
 // IDLE and STREAMING may hold a patch computed ahead. Its action shows it with no request and leads to IDLE.
 /** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
 import { Unreachable } from "./server.js";
 
-/** @typedef {{ edits: Edits, action?: Action }} Sent Its identity tells the newest answer from older ones. */
+/** @typedef {{ edits: Edits, action?: Action }} Sent Compared by identity, to know the newest answer. */
 /**
  * @typedef {{ name: "idle", sent?: undefined, ahead?: Ahead }
  *   | { name: "awaiting" | "outdated", sent: Sent, ahead?: undefined }
@@ -27,16 +27,20 @@ import { Unreachable } from "./server.js";
  * @typedef {object} Client What the state machine needs from its panel.
  * @property {(sent: Sent, onPatch: (patch: Patch) => void) => Promise<void>} ask
  * @property {(edits: Edits) => Edits} typed Those of the edits that stand in a text box.
+ * @property {() => void} onChange The visitor has asked for another scene than the one on show.
  * @property {(patch: Patch, isFirst: boolean) => void} onPatch
  * @property {(isBusy: boolean) => void} onBusy
- * @property {() => void} onUnreachable
+ * @property {(error: Unreachable) => void} onUnreachable
  */
 
 export class Requests {
   /** @type {State} */
   #state = { name: "idle" };
-  /** @type {{ edits: Edits, actions: Action[] }} */
-  #queued = { edits: {}, actions: [] };
+  /**
+   * The requests that are yet to be sent, oldest first.
+   * @type {Sent[]}
+   */
+  #queue = [];
   /**
    * Text that the server refused stays in its box, and is sent again until it is mended.
    * @type {Edits}
@@ -49,14 +53,13 @@ export class Requests {
     this.#client = client;
   }
 
-  /** The edits that the next request will carry. */
-  get unsent() {
-    return { ...this.#refused, ...this.#queued.edits };
+  /** The edits that no scene holds yet, oldest first: refused, on their way, and unsent. */
+  get unconfirmed() {
+    return [this.#refused, this.#awaited?.edits ?? {}, ...this.#queuedEdits].filter(fieldsOf);
   }
 
-  /** The edits that no scene holds yet: those unsent, and those on their way. */
-  get unconfirmed() {
-    return { ...this.#refused, ...this.#awaited?.edits, ...this.#queued.edits };
+  get #queuedEdits() {
+    return this.#queue.map(({ edits }) => edits);
   }
 
   /** The request that has had no patch yet, if there is one. */
@@ -65,9 +68,15 @@ export class Requests {
     return name === "awaiting" || name === "outdated" ? sent : undefined;
   }
 
-  /** @param {Edits} edits */
+  /**
+   * Of a drag, or of typing, only the latest value need be sent. Other edits are not merged,
+   * since one may change what the next means: a model chosen before Chat is not the chat's.
+   * @param {Edits} edits
+   */
   edit(edits) {
-    Object.assign(this.#queued.edits, edits);
+    const last = this.#queue.at(-1);
+    if (last && !last.action && fieldsOf(last.edits) === fieldsOf(edits)) this.#queue.pop();
+    this.#queue.push({ edits });
     this.send();
   }
 
@@ -80,38 +89,51 @@ export class Requests {
       // Once that is painted, ask for the rest, and for the next patch ahead.
       requestAnimationFrame(() => setTimeout(() => this.#awaited || this.send()));
     } else {
-      this.#queued.actions.push(action);
+      this.#queue.push({ edits: {}, action });
       this.send();
     }
   }
 
-  /** Send what is queued: now, or as soon as the awaited scene has come. */
+  /** Send the oldest request, or else ask for the scene as it is: now, or once the awaited scene has come. */
   send() {
+    if (this.#queue.length) this.#client.onChange();
     const awaited = this.#awaited;
     if (awaited) {
       this.#state = { name: "outdated", sent: awaited };
       return;
     }
-    const sent = { edits: this.unsent, action: this.#queued.actions.shift() };
-    this.#queued.edits = {};
+    const { edits, action } = this.#queue.shift() ?? {};
+    const sent = { edits: { ...this.#refused, ...edits }, action };
     this.#state = { name: "awaiting", sent };
     this.#exchange(sent);
   }
 
-  /** Ignore the rest of the current answer. Edits that it has not confirmed go with the next request. */
-  abandon() {
-    this.#queued.edits = { ...this.#awaited?.edits, ...this.#queued.edits };
-    this.#state = { name: "idle" };
+  /** Ignore the rest of the current answer. If its scene has not come, ask again. */
+  restart() {
+    if (this.#takeBack()) this.send();
   }
 
   /**
-   * Forget all that was asked, and queue `edits` alone.
-   * @param {Edits} edits
+   * Forget all that was asked, and queue these edits alone.
+   * @param {Edits[]} unconfirmed
    */
-  reset(edits) {
+  reset(unconfirmed) {
     this.#state = { name: "idle" };
-    this.#queued = { edits: { ...edits }, actions: [] };
+    this.#queue = asRequests(unconfirmed);
     this.#refused = {};
+  }
+
+  /** Go to IDLE, with the awaited request at the head of the queue. Returns it, if there was one. */
+  #takeBack() {
+    const awaited = this.#awaited;
+    if (awaited) this.#queue.unshift(awaited);
+    this.#state = { name: "idle" };
+    return awaited;
+  }
+
+  /** After a failure, clicks must not take effect later, when nobody expects them. */
+  #dropActions() {
+    this.#queue = asRequests(this.#queuedEdits);
   }
 
   /** @param {Sent} sent */
@@ -120,16 +142,16 @@ export class Requests {
     this.#client.onBusy(true);
     try {
       await this.#client.ask(sent, (patch) => isNewest() && this.#receive(sent, patch));
+      if (!isNewest()) return;
+      if (this.#awaited) throw new Unreachable();
+      this.#state = { name: "idle", ahead: this.#state.ahead };
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       if (!isNewest()) return;
-      this.#queued.actions = [];
-      this.#client.onUnreachable();
+      this.#takeBack();
+      this.#dropActions();
+      this.#client.onUnreachable(error);
     }
-    if (!isNewest()) return;
-    const { ahead } = this.#state;
-    this.abandon();
-    this.#state = { name: "idle", ahead };
     this.#client.onBusy(false);
   }
 
@@ -143,13 +165,21 @@ export class Requests {
     this.#state = { name: "streaming", sent, ahead: patch.ahead ?? before.ahead };
     if (isFirst) {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
-      if (patch.problem) this.#queued.actions = [];
+      if (patch.problem) this.#dropActions();
     }
-    // A file answers its action, though the stream may go on with a long job.
-    if (patch.download) sent.action = undefined;
     this.#client.onPatch(patch, isFirst);
-    // Showing the patch may itself have sent a request, which then carries what was queued.
-    const isDue = before.name === "outdated" || this.#queued.actions.length > 0;
+    // Showing the patch may itself have sent the next request.
+    const isDue = before.name === "outdated" || this.#queue.length > 0;
     if (isDue && this.#state.sent === sent) this.send();
   }
+}
+
+/** @param {Edits} edits */
+function fieldsOf(edits) {
+  return Object.keys(edits).join();
+}
+
+/** @param {Edits[]} all */
+function asRequests(all) {
+  return all.filter(fieldsOf).map((edits) => ({ edits }));
 }

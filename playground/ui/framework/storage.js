@@ -10,7 +10,7 @@
  * @property {boolean} projector
  * @property {Carried} [carried]
  * @property {Record<string, Scene | null>} scenes By panel.
- * @property {Record<string, Edits>} [edits] By panel, what the server has not had or has refused.
+ * @property {Record<string, Edits[]>} [edits] By panel, what the server has not had or has refused.
  */
 /** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, ownWork: Work[] }} Stored */
 

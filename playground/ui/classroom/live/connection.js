@@ -29,7 +29,7 @@ export async function call({ code, key }, verb, fields = {}, line = new AbortCon
   const timer = setTimeout(() => line.abort(), SILENCE_MS);
   try {
     const body = JSON.stringify({ key, ...fields });
-    return await (await post(`class/${code}/${verb}`, body, {}, false, line.signal)).json();
+    return await (await post(`class/${code}/${verb}`, body, { signal: line.signal })).json();
   } catch {
     return { problem: { code: "offline" } };
   } finally {

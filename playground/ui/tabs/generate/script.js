@@ -16,8 +16,9 @@ export function enableGenerate(app) {
     if (!scene) return;
     panel.element.classList.toggle("simple", !scene.details);
     panel.element.classList.toggle("chatting", scene.mode === "chat");
-    find(panel.element, ".stage").classList.toggle("detailed", Boolean(scene.details));
-    find(panel.element, ".stage").classList.toggle("explained", Boolean(scene.why_open));
+    const stage = find(panel.element, ".stage");
+    stage.classList.toggle("detailed", Boolean(scene.details));
+    stage.classList.toggle("explained", Boolean(scene.why_open));
     find(panel.element, "#tokens").classList.toggle("plain", !scene.details);
     if (scene.word) find(panel.element, '[data-open-with="word"]').setAttribute("open", "");
   });

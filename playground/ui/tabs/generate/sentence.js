@@ -5,7 +5,7 @@
 import { closest, find, findAll } from "../../framework/elements.js";
 
 /** @typedef {{ left: number, top: number }} Point */
-/** Characters, beyond which the type gets smaller. A Japanese one counts twice. */
+/** A longer text gets smaller type. A Japanese character counts as two. */
 const SHORT_TEXT = 56;
 const SHORT_TEXT_ON_PHONE = 22;
 const FLIGHT_MS = 380;

@@ -62,7 +62,7 @@ export function enableStepping(app) {
     const { tool, set = "" } = button.dataset;
     if (tool === "play") play(!isPlaying);
     else if (tool === "reveal") reveal(true);
-    else if (!set.includes("details")) play(false);
+    else if (!set.includes("details")) play(false); // Only Simple and Details leave it playing.
   });
   root.addEventListener("input", ({ target }) => {
     if (closest(target, "textarea, select.models")) play(false);

@@ -1,0 +1,89 @@
+"""What the page does while an answer is late, and when there is none."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import go, settle
+from tests.browser.test_generate import GENERATED, TEMPERATURE, ids
+
+PROMPT = "#prompt textarea"
+SLIDER = "#temperature [type=range]"
+PROBLEM = '{"problem": {"text": "No answer."}}\n'
+
+
+@contextmanager
+def late_answer(page):
+    """The moves inside are made while the page waits for an answer to which they make no difference."""
+    held = []
+    settle(page).route("**/play/generate", lambda route: held.append(route), times=1)
+    page.click('[data-go="generate"]:visible')
+    while not held:
+        page.wait_for_timeout(10)
+    yield
+    held[0].continue_()
+    settle(page)
+
+
+def choose_mode(page, mode):
+    page.click(f"""[data-set='{{"mode": "{mode}"}}']""")
+
+
+def test_moves_made_while_an_answer_is_late_dim_the_figures_and_take_effect_in_order(open_tiny, tiny):
+    page = open_tiny()
+    with late_answer(page):
+        page.click("#step")
+        expect(page.locator("[data-chart=next]")).to_contain_class("outdated")
+        page.fill(PROMPT, "a red hat")
+    assert ids(page) == list(tiny.start("a red hat").ids)
+
+    page.click("#step")
+    with late_answer(page):
+        page.fill(PROMPT, "a hat")
+        choose_mode(page, "chat")
+    choose_mode(page, "continue")
+    assert ids(settle(page)) == list(tiny.start("a hat").ids)
+
+    with late_answer(page):
+        for is_open in (True, False):
+            page.locator("[data-field=why_open]").evaluate("(fold, open) => { fold.open = open; }", is_open)
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    assert page.get_attribute("[data-field=why_open]", "open") is None
+
+
+def test_a_click_that_awaits_its_answer_survives_a_change_of_language(open_tiny):
+    page = open_tiny()
+    page.click("#step")
+    settle(page).evaluate("for (const id of ['back', 'language']) document.getElementById(id).click()")
+    assert ids(settle(page), GENERATED) == []
+
+
+def test_figures_never_stand_undimmed_beside_an_edit_that_the_server_did_not_take(open_tiny):
+    page = open_tiny(tolerate=["429"])
+    chart, problem = page.locator("[data-chart=next]"), page.locator("[data-panel=generate] .problem")
+
+    def move_slider(value, **answer):
+        page.route("**/play/generate", lambda route: route.fulfill(**answer), times=1)
+        page.fill(SLIDER, value)
+        expect(problem).not_to_be_empty()
+
+    # A busy server and a Wi-Fi's sign-in page: the edit waits for the next request.
+    for value, answer in (("0.25", {"status": 429, "body": PROBLEM}), ("0.75", {"body": "<h1>Sign in\n"})):
+        move_slider(value, **answer)
+        expect(chart).to_contain_class("outdated")
+        assert go(page, "generate").input_value(TEMPERATURE) == value
+
+    move_slider("1.5", body=PROBLEM)  # The server failed on it.
+    expect(page.locator(SLIDER)).to_have_value("0.75")
+    expect(chart).not_to_contain_class("outdated")
+
+    page.fill(PROMPT, "a red hat " * 5001)
+    expect(problem).to_contain_text("50,000")
+    expect(chart).to_contain_class("outdated")
+
+
+def test_the_model_follows_to_a_tab_whose_first_request_is_lost(open_tiny, tiny_folder):
+    page = open_tiny(tolerate=["ERR_FAILED"])
+    page.route("**/play/sampling", lambda route: route.abort(), times=1)
+    go(page, "sampling").click("[data-panel=sampling] .sections .choice button >> nth=1")
+    assert settle(page).input_value("[data-panel=sampling] [data-field=model]") == str(tiny_folder)
