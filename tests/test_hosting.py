@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -114,6 +115,16 @@ def test_only_an_unproxied_request_to_localhost_is_the_hosts_own(url, probe):
     assert ask(url, "probe")["flags"]["trusted"]
     assert not ask(url, "probe", {"X-Forwarded-For": "127.0.0.2"})["flags"]["trusted"]
     assert not ask(url, "probe", {"Host": "classroom.test"})["flags"]["trusted"]
+    assert ask(url, "probe", {"Origin": url.rstrip("/")})["flags"]["trusted"]
+    assert not ask(url, "probe", {"Origin": "http://classroom.test"})["flags"]["trusted"]
+
+
+def test_a_request_as_a_bare_nginx_sends_it_is_a_visitors(url, probe):
+    connection = HTTPConnection(urlsplit(url).netloc)
+    connection._http_vsn, connection._http_vsn_str = 10, "HTTP/1.0"
+    with closing(connection):
+        connection.request("POST", "/play/probe", "{}", {"Host": urlsplit(url).netloc, **sender()})
+        assert b'"trusted":false' in connection.getresponse().read()
 
 
 def test_work_stops_when_its_visitor_leaves_or_asks_for_something_else(url, probe):

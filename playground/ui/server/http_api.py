@@ -195,11 +195,11 @@ class HttpApi:
 
     @contextmanager
     def _turn(self, request: gr.Request | None) -> Iterator[Library]:
-        assert request is not None  # Gradio fills it in; the default only lets it follow other defaults.
+        assert request and request.request  # Gradio fills it in; the default lets it follow other defaults.
         visitor = f"api:{request.session_hash}"
         try:
             with self.admission.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
-                yield Library(self.host, texts_in("en"), visitor, is_host(self.host, request))
+                yield Library(self.host, texts_in("en"), visitor, is_host(self.host, request.request))
         except Problem as problem:
             raise gr.Error(texts_in("en").problem(problem), print_exception=False) from None
         except Exception as error:

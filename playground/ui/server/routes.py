@@ -12,8 +12,8 @@ import logging
 import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
-from urllib.parse import unquote
+from typing import Annotated
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect, Request
@@ -120,10 +120,13 @@ class _Admitted:
         await JSONResponse({"problem": {"text": text}}, status)(scope, receive, send)
 
 
-def is_host(host: Host, request: Any) -> bool:
+def is_host(host: Host, request: Request) -> bool:
     """Whether a request is the host's own: to localhost, unproxied, on a server that others cannot reach."""
     proxied = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host"))
-    return not host.settings.public and not proxied and is_loopback(request.url.hostname or "")
+    # A bare nginx adds no header and rewrites Host, but speaks HTTP/1.0 and passes the browser's Origin on.
+    proxied = proxied or request.scope["http_version"] == "1.0"
+    names = request.url.hostname, urlsplit(request.headers.get("origin", "//localhost")).hostname
+    return not host.settings.public and not proxied and all(is_loopback(name or "") for name in names)
 
 
 def log_stack(error: Exception) -> None:
