@@ -195,6 +195,9 @@ def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host,
             assert all(student.is_third.wait(60) for student in students)
         assert len({(student.facts["top_character"], student.text("progress")) for student in served}) == 1
     assert len(computed) == 1
+    for student in students:  # The place in line is taken down before the answer comes.
+        served = next(patch for patch in student.patches if patch.get("html", {}).get("progress") == "")
+        assert "top_character" not in served.get("facts", {})
 
 
 @pytest.mark.parametrize("tab", ["tokenizers", "perplexity"])

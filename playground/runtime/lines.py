@@ -58,14 +58,13 @@ class Line:
 
     def _serve_unless_blocked(self, place: _Place) -> set[str]:
         """The owners that `place` must wait behind: those being served, and those who came before it."""
-        first_owners: dict[Hashable, str] = {}
         with self._lock:
-            for other in sorted(self._places, key=lambda other: not other.is_served):
-                if other.task == place.task:
-                    break
-                first_owners.setdefault(other.task, other.owner)
-            ahead = set(first_owners.values())
-            if not other.is_served and (other.owner in ahead or len(ahead) >= self.at_once):
+            queue = sorted(self._places, key=lambda other: not other.is_served)
+            leader = next(other for other in queue if other.task == place.task)
+            # A task takes one turn, which counts against whoever asked for it first.
+            owner_of = {other.task: other.owner for other in reversed(queue[: queue.index(leader)])}
+            ahead = set(owner_of.values())
+            if not leader.is_served and (leader.owner in ahead or len(ahead) >= self.at_once):
                 return ahead
             place.is_served = True
             return set()

@@ -65,7 +65,7 @@ class Job(Generic[T]):
         check_self_contained(steps)
         self.key = fingerprint(steps, args, kwargs)
         self._resume: Callable[[T | None], Iterator[T]] = lambda state: steps(state, *args, **kwargs)
-        self._visitor, self._name = page.library.visitor, name
+        self._page, self._visitor, self._name = page, page.library.visitor, name
         self._place = self._visitor, page.id, name
 
     @property
@@ -75,7 +75,7 @@ class Job(Generic[T]):
     @property
     def last_state(self) -> T | None:
         """Of the job of this name that the visitor last asked for, whatever its arguments."""
-        return cast("T | None", _last_state(self._visitor, self._name))
+        return cast("T | None", last_state(self._page, self._name))
 
     @property
     def is_asked(self) -> bool:
@@ -99,10 +99,7 @@ class Job(Generic[T]):
 
 def last_state(page: Page, name: str) -> Any:
     """Of the job of this name that the visitor last asked for, or None."""
-    return _last_state(page.library.visitor, name)
-
-
-def _last_state(visitor: str, name: str) -> Any:
+    visitor = page.library.visitor
     return _state_of(_LAST.get((visitor, name)) or "", visitor)
 
 
@@ -133,12 +130,18 @@ def run(page: Page, jobs: Sequence[Job[Any]], show: Callable[[], object], line: 
 @contextmanager
 def in_turn(page: Page, line: Line, task: Hashable) -> Iterator[None]:
     """Wait in `line`, showing the place in it. The work inside is bulk work."""
+    has_waited = False
+
+    def show_place(ahead: int) -> None:
+        nonlocal has_waited
+        has_waited = True
+        page.progress(page.t("page.waiting", n=ahead))
+
     try:
-        with (
-            line.turn(page.library.visitor, task, lambda n: page.progress(page.t("page.waiting", n=n))),
-            work.urgency(work.Urgency.BULK),
-        ):
+        with line.turn(page.library.visitor, task, show_place), work.urgency(work.Urgency.BULK):
             page.progress("")
+            if has_waited:  # Or the place in line would stay on show while the work is done.
+                page.flush()
             yield
     finally:
         page.progress("")
