@@ -13,6 +13,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import aiohttp
 import psutil
@@ -29,7 +30,7 @@ from tests.browser.driving import serving
 
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
-PYTHON_MB, SMALL_CACHES_MB = 500, 260
+PYTHON_MB, SMALL_CACHES_MB = 600, 260
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""
 
@@ -38,15 +39,23 @@ _WITH_CLOCK = """
 import signal, time
 real, skipped = time.monotonic, []
 time.monotonic = lambda: real() + sum(skipped)
-signal.signal(signal.SIGUSR1, lambda *_: skipped.append(%s))
+
 from playground.cli import main
+from playground.runtime.memory import tidy
+from playground.ui.host import limits
+
+def skip(*_):
+    skipped.append(limits.STORED_SECONDS if skipped else limits.IDLE_SECONDS)
+    tidy()
+
+signal.signal(signal.SIGUSR1, skip)
 main()
 """
-"""The server, with a clock that a signal puts forward by so many seconds."""
+"""The server, whose clock one signal puts forward by ten minutes, and the next by two hours."""
 
 
 def measure(bench):
-    command = (sys.executable, "-c", _WITH_CLOCK % (limits.IDLE_SECONDS + 1))
+    command = (sys.executable, "-c", _WITH_CLOCK)
     with (
         serving("--model", MODEL, "--cache-mb", CLASS_CACHE_MB, command=command) as server,
         ThreadPoolExecutor(1) as thread,
@@ -58,20 +67,14 @@ def measure(bench):
 
 
 def _memory_rows(room):
-    def row(name, megabytes, reference, against):
-        return Row(name, megabytes, reference, against, "MB", same_job=False)
-
-    def after(skips):
-        for _ in range(skips):
-            room.server.send_signal(signal.SIGUSR1)
-            time.sleep(0.2)
-        time.sleep(TIDYING_SECONDS + 2)
-        return room.megabytes()
-
+    row = partial(Row, unit="MB", same_job=False)
     yield row("The server's memory at its highest", room.peak_mb, _stated_mb(), "its budget")
-    yield row("… once the visitors have left", after(0), room.first_mb, "before they came")
-    yield row("… ten minutes later", after(1), None, "")
-    yield row("… two hours later", after(limits.STORED_SECONDS // limits.IDLE_SECONDS), None, "")
+    time.sleep(TIDYING_SECONDS + 2)
+    yield row("… half a minute after the visitors have left", room.megabytes(), room.first_mb, "before")
+    for later in ("ten minutes", "two hours"):
+        room.server.send_signal(signal.SIGUSR1)
+        time.sleep(4)
+        yield row(f"… {later} later", room.megabytes(), room.first_mb, "before")
 
 
 def _stated_mb():
@@ -261,7 +264,7 @@ async def large_tokenizers(room):
 
 
 async def oversized_tokenizer(room):
-    pieces = [(hashlib.sha256(b"%d" % n).hexdigest()[:12], -1 - n / 7e4) for n in range(700_000)]
+    pieces = [(hashlib.sha256(b"%d" % n).hexdigest()[:12], -1 - n / 7e4) for n in range(750_000)]
     data = json.dumps({"model": {"type": "Unigram", "unk_id": 0, "vocab": pieces}}).encode()
     (visitor,) = room.visitors("tokenizers", 1, "uploader")
     name = await visitor.upload(io.BytesIO(data), "tokenizer.json")
