@@ -26,9 +26,12 @@ export function paintBars(plot, { data, layout }) {
       frame.children[n] ?? frame.appendChild(document.createElement("div"))
     );
     const before = painted.get(element);
-    if (before?.className !== mark.className)
-      Object.assign(element, { className: mark.className, style: "" });
-    Object.assign(element.style, mark.style);
+    const isAlike = before?.className === mark.className;
+    if (!isAlike) Object.assign(element, { className: mark.className, style: "" });
+    const changed = Object.entries(mark.style).filter(
+      ([name, value]) => !isAlike || before.style[name] !== value,
+    );
+    Object.assign(element.style, Object.fromEntries(changed));
     if (before?.html !== mark.html) element.innerHTML = mark.html ?? "";
     painted.set(element, mark);
   });

@@ -23,13 +23,20 @@ export function showPatch(panel, patch) {
     fill(find(element, `[data-slot="${name}"]`), html);
   }
   if (scene && (patch.scene || patch.html)) showScene(element, scene, panel.unconfirmed);
-  for (const [flag, isSet] of Object.entries(patch.flags ?? {})) {
-    for (const control of findAll(element, `[data-needs="${flag}"]`)) {
-      control.setAttribute("aria-disabled", String(!isSet));
-    }
-    for (const part of findAll(element, `[data-if="${flag}"]`)) part.hidden = !isSet;
-  }
+  if (patch.flags) showFlags(element, patch.flags);
   if (patch.problem) showProblem(element, patch.problem);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Record<string, boolean>} flags
+ */
+function showFlags(element, flags) {
+  for (const control of findAll(element, "[data-needs], [data-if]")) {
+    const { needs = "", if: condition = "" } = control.dataset;
+    if (needs in flags) control.setAttribute("aria-disabled", String(!flags[needs]));
+    if (condition in flags) control.hidden = !flags[condition];
+  }
 }
 
 /**

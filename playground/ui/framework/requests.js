@@ -14,6 +14,7 @@
 // From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
 // IDLE and STREAMING may hold a patch computed ahead. Its action shows it with no request and leads to IDLE.
 /** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
+import { afterNextFrame } from "./frames.js";
 import { Unreachable } from "./server.js";
 
 /** @typedef {{ edits: Edits, action?: Action }} Sent Compared by identity, to know the newest answer. */
@@ -87,7 +88,7 @@ export class Requests {
       this.#state = { name: "idle" };
       this.#client.onPatch(ahead.patch, false);
       // Once that is painted, ask for the rest, and for the next patch ahead.
-      requestAnimationFrame(() => setTimeout(() => this.#awaited || this.send()));
+      afterNextFrame(() => this.#awaited || this.send());
     } else {
       this.#queue.push({ edits: {}, action });
       this.send();

@@ -3,6 +3,7 @@
 /** @import { Panel } from "../../framework/panel.js" */
 /** @import { Scene } from "../../framework/protocol.js" */
 import { closest, find, findAll } from "../../framework/elements.js";
+import { afterNextFrame } from "../../framework/frames.js";
 
 /** @typedef {{ left: number, top: number }} Point */
 /** A longer text gets smaller type. A Japanese character counts as two. */
@@ -88,8 +89,7 @@ export function enableSentence(app, panel) {
     if (!scene || before?.mode !== scene.mode || lengthOf(scene) !== lengthOf(before) + 1) return;
     const [text, from] = [writtenText().slice(earlier.length).trim() || "…", clickedBar];
     clickedBar = undefined;
-    // After the frame that shows the step, so that the flight never delays it.
-    if (!stillness.matches) requestAnimationFrame(() => setTimeout(() => fly(text, from ?? rulerTop())));
+    if (!stillness.matches) afterNextFrame(() => fly(text, from ?? rulerTop()));
   });
 
   function rulerTop() {
