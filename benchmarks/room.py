@@ -134,6 +134,7 @@ class Room:
         """The rows for one visitor's work, and for that of all at once."""
         async with self.bystander() as waits:
             one = await _timed(alone)
+            await asyncio.sleep(1)  # That visitor's spare work is no part of the class's.
             everyone = await _timed(asyncio.gather(*together))
         return Row(name, everyone, one, "one visitor"), _bystander_row(waits)
 
