@@ -1,4 +1,8 @@
-"""Leave out Aozora Bunko's markup: `大層｜怒《おこ》って［＃「って」に傍点］` is 大層怒って."""
+"""Leave out Aozora Bunko's markup: `大層｜怒《おこ》って［＃「って」に傍点］` is 大層怒って.
+
+The `aozora` package (0.5.0) renders HTML but no plain text, keeps header and footer, and has no wheels for
+Linux on ARM or with glibc before 2.34.
+"""
 
 import re
 
