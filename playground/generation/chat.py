@@ -9,11 +9,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
-from typing import NamedTuple
+from itertools import accumulate, chain, count, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from playground.models.predictor import ChatTemplate, Message, Predictor
 from playground.problems import Problem, check_text
@@ -25,6 +24,8 @@ ROLES = ("system", "user", "assistant")
 MOST_MESSAGES = 200
 _TAG = re.compile(r"<[^<>\s]+>|\[/?[A-Z_]+\]")
 _PRIVATE_USE = 0xF0000
+_Placed = NDArray[np.int64]
+"""Shape (tokens, 3): each token's id, and the start and end of the characters that it has a part in."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,9 @@ def chat_prompt(predictor: Predictor, messages: Sequence[Mapping[str, str] | Mes
     prompt = _tokenize(tokenizer, "".join(parts), np.cumsum([len(part) for part in parts])[:-1].tolist())
 
     sources: list[int | None] = [None] * len(prompt)
-    starts, ends = prompt.offsets.T
-    for index in range(len(marked)):
-        start, end = _place_of(index, marked, template, prompt.text, marker)
-        for position in np.flatnonzero(np.maximum(starts, start) < np.minimum(ends, end)):
+    starts, ends = prompt.offsets.T.copy()
+    for index, (start, end) in enumerate(_places(checked, template, prompt.text, marker)):
+        for position in np.flatnonzero(np.maximum(starts, start) < np.minimum(ends, end)).tolist():
             sources[position] = index
     return prompt, Chat(checked, tuple(sources), _end_of_turn(tokenizer, template, marker))
 
@@ -113,43 +113,34 @@ def _mark_control_tokens(
     ]
 
 
-class _Placed(NamedTuple):
-    """A token, and the characters that it has a part in."""
-
-    id: int
-    start: int
-    end: int
-
-
 def _tokenize(tokenizer: Tokenizer, text: str, typed: Sequence[int]) -> Tokens:
     """As the library does, except that a control token stays text if a position in `typed` is inside it."""
     vocabulary = tokenizer.vocabulary
     ids, offsets = tokenizer.encode_with_special(text)
-    placed = [
-        _Placed(token_id, *span) for token_id, span in zip(ids, np.asarray(offsets()).tolist(), strict=True)
-    ]
+    placed = _placed(ids, offsets())
+    special = ((n, *placed[n].tolist()) for n, token_id in enumerate(ids) if token_id in vocabulary.special)
     own = [
-        n
-        for n, token in enumerate(placed)
-        if token.id in vocabulary.special
-        and vocabulary.pieces[token.id] in text[token.start : token.end]  # Not an unknown character.
-        and not _inside(token.start, token.end, typed)
+        (n, start, end)
+        for n, token_id, start, end in special
+        if vocabulary.pieces[token_id] in text[start:end]  # Not an unknown character.
+        and not _inside(start, end, typed)
     ]
 
-    result: list[_Placed] = []
+    parts: list[_Placed] = []
     lossless, first, start = True, 0, 0
-    for stop in (*own, len(placed)):  # Each stretch of text between the template's own control tokens.
-        end = placed[stop].start if stop < len(placed) else len(text)
-        plain, as_library = tokenizer.tokenize(text[start:end]), placed[first:stop]
+    # Each stretch of text between the template's own control tokens, and the one that ends it.
+    for stop, end, following in (*own, (len(ids), len(text), len(text))):
+        plain = tokenizer.tokenize(text[start:end])
         lossless = lossless and plain.lossless
-        if _inside(start, end, typed) or plain.ids == [token.id for token in as_library]:
-            result += _spelled_out(tokenizer, plain, start, typed)
+        if _inside(start, end, typed):
+            parts += _spelled_out(tokenizer, plain, start, typed)
+        elif plain.ids == ids[first:stop]:
+            parts.append(_placed(plain.ids, plain.offsets + start))
         else:  # Some tokenizers add a space before a whole text, but not before a stretch.
-            result += as_library
-        if stop < len(placed):
-            result.append(placed[stop])
-            first, start = stop + 1, placed[stop].end
-    table = np.array(result, np.int64).reshape(-1, 3)
+            parts.append(placed[first:stop])
+        parts.append(placed[stop : stop + 1])
+        first, start = stop + 1, following
+    table = np.concatenate(parts)
     return Tokens(text, table[:, 0].tolist(), table[:, 1:], vocabulary, lossless)
 
 
@@ -166,8 +157,11 @@ def _spelled_out(tokenizer: Tokenizer, plain: Tokens, shift: int, typed: Sequenc
             part = Tokens.spelled_by(spell(tokenizer, text), plain.vocabulary, at_start=False)
         else:
             part = tokenizer.tokenize(text) if cuts else plain
-        spans = (part.offsets.clip(0, len(text)) + shift + start).tolist()
-        yield from (_Placed(token_id, *span) for token_id, span in zip(part.ids, spans, strict=True))
+        yield _placed(part.ids, part.offsets.clip(0, len(text)) + shift + start)
+
+
+def _placed(ids: Sequence[int], offsets: ArrayLike) -> _Placed:
+    return np.column_stack([np.array(ids, np.int64), np.array(offsets, np.int64).reshape(-1, 2)])
 
 
 def _inside(start: int, end: int, positions: Sequence[int]) -> bool:
@@ -175,11 +169,23 @@ def _inside(start: int, end: int, positions: Sequence[int]) -> bool:
     return bisect_right(positions, start) < bisect_left(positions, end)
 
 
+def _places(
+    messages: Sequence[Message], template: ChatTemplate, text: str, marker: str
+) -> list[tuple[int, int]]:
+    """Where each message is in `text`. Most templates copy them as they are, which one rendering shows."""
+    blanks = [Message(role, marker) for role, _ in messages]
+    *before_each, after = template.render(blanks, add_generation_prompt=True).split(marker)
+    parts = [*chain(*zip(before_each, (message.content for message in messages), strict=False)), after]
+    if len(before_each) == len(messages) and "".join(parts) == text:
+        return list(pairwise(accumulate(map(len, parts))))[::2]
+    return [_place_of(index, messages, template, text, marker) for index in range(len(messages))]
+
+
 def _place_of(
     index: int, messages: Sequence[Message], template: ChatTemplate, text: str, marker: str
 ) -> tuple[int, int]:
     """Where a message is in `text`: the part that changes with it. The template may have trimmed it."""
-    others = [Message(role, content.replace(marker, "")) for role, content in messages]
+    others = list(messages)
     others[index] = Message(messages[index].role, marker)
     one, other = code_points(text), code_points(template.render(others, add_generation_prompt=True))
     shorter = min(len(one), len(other))

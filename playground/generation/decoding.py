@@ -16,7 +16,7 @@ from playground.models.predictor import Context, Logits
 from playground.problems import check_number, check_whole
 from playground.runtime import work
 from playground.sampling.distribution import Floats
-from playground.sampling.draw import check_seed, new_seed
+from playground.sampling.draw import check_seed, new_seed, random_number
 from playground.sampling.sampler import Sampler, penalise
 
 _MOST_PATHS = 64
@@ -56,9 +56,9 @@ class Sample:
         return () if self.done else (self.best,)
 
     def advance(self, runs: Sequence[Run], *, is_last: bool) -> Self:
-        run = replace(runs[0], seed=self.seed)
-        token_id = runs[0].distribution(self.sampler).draw(run.random_number)
-        best = self.best.then(token_id, _log_softmax(runs[0].logits))
+        (run,) = runs
+        token_id = run.distribution(self.sampler).draw(random_number(self.seed, len(run.chosen)))
+        best = self.best.then(token_id, _log_softmax(run.logits))
         return replace(self, best=best, done=is_last or token_id in run.end_ids)
 
 

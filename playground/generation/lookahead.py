@@ -135,9 +135,8 @@ def completions(
         if vocabulary.data[token_id] and (rest := split_pending(pending + vocabulary.data[token_id])[1])
     }
     for _ in range(_COMPLETION_ROUNDS):
-        if not (
-            open_ := [(branch, search) for search in searches.values() for branch in search.contenders()]
-        ):
+        open_ = [(branch, search) for search in searches.values() for branch in search.contenders()]
+        if not open_:
             break
         _expand_likeliest(predictor, ids, open_, len(open_))
     return {token_id: search.result() for token_id, search in searches.items()}
