@@ -9,7 +9,7 @@ import sys
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.tokens.labels import split_pending
+from playground.tokens.labels import is_utf8, split_pending
 from playground.tokens.vocabulary import Vocabulary
 
 Counts = NDArray[np.int64]
@@ -23,7 +23,7 @@ class SplitFinder:
         self._missing, self._head_length = np.zeros(size, np.int8), np.zeros(size, np.int8)
         self._splits = vocabulary.spelling.has_bytes
         for token_id, data in enumerate(vocabulary.data if self._splits else ()):
-            if data.isascii() or data.decode(errors="ignore").encode() == data:
+            if is_utf8(data):
                 continue
             head = data[: len(data) - len(data.lstrip(_CONTINUATIONS))][:3]
             self._head_bits[token_id], self._head_length[token_id] = _with_bits(0, head), len(head)

@@ -67,12 +67,8 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
     }
     try:
         for name, value in numbers.items():
-            check_whole(
-                f"--{name.replace('_', '-')}",
-                value,
-                4 if name == "window" else 1,
-                65535 if name == "port" else 2**24,
-            )
+            low, high = 4 if name == "window" else 1, 65535 if name == "port" else 2**24
+            check_whole(f"--{name.replace('_', '-')}", value, low, high)
     except Problem as problem:
         parser.error(str(problem))
     if given["device"] and not re.fullmatch(r"cpu|mps|cuda(:\d+)?", given["device"]):
@@ -97,7 +93,8 @@ def _as_arguments(environment: Mapping[str, str]) -> list[str]:
     for flag, options in _FLAGS.items():
         value = environment.get(f"TOKEN_PLAYGROUND_{flag.upper().replace('-', '_')}", "").strip()
         if options.get("action") == "store_true":
-            arguments += [f"--{flag}"] * (value.lower() not in ("", "0", "false", "no", "off"))
+            if value.lower() not in ("", "0", "false", "no", "off"):
+                arguments.append(f"--{flag}")
         else:
             arguments += [f"--{flag}={part.strip()}" for part in value.split(",") if part.strip()]
     return arguments

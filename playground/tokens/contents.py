@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import regex
 from kanji_lists import JOYO
 
+from playground.tokens.labels import is_utf8
 from playground.tokens.vocabulary import Vocabulary
 
 _PATTERNS = {
@@ -52,7 +53,7 @@ def contents(vocabulary: Vocabulary) -> Contents:
     for token_id, (piece, data) in enumerate(zip(vocabulary.pieces[:], vocabulary.data[:], strict=True)):
         if token_id in vocabulary.special:
             scripts["special"] += 1
-        elif data and (vocabulary.spelling.is_fallback_byte(piece) or not _is_text(data)):
+        elif data and (vocabulary.spelling.is_fallback_byte(piece) or not is_utf8(data)):
             scripts["bytes"] += 1
         elif data:
             text = texts[token_id] = data.decode()
@@ -68,7 +69,3 @@ def contents(vocabulary: Vocabulary) -> Contents:
         joyo_lacking="".join(kanji for kanji in JOYO_KANJI if kanji not in whole),
         longest_japanese=tuple(sorted(with_kana, key=lambda n: -len(texts[n].strip()))[:_LONGEST]),
     )
-
-
-def _is_text(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data

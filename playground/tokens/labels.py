@@ -45,6 +45,11 @@ def hexadecimal(data: bytes) -> str:
     return data.hex(" ").upper()
 
 
+def is_utf8(data: bytes) -> bool:
+    """Whether it is whole characters and nothing else."""
+    return data.isascii() or data.decode(errors="ignore").encode() == data
+
+
 def plain(label: Label) -> str:
     """One string, with hex set off from its neighbours by spaces."""
     apart = any(span.kind in ("bytes", "invalid") for span in label)

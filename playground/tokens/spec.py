@@ -25,8 +25,10 @@ _BERT_SETTINGS = {
 
 def pieces_of(spec: dict[str, Any]) -> list[str]:
     vocab = spec["model"]["vocab"]
-    by_id = dict(enumerate(piece for piece, _ in vocab)) if isinstance(vocab, list) else {}
-    by_id |= {token_id: piece for piece, token_id in vocab.items()} if isinstance(vocab, dict) else {}
+    if isinstance(vocab, list):  # Unigram's is a list of pieces with their scores.
+        by_id = dict(enumerate(piece for piece, _ in vocab))
+    else:
+        by_id = {token_id: piece for piece, token_id in vocab.items()}
     by_id |= {token["id"]: token["content"] for token in spec.get("added_tokens") or ()}
     if max(by_id) > 2 * len(by_id) + 1000:
         raise ValueError("most of its ids have no token")

@@ -184,7 +184,7 @@ class FileTokenizer(Tokenizer):
     def words(self, text: str) -> list[str]:
         text, splitter = self.normalize(text), self.backend.pre_tokenizer
         with self._running():
-            return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text] * bool(text)
+            return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else super().words(text)
 
     @lazy
     def _library(self) -> tokenizers.Tokenizer:

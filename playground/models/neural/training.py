@@ -1,5 +1,6 @@
 """Train the small neural model a few steps at a time, measuring it as it goes."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -54,11 +55,8 @@ class Training:
         self._dropout = check_number("dropout", dropout, 0, 0.9)
         if not held_out:
             raise Problem("nothing_to_learn", "the held-out text has no tokens")
-        self.training_data, self._held_out, self._rows = (
-            training_data,
-            tuple(held_out.ids),
-            Rows(training_data),
-        )
+        self.training_data, self._held_out = training_data, tuple(held_out.ids)
+        self._rows = Rows(training_data)
         self._generator = torch.Generator().manual_seed(check_seed(seed))
         self._weights = on_one_core(lambda: Weights.random(self._rows, window, width, self._generator))
         self._optimiser = torch.optim.AdamW(
@@ -109,7 +107,7 @@ class Training:
             return
         model = on_one_core(self._model)
         sample = self._examples[:: max(1, len(self._examples) // _SAMPLE)]
-        blocks = np.array_split(sample, -(-len(sample) // model.block))
+        blocks = np.array_split(sample, math.ceil(len(sample) / model.block))
         training = _mean_bits(model.score_rows(block[:, :-1], block[:, -1]) for block in blocks)
         held_out = _mean_bits(model.read_all(self._held_out, 0))
         if not self.points or held_out < self.lowest.held_out:
@@ -129,9 +127,8 @@ class Training:
         while self.step < until:
             picked = torch.randint(len(self._examples), (_BATCH,), generator=generator)
             examples = self._rows(self._examples[picked.numpy()])
-            examples[torch.rand(examples.shape, generator=generator) < self._as_unknown[examples]] = (
-                UNKNOWN_ROW
-            )
+            as_unknown = torch.rand(examples.shape, generator=generator) < self._as_unknown[examples]
+            examples[as_unknown] = UNKNOWN_ROW
             lost = torch.rand(_BATCH, 1, generator=generator) < _SHORTENED * torch.linspace(1, 0, window)
             keep = torch.rand(_BATCH, window * EMBEDDING_SIZE, generator=generator) > self._dropout
             logits = self._weights.logits(

@@ -79,8 +79,8 @@ class Ngram(FixedWindowModel):
         super().__init__(name or f"{self.order}-gram", counts.training_data, self.order - 1)
         self.counts, self.smoothing, self.nbytes = counts, smoothing, counts.nbytes
         self._size = counts.training_data.vocab_size
-        self._discount = discount * (smoothing == "kneser_ney")
-        self._added = k * self._size * (smoothing == "add_k")
+        self._discount = discount if smoothing == "kneser_ney" else 0.0
+        self._added = k * self._size if smoothing == "add_k" else 0.0
         self._entropies: dict[int, list[Floats]] = {}
 
     def logits_after(self, contexts: Ids) -> Floats:
@@ -121,14 +121,8 @@ class Ngram(FixedWindowModel):
         """From the shortest context up."""
         grams = self.counts.grams
         lower = range(1, order) if self.smoothing == "kneser_ney" else ()
-        tables = [
-            *(
-                (n, continuation_counts)
-                for n in lower
-                if (continuation_counts := grams[n].continuation_counts)
-            ),
-            (order, grams[order].raw_counts),
-        ]
+        tables = [(n, table) for n in lower if (table := grams[n].continuation_counts)]
+        tables.append((order, grams[order].raw_counts))
         return [_Layer(n, table, self._discount, self._added) for n, table in tables]
 
     def _find(self, contexts: Ids, layer: _Layer) -> Ids:

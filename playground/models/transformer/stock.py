@@ -122,10 +122,8 @@ def _editing_outputs(layers: Iterable[torch.nn.Module], edit: Callable[[Tensor],
 
 def _layers(network: Any) -> torch.nn.ModuleList:
     count = getattr(network.config.get_text_config(decoder=True), "num_hidden_layers", None)
-    modules = (
-        *network.get_decoder().modules(),
-        *network.modules(),
-    )  # The text model's come before any others.
+    # The text model's come before any others.
+    modules = (*network.get_decoder().modules(), *network.modules())
     lists = [module for module in modules if isinstance(module, torch.nn.ModuleList)]
     # A layer is made of parts. A list of bare norms or matrices is something else.
     stacks = [stack for stack in lists if len(stack) == count and any(stack[0].children())]

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why.pieces import Pieces
 
-Texts = tuple[tuple[int, ...], ...]
+Words = tuple[tuple[int, ...], ...]
+"""The ids of each word."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,12 @@ class Merge:
     word: int
     position: int
     """Of the new token in its word."""
-    after: Texts
+    after: Words
 
 
 @dataclass(frozen=True)
 class Merges:
-    start: Texts
+    start: Words
     steps: tuple[Merge, ...]
     learned: int
     """How many merges the tokenizer has."""
@@ -73,18 +74,18 @@ class Bpe(Pieces):
 
     def _rule(self, pair: tuple[int, int]) -> _Rule | None:
         joined = self._pieces[pair[0]] + self._pieces[pair[1]]
-        return (
-            _Rule(self._ranks[joined], self.ids[joined]) if joined in self._ranks else self._merges.get(pair)
-        )
+        if joined in self._ranks:
+            return _Rule(self._ranks[joined], self.ids[joined])
+        return self._merges.get(pair)
 
     def _symbols(self, word: str) -> tuple[int, ...]:
         if word in self._whole_words:
             return (self.ids[word],)
         symbols: list[int] = []
         for n, character in enumerate(word, 1):
-            piece = (
-                self.spelling.continuation * (n > 1) + character + self.spelling.word_end * (n == len(word))
-            )
+            piece = self.spelling.continuation + character if n > 1 else character
+            if n == len(word):
+                piece += self.spelling.word_end
             own = (self.ids[piece],) if piece in self.ids else self.fallback(piece)
             if not (self._fuses_unknowns and own == tuple(symbols[-1:]) == (self.unknown,)):
                 symbols += own
