@@ -83,14 +83,14 @@ def test_a_long_text_is_taken_from_its_end_and_says_so(tiny, count):
 )
 def test_what_cannot_be_explained_is_refused_with_the_cause(call, cause):
     run = pg.train_ngram("abab").start("a")
-    assert not run.predictor.has_layers and not run.predictor.has_attention
+    assert not run.predictor.has_layers
     with pytest.raises(pg.Problem, match=cause):
         call(run)
 
 
 def test_a_run_shows_the_layers_and_attention_of_what_is_in_its_window(tiny):
     run = tiny.start("猫" * 70)  # 72 ids, of which 16 have left the window.
-    assert tiny.predictor.has_layers and tiny.predictor.has_attention
+    assert tiny.predictor.has_layers
     assert run.by_layer().shape == (2, len(run.logits)) and run.by_layer()[-1] == pytest.approx(
         run.logits, abs=1e-4
     )

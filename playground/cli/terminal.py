@@ -33,6 +33,8 @@ class Parser(argparse.ArgumentParser):
         add("--progress", action=argparse.BooleanOptionalAction, help=t("help.progress"))
 
     def error(self, message: str) -> NoReturn:
+        if message.endswith("required: -t/--tokenizer"):  # The first mistake of every new user.
+            message = t("no_tokenizer")
         self.exit(2, f"{self.prog}: {t('see_help', message=printable(message))}\n")
 
 

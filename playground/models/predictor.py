@@ -116,13 +116,8 @@ class Predictor(ABC):
 
     @property
     def has_layers(self) -> bool:
-        """Whether this kind of model has a `by_layer` of its own."""
+        """Whether this kind of model has a `by_layer` of its own. An unusual network may still refuse."""
         return type(self).by_layer is not Predictor.by_layer
-
-    @property
-    def has_attention(self) -> bool:
-        """Likewise. An unusual network, such as Mamba, may still refuse either with a `Problem`."""
-        return type(self).attention is not Predictor.attention
 
     @lazy
     def identity(self) -> str:
