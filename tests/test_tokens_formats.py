@@ -83,6 +83,8 @@ def assert_works_throughout(tokenizer, text):
     """Batches, the strip, true bytes and the replay."""
     tokens = tokenizer.tokenize(text)
     assert tokenizer.encode_batch([text]) == [tokens.ids]
+    ids, lengths = tokenizer.encode_flat([text, "", text])
+    assert (ids.tolist(), lengths.tolist()) == (2 * tokens.ids, [len(tokens), 0, len(tokens)])
     assert "".join(group.text for group in groups(tokens)) == text
     assert [token.id for group in groups(tokens) for token in group.tokens] == tokens.ids
     assert not tokens.lossless or b"".join(token.bytes for token in tokens) == text.encode()

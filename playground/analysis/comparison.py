@@ -13,7 +13,7 @@ from playground.problems import Problem, check_text, check_whole
 from playground.resources.documents.reading import Document
 from playground.runtime import work
 from playground.runtime.ahead import map_ahead
-from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokenizer import FlatIds, Tokenizer
 from playground.tokens.tokens import code_points
 
 CONTEXT_LIMIT = 4096
@@ -110,9 +110,9 @@ class Comparing(Iterator[Comparison]):
     def __next__(self) -> Comparison:
         for n in range(len(self._lengths), len(self._usages)):
             work.checkpoint()
-            batch, ids = next(self._encoded)
-            self._usages[n] = self._usages[n].plus(ids, batch.character_counts, self._finders[n])
-            self._lengths.append(np.fromiter(map(len, ids), np.int64, len(ids)))
+            batch, encoded = next(self._encoded)
+            self._usages[n] = self._usages[n].plus(encoded, batch.character_counts, self._finders[n])
+            self._lengths.append(encoded.lengths)
         lengths, self._lengths = np.array(self._lengths), []  # (tokenizers, documents)
         self._differences = {
             pair: _widest(kept, batch.documents, lengths, *pair) for pair, kept in self._differences.items()
@@ -127,9 +127,9 @@ class _Batch:
         self.character_counts = np.bincount(code_points("".join(self.texts)))
 
 
-def _encode(turn: tuple[Tokenizer, _Batch]) -> tuple[_Batch, list[list[int]]]:
+def _encode(turn: tuple[Tokenizer, _Batch]) -> tuple[_Batch, FlatIds]:
     tokenizer, batch = turn
-    return batch, tokenizer.encode_batch(batch.texts)
+    return batch, tokenizer.encode_flat(batch.texts)
 
 
 def _widest(

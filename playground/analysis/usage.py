@@ -1,9 +1,7 @@
 """What one tokenizer makes of a corpus. Only counts are kept, so a longer corpus takes no more memory."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -11,7 +9,7 @@ import numpy as np
 from playground.analysis.splits import Counts, SplitFinder
 from playground.problems import check_number, check_whole
 from playground.runtime.cache import lazy
-from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokenizer import FlatIds, Tokenizer
 from playground.tokens.vocabulary import Vocabulary
 
 Cause = Literal["unknown", "dropped", "rewritten", "white_space", "neighbours"]
@@ -54,14 +52,13 @@ class Usage:
     added_spaces: int = 0
     """Those that the tokenizer put before a document."""
 
-    def plus(self, documents: Sequence[list[int]], characters: Counts, finder: SplitFinder) -> "Usage":
+    def plus(self, documents: FlatIds, characters: Counts, finder: SplitFinder) -> "Usage":
         """With more documents: their ids, and how often each code point is in them."""
-        lengths = list(map(len, documents))
-        ids = np.fromiter(chain.from_iterable(documents), np.int64, sum(lengths))
+        ids, lengths = documents
         splits, extra_tokens = finder.find(ids)
         return replace(
             self,
-            lengths=self.lengths + Counter(lengths),
+            lengths=self.lengths + Counter(lengths.tolist()),
             id_counts=_sum(self.id_counts, np.bincount(ids)),
             character_counts=_sum(self.character_counts, characters),
             split_counts=_sum(self.split_counts, splits),
@@ -168,11 +165,13 @@ class Usage:
         return LostCharacter(character, times, "rewritten", becomes.strip() or becomes)
 
 
-def _added_spaces(documents: Sequence[list[int]], vocabulary: Vocabulary) -> int:
+def _added_spaces(documents: FlatIds, vocabulary: Vocabulary) -> int:
     """Two tokens are enough to tell an added space from a typed one."""
     if not vocabulary.adds_space:
         return 0
-    starts, join = Counter(tuple(ids[:2]) for ids in documents), vocabulary.join
+    (ids, lengths), join = documents, vocabulary.join
+    places = zip((lengths.cumsum() - lengths).tolist(), lengths.clip(max=2).tolist(), strict=True)
+    starts = Counter(tuple(ids[first : first + length].tolist()) for first, length in places)
     return sum(count for start, count in starts.items() if join(start) != join(start, at_start=False))
 
 

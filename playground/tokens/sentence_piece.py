@@ -4,18 +4,20 @@ import copy
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
+from playground.problems import check_text
 from playground.runtime.cache import lazy
 from playground.tokens.added import AddedTokens
 from playground.tokens.alignment import in_original
 from playground.tokens.config import TokenizerConfig
 from playground.tokens.sentence_piece_classes import class_of
-from playground.tokens.tokenizer import Tokenizer, failing_as
+from playground.tokens.tokenizer import FlatIds, Tokenizer, failing_as
 from playground.tokens.tokens import Encoded
 from playground.tokens.vocabulary import Spelling, Vocabulary
 
@@ -72,7 +74,20 @@ class SentencePieceTokenizer(Tokenizer):
         return self._added_and_special.encode(text, self._encode_part)
 
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
-        batch: list[list[int]] = self._processor.Encode(list(map(self._prepared, texts)))
+        return self._batch(texts, int)
+
+    def encode_flat(self, texts: Sequence[str]) -> FlatIds:
+        """SentencePiece can give arrays, which spares an object for every token."""
+        for text in texts:
+            check_text(text)
+        batch = self._batch(texts, "numpy")
+        ids = np.concatenate(
+            [[], *batch], dtype=np.int64, casting="unsafe"
+        )  # An empty list counts as floats.
+        return FlatIds(ids, np.fromiter(map(len, batch), np.int64, len(batch)))
+
+    def _batch(self, texts: Sequence[str], return_type: Any) -> list[Any]:
+        batch: list[Any] = self._processor.Encode(list(map(self._prepared, texts)), return_type=return_type)
         for n, text in enumerate(texts):
             if self._added.occur_in(text) or self._processor_for(text) is not self._processor:
                 batch[n] = self.encode(text)[0]

@@ -5,11 +5,12 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import tokenizers
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from playground.problems import Problem, check_text
 from playground.runtime.cache import lazy
@@ -23,6 +24,13 @@ _BYTES_PER_PIECE = 900
 _BYTES_PER_UNIGRAM_PIECE = 1500
 """The memory that a loaded `tokenizer.json` takes, as measured."""
 _LONGEST_CAUSE = 100
+
+
+class FlatIds(NamedTuple):
+    """The ids of several texts end to end, and how many each text has."""
+
+    ids: NDArray[np.int64]
+    lengths: NDArray[np.int64]
 
 
 class Tokenizer(ABC):
@@ -52,6 +60,12 @@ class Tokenizer(ABC):
 
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         return [self.encode(text)[0] for text in texts]
+
+    def encode_flat(self, texts: Sequence[str]) -> FlatIds:
+        """`encode_batch` in arrays, for counting."""
+        batch = self.encode_batch(texts)
+        lengths = np.fromiter(map(len, batch), np.int64, len(batch))
+        return FlatIds(np.fromiter(chain.from_iterable(batch), np.int64, lengths.sum()), lengths)
 
     @property
     def vocab_size(self) -> int:
