@@ -109,6 +109,7 @@ def test_a_chunk_may_end_inside_a_character_or_a_line_end(monkeypatch, encoding,
         ("-- 顧客一覧\nSELECT * FROM customers WHERE city = '東京';\n", "cp932", "Shift_JIS"),
         ("Tokens: 東京 and 2 more\n", "cp932", "Shift_JIS"),
         ("Tokens: 東京 and 2 more\n", "euc_jp", "EUC-JP"),
+        (f"{corpus('en')[:3000]} 来週の会議について {corpus('en')[3000:6000]}", "cp932", "Shift_JIS"),
     ],
 )
 def test_a_doubtful_guess_is_a_question_that_an_encoding_answers(tmp_path, text, encoding, known_as):
@@ -116,6 +117,22 @@ def test_a_doubtful_guess_is_a_question_that_an_encoding_answers(tmp_path, text,
     with pytest.raises(pg.Problem, match=f"in doubt.*{known_as}.*Give the encoding"):
         pg.read_text(path)
     assert pg.read_text(path, encoding=encoding) == text
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("来週の会議は、東京の本社で開きます", "cp932"),
+        ("来週の会議について", "euc_jp"),
+        ("下个星期的会议", "gbk"),
+        ("다음 주에 열리는 회의에 대하여", "cp949"),
+        ("встреча на следующей неделе", "cp1251"),
+    ],
+)
+def test_a_few_words_of_another_script_are_not_outweighed_by_the_english_around_them(words, encoding):
+    english = corpus("en").encode("ascii", "ignore").decode()
+    text = f"{english[:3000]} {words} {english[3000:6000]}"
+    assert decode_text(text.encode(encoding), "a.txt").text == text
 
 
 @pytest.mark.parametrize("stray", [b"\xff", b"\x92", b"\xe9"])

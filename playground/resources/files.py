@@ -51,6 +51,8 @@ _CONTEXT_BYTES = 2048
 """How much of the ASCII before the first other byte is shown to chardet."""
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has NULs, and ISO-2022-JP switches to kanji with ESC $."""
+_RUN_BEYOND_ASCII = re.compile(rb"(?:[\x80-\xff][@-~]?){3,}")
+"""The second byte of a Shift_JIS character may be an ASCII one."""
 _CONVINCING = ((chardet.MINIMUM_THRESHOLD, 1.5), (0.05, 50))
 """A confidence, and how many times the runner-up's it must then be. A short text scores low in all."""
 _CONVINCING_SHIFT_JIS = (*_CONVINCING, (0.05, 3))
@@ -208,6 +210,8 @@ def _guess(sample: bytes, name: str, line: int) -> str:
     best, second, *_ = [guess["confidence"] for guess in guesses] + [0.0]
     if not names or (best < 1 and _is_mostly_utf8(sample)):
         return "utf-8"
+    if names[0] == "cp1252" and (words := _words_of_another_script(sample)) not in (b"", sample):
+        return _guess(words, name, line)  # The English around them would outweigh them.
     convincing = _CONVINCING_SHIFT_JIS if names[0] == "cp932" else _CONVINCING
     if any(best >= least and best >= lead * second for least, lead in convincing):
         return names[0]
@@ -222,6 +226,13 @@ def _guess(sample: bytes, name: str, line: int) -> str:
         likely=", ".join(ENCODINGS[codec] for codec in likely),
         codecs=likely,
     )
+
+
+def _words_of_another_script(sample: bytes) -> bytes:
+    """Western text has its bytes beyond ASCII one or two at a time, and other scripts have them in runs."""
+    words = b" ".join(run for run in _RUN_BEYOND_ASCII.findall(sample) if len(set(run)) > 2)
+    in_words, in_all = (len(data.translate(None, bytes(range(128)))) for data in (words, sample))
+    return words if in_words > in_all / 2 else b""
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
