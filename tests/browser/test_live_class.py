@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import settle
+from tests.browser.driving import go, settle
 
 expect.set_options(timeout=60_000)
 
@@ -45,6 +45,10 @@ def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
     expect(phone.locator(".guessed tbody")).to_contain_text("100%")
     teacher.click("#go-on")
     expect(phone.locator(".written-so-far b")).to_have_text("Paris")
+
+    go(teacher, "generate").click(".still-asking button")
+    expect(phone.locator("#sentence")).to_be_visible()
+    expect(teacher.locator(".still-asking")).to_be_hidden()
 
     teacher.click("#class-code")
     teacher.click('[data-live="end"]')

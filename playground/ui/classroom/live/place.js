@@ -60,6 +60,11 @@ export class Place {
     }
   }
 
+  /** @param {boolean} isAsking Whether a question is open. */
+  showAsking(isAsking) {
+    this.element.classList.toggle("is-asking", isAsking);
+  }
+
   /** @param {string} id */
   dialog(id) {
     return /** @type {HTMLDialogElement} */ (find(this.element, `#${id}`));

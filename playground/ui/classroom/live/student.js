@@ -84,7 +84,7 @@ export function enableFollowing(place) {
   function onQuestion(asked, isAfterBreak) {
     if (asked !== question) box().value = "";
     question = asked;
-    find(place.element, ".class-bar").classList.toggle("is-asking", asked !== null);
+    place.showAsking(asked !== null);
     const { answer } = seated();
     // The server may have restarted. A guess that it still has is only replaced by itself.
     if (isAfterBreak && answer?.question === asked) call(seated(), "guess", answer);

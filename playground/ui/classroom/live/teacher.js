@@ -57,6 +57,7 @@ export function enableTeaching(place) {
       await pause(0); // Every listener has then seen the patch, so a covered prediction is known to be.
       isDue = false;
       if (!isTeacher() || !app.panels[app.tab].scene) return;
+      place.showAsking(game.scene?.phase === "asking");
       const { problem } = await call(seated(), "show", { shown: shown(), hidden: seated().hidden });
       if (problem) place.complain(problem);
       else if (!isTold) place.notify("");
