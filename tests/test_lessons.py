@@ -30,7 +30,7 @@ def test_every_step_draws_and_has_every_figure_that_it_quotes(host, name, langua
     lesson = built_in()[name]
     for number, step in enumerate(lesson.step, 1):
         assert {language} <= step.question.keys() & step.look.keys() & lesson.title.keys()
-        if "chat" not in step.needs:  # This host has no model for those. See test_lesson_claims.py.
+        if "chat" not in step.needs:  # This host has no model for those. See test_lesson_answers.py.
             open_step(host, name, number, language)
 
 

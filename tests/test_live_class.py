@@ -17,6 +17,7 @@ import pytest
 
 from benchmarks.seat import Seat
 from benchmarks.visitor import Visitor
+from playground.cli import serve
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
@@ -96,6 +97,17 @@ def refusal(answer):
 
 def prompt_in(news):
     return news["tab"]["patch"]["scene"]["prompt"]
+
+
+def test_the_server_makes_room_for_the_sockets_of_all_its_students():
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+    try:
+        serve.allow_a_socket_for_each_student()
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 2 * limits.WAITING_STUDENTS
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
 
 
 def test_the_stated_limits_are_those_enforced():

@@ -104,6 +104,7 @@ def main() -> None:
     settings, only_download = parse(sys.argv[1:], os.environ)
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
     _bypass_proxy_for(settings.host)
+    allow_a_socket_for_each_student()
     sys.setswitchinterval(0.001)  # A quick request then waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
     if settings.lessons:
@@ -136,6 +137,15 @@ def _check_lessons(host: Host) -> None:
             print(fault, file=sys.stderr)
     except Problem as problem:
         sys.exit(str(problem))
+
+
+def allow_a_socket_for_each_student() -> None:
+    """A process starts with room for 256 open files on macOS, and often 1,024 on Linux."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4096)), hard))
 
 
 def _bypass_proxy_for(host: str) -> None:

@@ -98,3 +98,16 @@ def test_a_lesson_built_in_the_page_travels_in_a_link_and_its_tokens_are_saved_w
     picture = Image.open(download.value.path())
     assert picture.height > 2 * student.locator(".lanes").bounding_box()["height"]
     assert len(picture.getcolors(2**24)) > 100
+
+
+def test_a_step_keeps_its_text_and_a_table_its_switch_whatever_the_teacher_did_before(open_page):
+    page = open_page(details=True)
+    page.click(".predict [data-tool=table]")
+    page.fill("#prompt textarea", "typed before the lesson")
+    settle(page).click("text=Simple")
+    settle(page).click(".predict [data-tool=table]")
+    expect(page.locator("#next-token-chart")).to_be_visible()
+    page.click(".lessons summary")
+    page.click("[data-value='\"prediction\"']")
+    go(go(at_step(page, 1), "train"), "generate")
+    expect(page.locator("#sentence")).to_have_text("The capital of Japan is")

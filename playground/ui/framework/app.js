@@ -99,6 +99,8 @@ export class App {
     const model = typeof inUse === "string" && inUse ? inUse : this.#carried.model;
     this.show(tab);
     panel.carried = { model, text: text ?? undefined, preferred: preferred() };
+    // Text that was typed earlier must not replace a lesson's or a link's when the visitor comes back to it.
+    if (!adds) this.#carried.text = undefined;
     if (adds) panel.edit(fields);
     else panel.open(fields);
     if (action) panel.act(...action);

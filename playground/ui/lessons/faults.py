@@ -8,15 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.sampling.typed import read_distribution
 from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Scene
 from playground.ui.framework.texts import LANGUAGES
-from playground.ui.host.store import OWN
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, in_step, worded
-from playground.ui.lessons.needs import model_for
+from playground.ui.lessons.needs import is_transformer, model_for
 from playground.ui.lessons.portable import lacking_models
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene
 from playground.ui.tabs.train.scene import TrainScene
@@ -123,7 +121,7 @@ def _ids(library: Library, scene: Scene, model: str) -> Iterator[Fault]:
 def _vocabulary_size(library: Library, scene: Scene, field: str, model: str) -> int:
     if isinstance(scene, TrainScene) and field == "chosen":
         return len(library.tokenizer(scene.tokenizer).vocabulary)
-    if model.startswith(OWN) or registered(model):  # These have no tokenizer files.
+    if not is_transformer(model):  # It has no tokenizer files.
         return len(library.model(model).predictor.tokenizer.vocabulary)
     return len(library.tokenizer(model).vocabulary)
 

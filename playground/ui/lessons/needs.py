@@ -18,7 +18,7 @@ def model_for(library: Library, needs: Collection[Need], own: str) -> str | None
     def nearness(name: str) -> tuple[bool, ...]:
         entry = _entry(name)
         is_paired = own == entry.base or name == _entry(own).base
-        return is_paired, _is_transformer(name) == _is_transformer(own), library.t.language in entry.languages
+        return is_paired, is_transformer(name) == is_transformer(own), library.t.language in entry.languages
 
     ready = [offer.name for offer in library.models() if not offer.needs_download]
     if "chat" in needs:  # Any other would have to be loaded to find out.
@@ -34,24 +34,29 @@ def language_for(step: Step, model: str, language: str) -> str:
 
 def _meets(library: Library, name: str, needs: Collection[Need]) -> bool:
     entry = _entry(name)
-    is_met = {
-        "chat": "chat" in needs and _can_chat(library, name),
-        "base": not entry.base,
-        "transformer": _is_transformer(name),
-        # A transformer gets the scene in a language that it writes. The n-grams come one for each language.
-        "language": _is_transformer(name) or library.t.language in entry.languages,
-    }
-    return all(is_met[need] for need in needs)
+
+    def is_met(need: Need) -> bool:
+        match need:
+            case "chat":
+                return _can_chat(library, name)
+            case "base":
+                return not entry.base
+            case "transformer":
+                return is_transformer(name)
+            case "language":  # For a transformer, `language_for` changes the scene instead.
+                return is_transformer(name) or library.t.language in entry.languages
+
+    return all(map(is_met, needs))
 
 
 def _can_chat(library: Library, name: str) -> bool:
     """The catalogue knows its own models. Of another, only its files can tell."""
     if name in catalogue.MODELS:
         return bool(catalogue.MODELS[name].base)
-    return _is_transformer(name) and library.has_model(name) and library.model(name).can_chat
+    return is_transformer(name) and library.has_model(name) and library.model(name).can_chat
 
 
-def _is_transformer(name: str) -> bool:
+def is_transformer(name: str) -> bool:
     return not (name.startswith(OWN) or registered(name))
 
 

@@ -44,8 +44,8 @@ _OUTDATED_SECONDS = 0.5
 """A drawing gets up to so long to finish after the teacher has moved on, so that a drag still shows."""
 
 
-class _Said(BaseModel):
-    """The body of a request. Each verb reads the fields that it needs."""
+class _Body(BaseModel):
+    """Of a request. Each verb reads the fields that it needs."""
 
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")] = ""
     shown: dict[str, Any] = {}
@@ -81,7 +81,7 @@ class _Call:
     code: str
     visitor: str
     t: Texts
-    said: _Said
+    body: _Body
 
 
 class ClassRoutes:
@@ -109,8 +109,8 @@ class ClassRoutes:
         try:
             sender = Sender.model_validate_json(request.headers["x-playground"])
             t = texts_of(sender)
-            body = await read_body(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
-            call = _Call(request, code, sender.visitor, t, _Said.model_validate_json(body))
+            data = await read_body(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
+            call = _Call(request, code, sender.visitor, t, _Body.model_validate_json(data))
             answer = await self._verbs[verb](call)
             return answer if isinstance(answer, Response) else JSONResponse(answer)
         except Problem as problem:  # Not an HTTP error: a phone meets these in the normal course of a class.
@@ -126,18 +126,18 @@ class ClassRoutes:
         return {"key": key, "code": code_of(key)}
 
     async def _show(self, call: _Call) -> dict[str, Any]:
-        shown = Shown.checked(call.said.shown)
+        shown = Shown.checked(call.body.shown)
         if shown.tab not in PANELS:
             raise Problem("bad_value", "there is no such tab", name="tab", value=shown.tab)
         if call.code not in self.rooms:
-            self.rooms.open(call.code, call.said.key, call.visitor).hidden.update(call.said.hidden)
+            self.rooms.open(call.code, call.body.key, call.visitor).hidden.update(call.body.hidden)
         self._steered(call).show(shown)
         return {}
 
     async def _invite(self, call: _Call) -> dict[str, Any]:
         self._steered(call)
-        reachable = address_for_others(self.host.settings, call.said.address)
-        address = reachable or call.said.address
+        reachable = address_for_others(self.host.settings, call.body.address)
+        address = reachable or call.body.address
         link = f"{address}#class={call.code}"
         values = {"address": address, "link": link, "qr": qr_code(link), "is_local": not reachable}
         return {"html": call.t.render("live.invitation", code=call.code, **values)}
@@ -158,7 +158,7 @@ class ClassRoutes:
         return await _when_there_is_news(call, room, room.for_teacher, news)
 
     async def _hide(self, call: _Call) -> dict[str, Any]:
-        self._steered(call).hide(call.said.guess, call.said.is_hidden)
+        self._steered(call).hide(call.body.guess, call.body.is_hidden)
         return {}
 
     async def _close(self, call: _Call) -> dict[str, Any]:
@@ -170,7 +170,7 @@ class ClassRoutes:
         return {}
 
     def _steered(self, call: _Call) -> Room:
-        return self.rooms.steer(call.code, call.said.key)
+        return self.rooms.steer(call.code, call.body.key)
 
     # A student's verbs.
 
@@ -182,7 +182,7 @@ class ClassRoutes:
 
         async def news() -> _News:
             question = _Item.of(room.shown.question)
-            drawing = await self._drawing(call, room) if call.said.is_following else {}
+            drawing = await self._drawing(call, room) if call.body.is_following else {}
             return {"question": question, **drawing}
 
         self._waiting_students += 1
@@ -192,7 +192,7 @@ class ClassRoutes:
             self._waiting_students -= 1
 
     async def _guess(self, call: _Call) -> dict[str, Any]:
-        return {"guess": self.rooms.find(call.code).guess(call.visitor, call.said.question, call.said.guess)}
+        return {"guess": self.rooms.find(call.code).guess(call.visitor, call.body.question, call.body.guess)}
 
     async def _leave(self, call: _Call) -> dict[str, Any]:
         self.rooms.find(call.code).leave(call.visitor)
@@ -200,10 +200,10 @@ class ClassRoutes:
 
     async def _drawing(self, call: _Call, room: Room) -> _News:
         """The first student of each kind starts it, and it goes on though that one leaves."""
-        kind, drawings = (call.t.language, call.said.display), room.drawings
+        kind, drawings = (call.t.language, call.body.display), room.drawings
         if kind not in drawings:
             library = Library(self.host, call.t, room.teacher)
-            drawing = self._draw(call.code, room.shown.for_students(), library, call.said.display)
+            drawing = self._draw(call.code, room.shown.for_students(), library, call.body.display)
             drawings[kind] = asyncio.create_task(drawing)
         task: asyncio.Task[_News] = drawings[kind]
         while not task.done() and drawings is room.drawings:
@@ -244,7 +244,7 @@ async def _when_there_is_news(
         while not room.has_ended:
             change = signal.upcoming()
             items = await news()
-            fresh = {name: item for name, item in items.items() if item.digest != call.said.seen.get(name)}
+            fresh = {name: item for name, item in items.items() if item.digest != call.body.seen.get(name)}
             if fresh and not room.has_ended:
                 return fresh
             await change.wait()

@@ -11,7 +11,7 @@ export class Place {
   /** @param {App} app */
   constructor(app) {
     this.app = app;
-    this.sit(this.seat);
+    this.setSeat(this.seat);
     this.on("dismiss", () => this.notify(""));
   }
 
@@ -21,7 +21,7 @@ export class Place {
   }
 
   /** @param {Seat | null} seat */
-  sit(seat) {
+  setSeat(seat) {
     this.seat = save("sessionStorage", "seat", seat);
     if (seat) this.app.root.dataset.seated = seat.role;
     else delete this.app.root.dataset.seated;
@@ -29,13 +29,13 @@ export class Place {
 
   /** @param {Partial<Seat>} changes */
   update(changes) {
-    if (this.seat) this.sit({ ...this.seat, ...changes });
+    if (this.seat) this.setSeat({ ...this.seat, ...changes });
   }
 
   /** Leave the class, and forget its game. */
-  stand() {
+  leave() {
     const { app } = this;
-    this.sit(null);
+    this.setSeat(null);
     this.notify("");
     this.fill({ guesses: "" });
     app.panels.game.open({});

@@ -116,14 +116,14 @@ export function enableFollowing(place) {
       return;
     }
     dialog.close();
-    place.sit({ answer: place.seat?.answer, role: "following", code, borrowed });
+    place.setSeat({ answer: place.seat?.answer, role: "following", code, borrowed });
     watch.start();
   }
 
   /** @param {string} notice */
   function leave(notice) {
     watch.stop();
-    place.stand();
+    place.leave();
     place.notify(notice);
   }
 

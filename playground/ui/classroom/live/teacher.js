@@ -88,7 +88,7 @@ export function enableTeaching(place) {
     const wasChecker = place.seat?.role === "checker";
     watch.stop();
     place.dialog("invitation").close();
-    place.stand();
+    place.leave();
     if (wasChecker) place.notify(place.text("ended"));
   }
 
@@ -96,7 +96,7 @@ export function enableTeaching(place) {
     const { code, key, problem } = await call({ code: "any" }, "new");
     const refusal = problem ?? (await call({ code, key }, "show")).problem;
     if (refusal) return place.complain(refusal);
-    place.sit({ role: "teacher", code, key });
+    place.setSeat({ role: "teacher", code, key });
     watch.start();
     invite();
   });
@@ -152,7 +152,7 @@ export function enableTeaching(place) {
   });
 
   const [code, key] = takeFromAddress("check")?.split(".") ?? [];
-  if (key) place.sit({ role: "checker", code, key });
+  if (key) place.setSeat({ role: "checker", code, key });
   const resume = () => place.seat?.key && watch.start();
   app.root.addEventListener("languageswitch", resume);
   resume();
