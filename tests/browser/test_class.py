@@ -165,7 +165,7 @@ def test_a_bar_is_chosen_by_touch(open_page):
     assert ids(settle(page), GENERATED) == [19081]
 
 
-def test_as_a_space_in_another_sites_frame_it_steps_shares_and_contacts_no_other_host(open_page, tiny_folder):
+def test_as_a_space_in_another_sites_frame_it_steps_shares_and_contacts_no_other_host(open_page):
     space = {
         "SPACE_ID": "someone/token-playground",
         "SYSTEM": "spaces",
@@ -177,7 +177,7 @@ def test_as_a_space_in_another_sites_frame_it_steps_shares_and_contacts_no_other
         "--host",
         "127.0.0.1",
         command=(sys.executable, "app.py"),
-        env=space | {"TOKEN_PLAYGROUND_MODEL": str(tiny_folder)},
+        env=space | {"TOKEN_PLAYGROUND_MODEL": "built-in/english-ngram"},
     ) as server:
         address = server.url.replace("127.0.0.1", "space.test")
         sandbox = "allow-forms allow-modals allow-popups allow-same-origin allow-scripts allow-downloads"

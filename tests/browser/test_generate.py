@@ -1,6 +1,7 @@
 import json
 import re
 from functools import partial
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -120,18 +121,19 @@ def test_the_chart_follows_a_drag_and_the_last_value_wins_over_a_slow_answer(ope
     assert page.input_value(TEMPERATURE) == "1"
 
 
-def test_two_hundred_slider_moves_leave_the_browser_no_larger(open_page):
-    page = open_page()
+def test_two_hundred_slider_moves_leave_the_browser_no_larger(open_tiny):
+    page = open_tiny()
+    page.focus("#temperature input[type=range]")
     session = page.context.new_cdp_session(page)
 
-    def after_moves():
-        for n in range(200):
-            page.press("#temperature input[type=range]", "ArrowRight" if n % 40 < 20 else "ArrowLeft")
+    def after_moves(count):
+        for n in range(count):
+            page.keyboard.press("ArrowRight" if n % 40 < 20 else "ArrowLeft")
         settle(page)
         session.send("HeapProfiler.collectGarbage")
         return session.send("Memory.getDOMCounters"), session.send("Runtime.getHeapUsage")["usedSize"]
 
-    (counts, heap), (later_counts, later_heap) = after_moves(), after_moves()
+    (counts, heap), (later_counts, later_heap) = after_moves(40), after_moves(200)
     assert later_counts["nodes"] <= counts["nodes"] + 50
     assert later_counts["jsEventListeners"] <= counts["jsEventListeners"] + 10
     assert later_heap < heap + 2_000_000
@@ -171,7 +173,6 @@ def test_markup_and_templates_are_shown_as_typed_in_strip_chart_hover_and_table(
 
 
 def test_play_steps_until_paused_and_stops_at_the_end_of_the_text(open_page, tiny, tiny_folder):
-
     page = open_page()
     page.click("#play")
     expect(page.locator(GENERATED).nth(1)).to_be_visible()
@@ -223,9 +224,10 @@ def test_two_tabs_of_one_browser_with_different_models_do_not_affect_each_other(
 
 
 def test_the_scene_survives_a_restart_and_requests_alternating_between_two_servers(
-    open_page, tiny_folder, tiny
+    open_page, server, tiny_folder, tiny
 ):
-    with serving("--model", tiny_folder) as first:
+    models = ("--model", "built-in/english-ngram", "--model", tiny_folder)
+    with serving(*models) as first:
         page = open_page(first.url, tolerate=["ERR_"])
         page.fill("#seed", "3")
         page.click("#step")
@@ -233,23 +235,25 @@ def test_the_scene_survives_a_restart_and_requests_alternating_between_two_serve
     page.fill(TEMPERATURE, "0.9")
     expect(page.locator("[data-panel=generate] .problem")).to_contain_text("cannot be reached")
 
-    port = first.url.split(":")[2].strip("/")
-    with serving("--model", tiny_folder, port=int(port)) as first, serving("--model", tiny_folder) as second:
+    with serving(*models, port=urlsplit(first.url).port) as restarted:
         page.click("#step")
         assert ids(settle(page))[:-1] == before
+        page.select_option("[data-panel=generate] .models", str(tiny_folder))
+        settle(page).click("#step")
+        settle(page)
         answered = []
 
         def balance(route):
-            answered.append([first, second][len(answered) % 2])
+            answered.append([server, restarted][len(answered) % 2])
             route.fulfill(response=route.fetch(url=answered[-1].url + "play/generate", timeout=90_000))
 
         page.route("**/play/generate", balance)
         for move in ("#step", "#step", "#back", "#step", "#step"):
             page.click(move)
             settle(page)
-        assert second in answered
+        assert server in answered and restarted in answered
 
-        run = tiny.start("The capital of Japan is", seed=3).step(pg.Sampler(top_k=5, top_p=0.9))
+        run = tiny.start("The capital of Japan is", seed=3)
         for _ in range(4):
             run = run.step(pg.Sampler(temperature=0.9, top_k=5, top_p=0.9))
         assert ids(page) == list(run.ids)
