@@ -1,0 +1,346 @@
+"""The page as a state machine: a seeded walk over all five tabs, on a network that is slow or fails.
+
+A round is a few moves on one kind of network. Before that network is mended, and again afterwards, every
+figure that is in sight and not dimmed must be the one that a drawing from nothing gives for the scene that
+the controls show. After the round, each scene must be the one that the same moves give when each waits for
+its answer, and all that the visitor typed, generated, uploaded and trained must still be there.
+
+A failure prints its moves. To walk further: WALK_SEEDS=1,2,3 WALK_ROUNDS=200 pytest <this file>
+"""
+
+import html
+import json
+import os
+import random
+import re
+from decimal import Decimal
+from functools import cache, reduce
+from itertools import zip_longest
+from operator import or_
+from pathlib import Path
+
+import httpx2
+import pytest
+from safetensors.torch import load_file, save_file
+
+import playground as pg
+from playground.ui.classroom import links
+from playground.ui.framework.texts import texts_in
+from playground.ui.tabs import TABS
+from tests.browser.driving import serving
+from tests.standins import save_tiny_llama
+
+SEEDS = os.environ.get("WALK_SEEDS", "0").split(",")
+ROUNDS = int(os.environ.get("WALK_ROUNDS", "40"))
+NAMES = [tab.name for tab in TABS]
+LATE = ["slow", "stalled"]
+FAILING = ["lost", "cut", "down", "busy", "crashed", "proxy", "portal"]
+"""The networks of walking.js. On the sound one, "", moves follow each other without waiting."""
+TEXTS = ["a red hat", "猫が犬", "The <b>ok", "3, 1,"]
+FAVOURED = {"step", "back", "bars", "prompt", "model", "mode", "details", "section", "view", "use_ngram"}
+LEFT_OUT = {"seed_fixed", "guess_first", "csv", "json", "export", "corpus_csv"}
+"""A seed that the server draws, a cover over the figures, and downloads."""
+WORK = {"chosen", "branches", "turns", "parked_chosen", "file", "corpus", "tokenizers", "merges"}
+"""Fields that hold what the visitor made by clicking or uploading."""
+REWRITING = {"next_message", "return_to", "ask_base", "add", "explain", "open_document"}
+"""Actions that are meant to replace a typed text."""
+JOBS = {"write", "again", "score", "start", "compare_corpus"}
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """Offline, with the n-grams, a tiny model that can chat, and one that fails to load."""
+    folder = tmp_path_factory.mktemp("walk")
+    chatty, broken = save_tiny_llama(folder / "chatty"), save_tiny_llama(folder / "broken")
+    (broken / "model.safetensors").write_bytes(b"cut short")
+    (chatty / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}.{% endfor %}")
+    # A likely byte token would get its label in spare time, so a scene would have two right drawings.
+    weights = load_file(chatty / "model.safetensors")
+    weights["lm_head.weight"][3:259] = 0
+    save_file(weights, chatty / "model.safetensors", {"format": "pt"})
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folder / "cache")}
+    with serving("--model", chatty, "--model", broken, env=offline) as process:
+        yield process
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_figure_belongs_to_the_scene_on_screen_and_nothing_made_is_gone(open_page, server, seed):
+    page = open_page("about:blank", wait=False)
+    page.clock.install()
+    page.add_init_script(path=Path(__file__).with_name("walking.js"))
+    page.goto(f"{server.url}#{links.encode('generate', {'seed': 7, 'seed_fixed': True, 'details': False})}")
+    with httpx2.Client(base_url=server.url, timeout=90, trust_env=False) as client:
+        walk = Walk(page, client, seed)
+        for _ in range(ROUNDS):
+            walk.round()
+
+
+class Walk:
+    def __init__(self, page, client, seed):
+        self.page, self.client, self.random = page, client, random.Random(seed)
+        self.possible = dict.fromkeys(NAMES)
+        """By tab, the scenes that the moves may have led to. None while that is not known."""
+        self.made = {name: {} for name in NAMES}
+        """By tab, the fields that must keep their values."""
+        self.trained = set()
+        self.rest()
+        self.check_scenes()
+
+    def call(self, name, *arguments):
+        """Through JSON, which is much faster than Playwright's own way with large values."""
+        script = f"async (all) => JSON.stringify(await walk.{name}(...JSON.parse(all)) ?? null)"
+        return json.loads(self.page.evaluate(script, json.dumps(arguments)))
+
+    def click(self, selector):
+        self.page.evaluate("(selector) => document.querySelector(selector).click()", selector)
+
+    def rest(self):
+        self.session = self.call("rest")
+
+    @property
+    def tab(self):
+        return self.session["tab"]
+
+    def round(self):
+        self.network = self.random.choice(["", "", "", *LATE * 3, *FAILING])
+        print(f"network {self.network!r}")
+        self.call("setNetwork", self.network)
+        others = [*[self.change_tab] * 4, self.reload, self.switch_language, self.switch_theme]
+        self.moves = [
+            self.random.choice(others) if self.random.random() < 0.22 else self.use_control
+            for _ in range(self.random.randint(1, 6))
+        ]
+        self.may_lose_clicks = self.network in FAILING or self.reload in self.moves
+        self.actions, self.last_edit = set(), {}
+        for move in self.moves:
+            move()
+            self.session = self.call("rest" if self.network or move == self.reload else "session")
+        if self.network:
+            self.check_figures(is_mended=False)
+        self.call("setNetwork", "")
+        if self.network in FAILING:
+            self.click(f'[data-go="{self.tab}"]')
+        self.check_figures(is_mended=True)
+        self.check_scenes()
+
+    # The moves.
+
+    def change_tab(self):
+        name = self.random.choice(["generate", *NAMES])
+        print(f"  go to {name}")
+        self.click(f'[data-go="{name}"]')
+        if self.session["edits"][name]:  # They may be sent before what is carried, or after it.
+            self.possible[name] = None
+        self.expect(name, {"carried": self.session["carried"]}, may_be_lost=True)
+
+    def reload(self):
+        print("  reload")
+        self.page.reload()
+
+    def switch_language(self):
+        print("  switch language")
+        self.click("#language")
+
+    def switch_theme(self):
+        print("  switch theme")
+        self.click('[data-tool="theme"]')
+
+    def use_control(self):
+        # A generator of its own, so that the walk goes on alike whatever the page offers at this moment.
+        draw, tab, by_name = random.Random(self.random.random()), self.tab, {}
+        for control in self.call("controls"):
+            if control["name"] not in LEFT_OUT and control.get("value") != '"download"':
+                by_name.setdefault(control["name"], []).append(control)
+        name = draw.choice(sorted(by_name) + 2 * sorted(FAVOURED & by_name.keys()))
+        control = draw.choice(by_name[name])
+        edits = self.call("use", control["index"], new_value(control, draw))
+        if edits is None:
+            return
+        action = (
+            [control["action"], json.loads(control.get("value", "null"))] if "action" in control else None
+        )
+        print(f"  {tab}: {name} {edits or ''} {action or ''}")
+        self.release_claims(tab, control, edits)
+        if control["type"] in ("textarea", "text"):
+            self.made[tab] |= edits
+        if edits:
+            self.expect_edit(tab, edits)
+        if action and "aside" not in control:
+            self.actions.add(action[0])
+            self.expect(tab, {"action": action}, may_be_lost=self.may_lose_clicks)
+
+    # What the moves should lead to.
+
+    def release_claims(self, tab, control, edits):
+        """Expect nothing more of the fields that this move is meant to change."""
+        action = control.get("action")
+        meant = {tab: self.made[tab].keys() if action in REWRITING else WORK | edits.keys()}
+        if action == "open":
+            meant["generate"] = self.made["generate"].keys()
+        elif "aside" in control:  # It hands a model to a tab, or a tokenizer to Tokenizers.
+            meant[json.loads(control["value"])] = {"chosen", "branches", "tokenizers"}
+        for name, fields in meant.items():
+            self.made[name] = {
+                field: value for field, value in self.made[name].items() if field not in fields
+            }
+            if name != tab or control["type"] == "bars":
+                self.possible[name] = None
+
+    def expect_edit(self, tab, edits):
+        """Of two edits of the same fields in a row, the first may never be sent."""
+        fields, before = self.last_edit.get(tab, ((), None))
+        if fields == edits.keys() and before and self.possible[tab]:
+            self.possible[tab] += before
+        self.last_edit[tab] = edits.keys(), self.possible[tab]
+        self.expect(tab, {"edits": edits}, may_be_lost=self.network == "crashed")
+
+    def expect(self, tab, asked, may_be_lost):
+        """Make the move on each possible scene, and wait for its answer."""
+        if (before := self.possible[tab]) is None:
+            return
+        answers = [self.draw(tab, scene, **asked) for scene in before]
+        self.may_lose_clicks |= any("problem" in answer for answer in answers)
+        after = [answer["scene"] for answer in answers] + (before if may_be_lost else [])
+        self.possible[tab] = list({json.dumps(scene): scene for scene in after}.values())
+
+    def draw(self, tab, scene, **asked):
+        """All that the server draws for a page that shows nothing."""
+        sender = {"visitor": self.session["visitor"], "page": "oracle", "language": self.session["language"]}
+        body = {"scene": scene, "display": {"theme": self.session["theme"]}, **asked}
+        answer = self.client.post(f"play/{tab}", json=body, headers={"X-Playground": json.dumps(sender)})
+        drawn = {"scene": scene, "html": {}, "chunks": {}, "charts": {}, "flags": {}}
+        for patch in map(json.loads, answer.content.splitlines()):
+            drawn |= {key: patch[key] for key in ("scene", "problem") if key in patch}
+            for key in ("html", "chunks", "charts", "flags"):
+                drawn[key] |= patch.get(key, {})
+        slots = {slot: "".join(content) for slot, content in drawn["html"].items()}
+        for slot, count in drawn["chunks"].items():
+            slots[slot] = "".join(slots[f"{slot}/{n}"] for n in range(count))
+        return drawn | {"html": slots}
+
+    # The checks.
+
+    def check_figures(self, is_mended):
+        self.rest()
+        self.page.clock.fast_forward(500)  # Until what is outdated has been dimmed.
+        self.rest()
+        sight, scene = self.call("sight"), self.session["scenes"][self.tab]
+        if scene is None:
+            assert not (is_mended or any(sight["slots"].values()) or any(sight["charts"].values()))
+            return
+        fresh = self.draw(self.tab, scene | ({"next_model": ""} if "next_model" in scene else {}))
+        slots, charts = self.call("readings", fresh["html"], fresh["charts"])
+        strays = [control for control in sight["fields"] if not shows_scene(control, scene, fresh["html"])]
+        if is_mended:
+            assert not strays
+            self.check_controls(sight, scene, fresh)
+        # A move that is refused draws nothing, and it ends whatever the move before it was still drawing.
+        if is_mended and ("problem" in fresh or not sight["problem"]):
+            assert not sight["dimmed"] or "problem" in fresh
+            assert all(fresh["flags"].get(flag, is_set) == is_set for flag, is_set in sight["flags"].items())
+        else:
+            # What has not come yet may be empty, and a chart may have the other theme's colours.
+            sight["slots"] = {slot: text for slot, text in sight["slots"].items() if text}
+            sight["charts"] = {name: data for name, data in sight["charts"].items() if data}
+            assert not (strays and (sight["slots"] or sight["charts"])), "figures of another scene"
+            if self.actions & JOBS or self.switch_theme in self.moves:  # The server finishes a job unseen.
+                return
+        for slot, text in sight["slots"].items():
+            assert_same(slot, text, slots.get(slot, ""))
+        for name, data in sight["charts"].items():
+            assert_same(name, data, charts.get(name))
+        if self.tab == "generate" and scene["mode"] == "continue" and scene["model"] not in self.trained:
+            check_against_python(scene, sight, fresh)
+
+    def check_controls(self, sight, scene, fresh):
+        assert not sight["isBusy"]
+        assert sight["problem"] or "problem" not in fresh
+        assert texts_in(self.session["language"])("problem.expired") not in sight["problem"]
+        assert all(edits.items() <= scene.items() for edits in sight["pressed"])
+        if scene.get("model", "").startswith("own:"):
+            self.trained.add(scene["model"])
+        assert sight["models"] is None or self.trained <= set(sight["models"])
+
+    def check_scenes(self):
+        for tab in NAMES:
+            scene, edits = self.session["scenes"][tab], self.session["edits"][tab]
+            if scene and not edits:
+                differences = [differences_of(scene, other) for other in self.possible[tab] or [scene]]
+                assert {} in differences, f"{tab}, as it is and as it should be: {differences}"
+                self.made[tab] = {field: scene[field] for field in WORK & scene.keys()} | self.made[tab]
+            self.possible[tab] = [scene] if scene and not edits else None
+            held = reduce(or_, edits, scene or {})
+            assert {field: held.get(field) for field in self.made[tab]} == self.made[tab], tab
+
+
+def new_value(control, draw):
+    match control["type"]:
+        case "textarea" | "text":
+            return f"{draw.choice(TEXTS)} {draw.randrange(1000)}"
+        case "file":
+            return f"{draw.choice(TEXTS)} {draw.randrange(1000)}\n" * 60
+        case "number":
+            return draw.choice(["1", "2", "3", "1", "2", "3", "-1", ""])
+        case "range":
+            low, high, step = control["range"]
+            return f"{low + step * draw.randint(0, round((high - low) / step)):g}"
+        case "select-one":
+            return draw.choice(control["options"] or [None])
+        case "checkbox" | "details":
+            return not control["shows"]
+        case "bars":
+            return draw.randint(5, 80)
+    return None
+
+
+def shows_scene(control, scene, slots):
+    value, shown = scene[control["field"]], control["shows"]
+    if control["field"] == "prompt" and scene["chosen"]:
+        return shown == value + json.loads(html.unescape(slots["written"]))
+    if control["type"] == "range":
+        low, high, step = control["range"]
+        return abs(float(shown) - min(max(value, low), high)) <= step * 0.51
+    if control["type"] == "number":
+        return control["isInvalid"] or (shown != "" and float(shown) == value)
+    if control["type"] == "select-one":  # A value that is not on offer stands for the one that is marked.
+        is_marked = f'value="{shown}" selected' in slots.get(control.get("slot"), "")
+        return shown == str(value) if str(value) in control["options"] else is_marked or not shown
+    return shown == value
+
+
+def differences_of(scene, other):
+    """But for the seed, which the server draws."""
+    return {
+        name: (value, other[name]) for name, value in scene.items() if name != "seed" and value != other[name]
+    }
+
+
+def assert_same(name, shown, fresh):
+    """A model's second pass may differ from its first in the last digit."""
+    shown, fresh = (re.split(r"(\d+(?:\.\d+)?(?:e[-+]\d+)?)", str(each)) for each in (shown, fresh))
+    for place, (a, b) in enumerate(zip_longest(shown, fresh, fillvalue="")):
+        if a != b and not (place % 2 and a and b and is_close(a, b)):
+            around = ("".join(each[max(0, place - 9) : place + 9])[-200:] for each in (shown, fresh))
+            pytest.fail("{} shows {!r}, and a fresh drawing {!r}".format(name, *around))
+
+
+def is_close(a, b):
+    if a.isdigit():
+        return float(a) == float(b)
+    return float(a) == pytest.approx(float(b), rel=1e-4, abs=1.5 * 10 ** Decimal(a).as_tuple().exponent)
+
+
+load_model = cache(pg.load_model)
+
+
+def check_against_python(scene, sight, fresh):
+    """Generate's tokens and bars, with no code of the page. The chart in sight is known to be the fresh one."""
+    if scene["start_token"] or not (sight["ids"] or sight["charts"].get("next")):
+        return
+    run = load_model(scene["model"]).start(scene["prompt"]).choose(*scene["chosen"])
+    assert sight["ids"] in ([], list(run.ids))
+    if sight["charts"].get("next") and not scene["cooling"] and scene["view"] == "token":
+        sampler = pg.Sampler(temperature=scene["temperature"], repetition_penalty=scene["repetition_penalty"])
+        assert fresh["charts"]["next"]["data"][0]["x"][0] == pytest.approx(
+            run.distribution(sampler).ranked[0], rel=1e-3
+        )
