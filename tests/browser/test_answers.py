@@ -82,6 +82,14 @@ def test_figures_never_stand_undimmed_beside_an_edit_that_the_server_did_not_tak
     expect(chart).to_contain_class("outdated")
 
 
+def test_a_click_that_is_refused_leaves_the_figures_undimmed(open_tiny):
+    page = open_tiny()
+    page.locator("#back").evaluate("(button) => { button.dataset.action = 'unknown'; button.click(); }")
+    expect(page.locator("[data-panel=generate] .problem")).to_contain_text("unknown")
+    page.wait_for_timeout(600)
+    assert page.locator(".outdated:visible").count() == 0
+
+
 def test_the_model_follows_to_a_tab_whose_first_request_is_lost(open_tiny, tiny_folder):
     page = open_tiny(tolerate=["ERR_FAILED"])
     page.route("**/play/sampling", lambda route: route.abort(), times=1)

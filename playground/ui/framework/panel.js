@@ -159,14 +159,14 @@ export class Panel {
     return { text: error.message || this.#app.text("offline") };
   }
 
-  /** @param {Patch} patch The first of an answer. With no scene, what was asked has not been done. */
+  /** @param {Patch} patch The first of an answer. With no scene, it refuses the edits. */
   #beginAnswer(patch) {
     if (patch.scene && this.carried === this.#carriedAsSent) this.carried = {};
     clearMessages(this.element);
     this.#apply(patch);
-    if (patch.scene) return;
+    if (!patch.problem) return;
     // Controls go back to the scene. While one still holds an edit, the figures are not its figures.
-    if (this.scene) showScene(this.element, this.scene, this.unconfirmed);
+    if (!patch.scene && this.scene) showScene(this.element, this.scene, this.unconfirmed);
     if (!this.unconfirmedInOrder.length) this.#outdated.restore();
   }
 
