@@ -90,6 +90,17 @@ def test_a_click_that_is_refused_leaves_the_figures_undimmed(open_tiny):
     assert page.locator(".outdated:visible").count() == 0
 
 
+def test_a_picker_goes_back_to_its_default_when_the_server_fails_on_a_choice(open_tiny):
+    page = open_tiny("perplexity")
+    page.click("""[data-set='{"compare": "models"}']""")
+    picker = settle(page).locator("[data-field=model_b]")
+    default = picker.input_value()
+    page.route("**/play/perplexity", lambda route: route.fulfill(body=PROBLEM), times=1)
+    picker.select_option("built-in/japanese-ngram")
+    expect(page.locator("[data-panel=perplexity] .problem")).to_have_text("No answer.")
+    assert picker.input_value() == default != "built-in/japanese-ngram"
+
+
 def test_the_model_follows_to_a_tab_whose_first_request_is_lost(open_tiny, tiny_folder):
     page = open_tiny(tolerate=["ERR_FAILED"])
     page.route("**/play/sampling", lambda route: route.abort(), times=1)

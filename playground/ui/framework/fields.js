@@ -35,7 +35,10 @@ function writeControl(control, value) {
     control.checked = Boolean(value);
   } else if (control instanceof HTMLSelectElement) {
     // An empty name stands for a default, which the server has marked among the options.
-    if ([...control.options].some((option) => option.value === text)) control.value = text;
+    const options = [...control.options];
+    const option =
+      options.find(({ value }) => value === text) ?? options.find((each) => each.defaultSelected);
+    if (option && !option.selected) option.selected = true;
   } else {
     control.value = text;
   }
