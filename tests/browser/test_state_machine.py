@@ -334,7 +334,7 @@ load_model = cache(pg.load_model)
 
 
 def check_against_python(scene, sight, fresh):
-    """Generate's tokens and bars, with no code of the page. The chart in sight is known to be the fresh one."""
+    """Generate's tokens and bars, with no code of the page. The chart in sight is the fresh one."""
     if scene["start_token"] or not (sight["ids"] or sight["charts"].get("next")):
         return
     run = load_model(scene["model"]).start(scene["prompt"]).choose(*scene["chosen"])
