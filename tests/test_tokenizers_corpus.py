@@ -136,3 +136,23 @@ def test_an_aozora_file_loses_its_markup_on_request_as_it_does_as_one_text(opene
     assert totals(visitor.edit(strip_aozora=True))[1] == str(len(work.rstrip("\n")) + 2)
     assert "Shift_JIS (detected)" in visitor.text("files")
     assert "Leave out ruby" not in visitor.act("remove_file", 0).text("files")
+
+
+def test_a_click_between_two_tokenizers_turns_loses_nothing_of_the_comparison(opened, monkeypatch):
+    monkeypatch.setattr(corpus, "_SMALL_BYTES", 10)
+    visitor, request, plus = opened({"a.jsonl": JSONL}), work.Work(), comparison.Usage.plus
+
+    def plus_and_click(*args):
+        request.stop.set()
+        return plus(*args)
+
+    monkeypatch.setattr(comparison.Usage, "plus", plus_and_click)
+    with work.doing(request), pytest.raises(work.Stopped):
+        visitor.act("compare_corpus")
+    assert totals(visitor.edit(context_limit=10)) == TOTALS
+
+
+def test_the_example_is_said_to_flatter_only_tokenizers_that_learned_from_it(visit):
+    visitor = visit("tokenizers", view="corpus", tokenizers=[BYTES, CHARACTERS])
+    assert "flatters" not in visitor.text("files")
+    assert "flatters" in visitor.act("add", "built-in/spaces").text("files")

@@ -11,8 +11,10 @@ from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
 from playground.resources.documents.reading import Documents
 from playground.resources.files import ENCODINGS
+from playground.runtime import work
 from playground.runtime.cache import MB
 from playground.runtime.lines import Line
+from playground.tokens.plain import Bytes, Characters
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework import jobs
 from playground.ui.framework.jobs import Job
@@ -79,6 +81,13 @@ class _CorpusTask:
     @property
     def is_small(self) -> bool:
         return self.size <= _SMALL_BYTES
+
+    @property
+    def any_learned_from_the_example(self) -> bool:
+        return any(
+            tokenizer.name.startswith(BUILT_IN) and not isinstance(tokenizer, Bytes | Characters)
+            for tokenizer in self._tokenizers
+        )
 
     @property
     def is_unfinished(self) -> bool:
@@ -154,7 +163,7 @@ def _show(page: Page, scene: TokenizersScene, task: _CorpusTask) -> None:
         "corpus.files",
         files=list(zip(task.files, reports, strict=True)),
         is_example=not scene.corpus,
-        has_built_in=any(name.startswith(BUILT_IN) for name in scene.tokenizers),
+        any_learned_from_it=task.any_learned_from_the_example,
         is_read=task.result is not None,
         has_bad_row=bool(progress and progress.problem and progress.problem.code in _BAD_ROWS),
         encodings=ENCODINGS,
@@ -201,6 +210,8 @@ def _compare(
         for comparison in comparing:
             so_far = replace(so_far, comparison=comparison, bytes_read=documents.bytes_read)
             yield so_far
+    except work.Stopped:  # A click, after which `comparing` goes on from where it was.
+        raise
     except Problem as problem:
         yield Progress(None, (), 0, None, problem.with_traceback(None))
         return
