@@ -227,6 +227,14 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     assert visitor.problem is None
 
 
+def test_the_embeddings_button_opens_the_network_on_show_and_not_a_later_one(visit):
+    visitor = visit("train", section="neural", width=8, word="猫").upload("file", SMALL).act("start")
+    first = visitor.edit(section="embeddings", own_network=True).text("neighbours")
+    visitor.edit(section="neural", seed=1).act("start")
+    assert visitor.edit(section="embeddings").text("neighbours") != first
+    assert visitor.edit(section="neural", seed=0).act("show_embeddings").text("neighbours") == first
+
+
 def test_a_request_that_is_late_to_end_does_not_undo_the_click_that_ended_it(visit):
     visitor, ended = visit("train", section="neural", width=8).upload("file", SMALL), work.Work()
     interrupt(visitor, lambda: visitor.flags["running"], lambda: visitor.act("start"))

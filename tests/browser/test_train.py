@@ -48,7 +48,7 @@ def test_neural_training_draws_its_losses_live_and_stops(open_page):
     expect(settle(page).locator(TAB + '[data-action="start"]:visible')).to_have_text("Carry on")
     expect(page.locator(TAB + '[data-slot="progress"]')).to_be_empty()
     expect(page.locator("#verdict")).to_contain_text("So far")
-    page.click(TAB + ".uses [data-set]")
+    page.click(TAB + '[data-action="show_embeddings"]')
     expect(page.locator(TAB + '[data-slot="neighbours"]')).to_contain_text("your own network")
 
 

@@ -58,6 +58,7 @@ TAB = Tab(
         "back": lambda page, scene, _: scene.but(chosen=scene.chosen[:-1]),
         "use_ngram": ngram.use,
         "use_neural": neural.use,
+        "show_embeddings": neural.show_embeddings,
         "token": lambda page, scene, token_id: scene.but(token_id=token_id),
     },
 )

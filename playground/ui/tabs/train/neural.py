@@ -44,6 +44,15 @@ def last_trained(page: Page) -> Model | None:
     return Model(training.best) if training and training.points else None
 
 
+def show_embeddings(page: Page, scene: TrainScene, _: object) -> TrainScene:
+    """Of the network on show. If another was trained since, asking for this one again makes it the last."""
+    job = job_of(page, scene)
+    if job.state and job.state is not job.last_state:
+        ask(page, scene)
+        job.drop()
+    return scene.edited({"section": "embeddings", "own_network": True, "token_id": None})
+
+
 def job_of(page: Page, scene: TrainScene) -> "Job[Training]":
     _, counted = counted_of(page, scene)
     return Job(page, _JOB, _train, counted, scene.reach, scene.width, scene.dropout, scene.seed)

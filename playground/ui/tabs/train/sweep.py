@@ -52,11 +52,9 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
         return train_tokenizer(dataset.training, scene.algorithm, scene.vocab_size)
 
     inputs = dataset, scene.algorithm, scene.vocab_size
-    if trial := _trial.known(*inputs):
-        title = (
-            f"{page.t(f'algorithm.{scene.algorithm}')} {trial.vocab_size:,} · {dataset_title(page, scene)}"
-        )
-        hand_over_tokenizer(page, dataset, where, title, _trial.key(*inputs), make)
+    size = turns.computed(page, dataset.line, _trial, *inputs).vocab_size
+    title = f"{page.t(f'algorithm.{scene.algorithm}')} {size:,} · {dataset_title(page, scene)}"
+    hand_over_tokenizer(page, dataset, where, title, _trial.key(*inputs), make)
     return scene
 
 
