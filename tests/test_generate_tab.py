@@ -263,7 +263,7 @@ def test_one_endless_character_does_not_make_an_endless_strip(visit):
 def test_the_hub_is_not_asked_about_a_built_in_model(tiny, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "playground.ui.host.host.load_tokenizer", lambda name: asked.append(name) or tiny.tokenizer
+        "playground.ui.host.loaders.load_tokenizer", lambda name: asked.append(name) or tiny.tokenizer
     )
     visitor = Visitor(Host(Settings(models=("built-in/japanese-ngram",))), "generate").edit()
     assert (visitor.problem, asked) == (None, [])

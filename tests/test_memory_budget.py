@@ -20,6 +20,8 @@ from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from tests.test_perplexity_tab import LONG, done, interrupt
+from tests.test_train_tab import SMALL
+from tests.test_train_tab import interrupt as interrupt_when
 from tests.visitor import Visitor
 
 
@@ -99,6 +101,19 @@ def test_a_model_whose_files_changed_while_it_was_unloaded_shares_no_results(cra
     predictor(cramped, names[1])
     os.utime(f"{names[0]}/model.safetensors", (0, 0))
     assert predictor(cramped, names[0]).identity != identity
+
+
+@pytest.mark.parametrize("name", ["built-in/characters", "a folder"])
+def test_a_stopped_training_goes_on_after_its_tokenizer_was_unloaded(names, monkeypatch, name):
+    monkeypatch.setattr(limits, "TOKENIZER_BYTES", 1)
+    host, name = Host(Settings(models=names)), names[0] if name == "a folder" else name
+    visitor = Visitor(host, "train").upload("file", SMALL).edit(section="neural", width=8, tokenizer=name)
+    interrupt_when(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
+    verdict = visitor.act("stop").text("neural-verdict")
+    loading = weakref.ref(host.tokenizer(name, trusted=True))
+    visitor.library.tokenizer(names[1])
+    assert host.tokenizer(name, trusted=True) is not loading()
+    assert visitor.edit().text("neural-verdict") == verdict and "So far" in verdict
 
 
 def test_what_has_expired_is_let_go_though_no_request_comes(names, monkeypatch):

@@ -104,7 +104,7 @@ def test_a_typed_side_is_drawn_when_the_model_has_failed(tmp_path):
 
 def test_a_typed_side_is_drawn_while_the_model_loads(tiny, monkeypatch):
     drawn = threading.Event()
-    monkeypatch.setattr("playground.ui.host.models.load_model", lambda *_, **__: drawn.wait(10) and tiny)
+    monkeypatch.setattr("playground.ui.host.loaders.load_model", lambda *_, **__: drawn.wait(10) and tiny)
     visitor = Visitor(Host(Settings(models=("slow",))), "sampling")
     apply = visitor._apply
     visitor._apply = lambda patch: (apply(patch), visitor.charts.get("a") and drawn.set())

@@ -15,7 +15,7 @@ from playground.problems import Problem
 from playground.resources import hub
 from playground.resources.corpus import corpus, passages
 from playground.ui.host import host as host_module
-from playground.ui.host import limits
+from playground.ui.host import limits, loaders
 from playground.ui.tabs.tokenizers import lineup
 from tests.standins import unigram_tokenizer
 from tests.test_tokens_files import WORK
@@ -199,10 +199,10 @@ def test_a_failing_tokenizer_and_a_slow_one_do_not_hold_up_the_others(visit, mon
     visitor, release, load = (
         visit("tokenizers", tokenizers=[BYTES]),
         threading.Event(),
-        host_module.load_tokenizer,
+        loaders.load_tokenizer,
     )
     monkeypatch.setattr(
-        host_module,
+        loaders,
         "load_tokenizer",
         lambda name: release.wait(60) and load(BYTES) if name == "slow" else load(name),
     )

@@ -10,13 +10,13 @@ from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.engine import ENGINE
-from playground.runtime.loader import Loader, Loading, in_background
+from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
 from playground.tokens.files import repository
-from playground.tokens.loading import download_tokenizer, is_downloaded, load_tokenizer
+from playground.tokens.loading import download_tokenizer, is_downloaded
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
-from playground.ui.host.models import model_loader
+from playground.ui.host.loaders import model_loader, tokenizer_loader
 from playground.ui.host.settings import Settings
 from playground.ui.host.store import Store
 
@@ -29,11 +29,7 @@ class Host:
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
         self._models = model_loader(settings)
-        self._tokenizers = Loader(
-            lambda name, _: load_tokenizer(name),
-            lambda tokenizer: tokenizer.nbytes,
-            limits.TOKENIZER_BYTES,
-        )
+        self._tokenizers = tokenizer_loader()
         expire_regularly(self)
 
     def expire(self) -> None:

@@ -1,13 +1,17 @@
-"""Load the host's models so that unloading one loses no work."""
+"""Load the host's models and tokenizers so that unloading one loses no work."""
 
 import sys
 from weakref import WeakValueDictionary
 
 from playground.api import Model, load_model
 from playground.models.predictor import Predictor
+from playground.resources.catalogue import BUILT_IN
 from playground.runtime.cache import MB
 from playground.runtime.loader import Loader
 from playground.runtime.work import Progress
+from playground.tokens.loading import load_tokenizer
+from playground.tokens.tokenizer import Tokenizer
+from playground.ui.host import limits
 from playground.ui.host.settings import Settings
 
 
@@ -39,3 +43,16 @@ def model_loader(settings: Settings) -> Loader[Model]:
         settings.memory_mb * MB,
         shrink=lambda model: model.predictor.clear_caches(),
     )
+
+
+def tokenizer_loader() -> Loader[Tokenizer]:
+    """Jobs are kept under a tokenizer's identity, and one that was loaded afresh would have another."""
+    in_use: WeakValueDictionary[str, Tokenizer] = WeakValueDictionary()
+
+    def load(name: str, _: Progress) -> Tokenizer:
+        tokenizer = in_use[name] = in_use.get(name) or load_tokenizer(name)
+        if name.startswith(BUILT_IN):  # No job holds `characters`: a model keeps its text's alphabet instead.
+            vars(tokenizer)["identity"] = name
+        return tokenizer
+
+    return Loader(load, lambda tokenizer: tokenizer.nbytes, limits.TOKENIZER_BYTES)
