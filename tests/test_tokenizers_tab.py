@@ -328,6 +328,12 @@ def test_a_wrong_id_does_not_stop_the_search(compare):
     assert "None of the 50,257 tokens" in visitor.text("found")
 
 
+def test_an_id_with_no_token_is_not_counted_in_the_vocabulary(compare):
+    with_gaps = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0, "cat": 1, "dog": 9}, "[UNK]"))
+    visitor = compare(view="vocabulary", query="cat").upload("tokenizer_file", with_gaps.to_str().encode())
+    assert "Of the 3 tokens" in visitor.text("holds") and "1 of 3 tokens" in visitor.text("found")
+
+
 def test_a_removed_tokenizer_gives_up_its_room_to_the_next(compare, monkeypatch):
     monkeypatch.setattr(limits, "STORED_ITEMS_PER_VISITOR", 2)
     visitor = compare(text="cat")

@@ -37,13 +37,13 @@ def draw(page: Page, scene: TokenizersScene) -> None:
             page.html(slot, Markup())
         page.chart("scripts", None)
         raise
-    _draw_found(page, tokenizer, scene.query)
     _draw_decoded(page, tokenizer, scene.ids)
     title = page.library.title(scene.examined)
     if _contents.known(tokenizer.vocabulary) is None:
         page.progress(page.t("vocabulary.counting", name=title))
-        page.progress("")
+        page.progress("")  # This goes out with the result, so the note stays until then.
     _draw_contents(page, title, tokenizer.vocabulary)
+    _draw_found(page, tokenizer, scene.query)
 
 
 @remembered(lambda found: 20_000)
@@ -51,10 +51,14 @@ def _contents(vocabulary: Vocabulary) -> Contents:
     return contents(vocabulary)
 
 
+def _size(vocabulary: Vocabulary) -> int:
+    """Some ids are gaps, with no token, so this can be less than its length."""
+    return sum(_contents(vocabulary).scripts.values())
+
+
 @part
 def _draw_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
-    t, found = canvas.t, _contents(vocabulary)
-    size = sum(found.scripts.values())  # Some ids are gaps, with no token.
+    t, found, size = canvas.t, _contents(vocabulary), _size(vocabulary)
     # That a vocabulary has no Japanese is a finding, so those bars stay when they are empty.
     bars = [
         Bar(t(f"vocabulary.script.{script}"), n, percent(n / size), is_highlighted=script in _JAPANESE)
@@ -86,10 +90,10 @@ def _draw_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
         "vocabulary.found",
         rows=rows,
         n=len(ids),
-        size=len(vocabulary),
+        size=_size(vocabulary),
         cards=[] if ids else clipped_cards(canvas.t, spelled, list(extents(spelled))),
     )
-    canvas.facts(found=f"{len(ids):,}", vocabulary=f"{len(vocabulary):,}")
+    canvas.facts(found=f"{len(ids):,}", vocabulary=f"{_size(vocabulary):,}")
 
 
 @part
