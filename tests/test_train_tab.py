@@ -135,8 +135,17 @@ def test_fragments_are_named_by_their_characters_and_never_in_hex(visit):
 def test_ngrams_over_different_tokens_are_compared_by_bits_a_character(visit):
     visitor = visit("train", "ja", section="ngram", tokenizer="built-in/bytes")
     per_byte = math.log2(float(visitor.facts["perplexity"]))
-    shown = float(re.search(r"ビット数（([\d.]+)）", visitor.text("held-out"))[1])
+    shown = float(re.search(r"ビット数 ([\d.]+)", visitor.text("held-out"))[1])
     assert shown == pytest.approx(per_byte * len(HELD_OUT.encode()) / len(HELD_OUT), abs=0.01)
+
+
+def test_an_unknown_character_is_paid_for_in_bits_a_character(visit):
+    shown = re.search(
+        r"Bits a character ([\d.]+)", visit("train", section="ngram", corpus="ja").text("held-out")
+    )
+    unknown = "".join(character for character in HELD_OUT if character not in TRAINING)
+    bits = pg.train_ngram(TRAINING, 3).score(HELD_OUT).total_bits + 8 * len(unknown.encode())
+    assert unknown and shown[1] == f"{bits / len(HELD_OUT):.3f}"
 
 
 def test_the_extended_gpt2_gives_the_figures_on_the_page(visit, tokenizer):
@@ -162,10 +171,10 @@ def test_the_ngram_figures_match_plain_counting(visit):
 
 def test_shorter_contexts_get_columns_when_they_are_needed_or_asked_for(visit):
     visitor = visit("train", section="ngram", order=3, context="ab").upload("file", b"abc abd\n" * 30)
-    assert visitor.text("counts").count("Times") == 1
+    assert visitor.html["counts"].count('class="context"') == 1
     assert "falls back" in visitor.edit(context="cb").text("counts")
-    assert visitor.text("counts").count("Times") == 2
-    assert visitor.edit(smoothing_shown=True).text("counts").count("Times") == 3
+    assert visitor.html["counts"].count('class="context"') == 2
+    assert visitor.edit(smoothing_shown=True).html["counts"].count('class="context"') == 3
 
 
 def test_a_zero_probability_shows_as_infinite_with_the_token_to_blame(visit):

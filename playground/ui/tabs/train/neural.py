@@ -144,10 +144,12 @@ def _chart(
         line(t("train.held_out"), [point.held_out for point in points], palette.accent) | steps,
         line(t("train.training"), [point.training for point in points], palette.soft, "dot") | steps,
     ]
-    # Higher orders lie too close together to name each.
-    named = {ngram.order: ngram for ngram in (*ngrams[:2], best_ngram)}.values()
+    # Higher orders lie too close together to name each. The best is the lowest, so its name goes below.
+    anchors = dict.fromkeys(ngrams[:2], "bottom") | {best_ngram: "top"}
     notes = [
-        _note(end, ngram.bits, f"{ngram.order}-gram", xanchor="left", yanchor="middle") for ngram in named
+        _note(end, ngram.bits, f"{ngram.order}-gram", xanchor="left", yanchor=anchor)
+        | {"yshift": display.px(6 if anchor == "top" else -6)}
+        for ngram, anchor in anchors.items()
     ]
     shapes = []
     if training:

@@ -160,7 +160,7 @@ def _draw_held_out(canvas: Canvas, counted: CountedText, order: int, smoothing: 
         before = tokens.text[max(0, token.start - _CHARACTERS_BEFORE) : token.start]
         parts = label_text(before), token_label(canvas.t, tokens, result.first_impossible)
         impossible = dict(zip(("before", "token"), map(strip.label_html, parts), strict=True))
-    per_character = result.bits * len(tokens) / len(tokens.text)
+    per_character = _bits_per_character(tokens, result.bits)
     canvas.render(
         "held-out", "train_models.held_out", result=result, per_character=per_character, impossible=impossible
     )
@@ -181,6 +181,12 @@ def _draw_held_out(canvas: Canvas, counted: CountedText, order: int, smoothing: 
         possible=large(sparse.possible),
         unseen_share=percent(sparse.unseen_share),
     )
+
+
+def _bits_per_character(tokens: Tokens, bits_per_token: float) -> float:
+    """What the tokens lose is paid for as plain UTF-8, or the tokenizer that knows the least would win."""
+    lost = tokens.unknown_text + tokens.dropped_text
+    return (bits_per_token * len(tokens) + 8 * len(lost.encode())) / len(tokens.text)
 
 
 def _unseen_chart(canvas: Canvas, counted: CountedText, order: int) -> Chart:
