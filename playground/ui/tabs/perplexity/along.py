@@ -101,7 +101,10 @@ def _ticks(canvas: Canvas, score: Score) -> Json:
         title = canvas.t("along.place" if size == 1 else "along.binned", n=size)
         return {"title": title, "tickformat": ",d"}
     spelled = [extent for extent in islice(extents(tokens), 4 * _MOST_LABELS) if extent.stop > extent.first]
-    labels = [label_text(tokens.text[extent.start : extent.end][:20]) for extent in spelled]
+    # A space that the tokenizer adds is in no part of the text, and goes by its own label.
+    labels = [
+        label_text(tokens.text[start:end][:20]) or tokens[first].spans for start, end, first, _ in spelled
+    ]
     return {
         "tickvals": [(extent.first + extent.stop + 1) / 2 for extent in spelled],
         "ticktext": [charts.rich(label, canvas.display, 10) for label in labels],
@@ -111,7 +114,7 @@ def _ticks(canvas: Canvas, score: Score) -> Json:
 
 def _bin_size(score: Score) -> int:
     """Tokens to a bar. It depends on the whole length, so that bars stay put while more are added."""
-    return -(-len(score.tokens) // _MOST_BARS)
+    return math.ceil(len(score.tokens) / _MOST_BARS)
 
 
 def _means(score: Score, values: Floats) -> Floats:

@@ -83,20 +83,19 @@ def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
     # Beside another text, an outline that nothing explains would only puzzle.
     chosen = expected.choice(scene, sides) if scene.show_expected or scene.compare == "none" else None
     for side in sides:
-        _draw_side(
-            page, scene, side, chosen[1] if chosen and chosen[0] is side else None, along.axis_top(sides)
-        )
+        index = chosen[1] if chosen and chosen[0] is side else None
+        _draw_side(page, scene, side, index)
+        if scene.show_along:
+            along.draw(page, side.letter, side.score, index, along.axis_top(sides))
     verdict.draw(page, scene, sides)
     page.flags(scored=any(side.score.count for side in sides))
     page.flush()
 
 
-def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None, top: int) -> None:
+def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None) -> None:
     letter, score = side.letter, side.score
     _draw_strip(page, letter, score, min(scene.page, side.pages.count), chosen)
     _draw_totals(page, letter, score, side.title, scene.compare)
-    if scene.show_along:
-        along.draw(page, letter, score, chosen, top)
     if scene.show_working:
         draw_working(page, letter, score)
     if score.text and not side.is_running:  # Gzip is too slow on a novel to repeat while the score grows.

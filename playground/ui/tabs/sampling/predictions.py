@@ -28,10 +28,6 @@ class Prediction:
     completions: Completions = field(default_factory=dict)
 
     @property
-    def run(self) -> Run | None:
-        return self.origin if isinstance(self.origin, Run) else None
-
-    @property
     def logits(self) -> Logits:
         return self.origin.logits
 

@@ -25,16 +25,14 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     _draw_figures(page, scene, [], [])
     for place, outcome in as_loaded(page, scene.tokenizers):
         title = page.library.title(scene.tokenizers[place])
-        try:
-            if isinstance(outcome, Problem):
-                raise outcome
-            missing[place] = (title, None)
-            if outcome:
-                splits_on_spaces = outcome.algorithm == "wordlevel"
+        missing[place] = (title, page.t.problem(outcome) if isinstance(outcome, Problem) else None)
+        if isinstance(outcome, Tokenizer):
+            splits_on_spaces = outcome.algorithm == "wordlevel"
+            try:
                 series[place] = Series(place, title, _costs(scene, outcome), is_charted=not splits_on_spaces)
                 del missing[place]
-        except Problem as problem:
-            missing[place] = (title, page.t.problem(problem))
+            except Problem as problem:
+                missing[place] = (title, page.t.problem(problem))
         _draw_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
 
 

@@ -39,7 +39,7 @@ def tokenized(page: Page, name: str, text: str, *, as_library: bool) -> Tokenize
     if known := _tokenize_long.known(tokenizer, text, as_library):
         return known
     page.progress(page.t("tokenizers.working", name=page.library.title(name)))
-    page.progress("")
+    page.progress("")  # This goes out with the result, so the note stays until then.
     return in_turn_if_long(page, text, _tokenize_long, tokenizer, text, as_library)
 
 

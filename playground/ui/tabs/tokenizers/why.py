@@ -20,6 +20,7 @@ from playground.ui.tabs.tokenizers.word_choice import most_split_word
 from playground.ui.widgets import strip
 from playground.ui.widgets.fragments import characters_of, is_fragment
 from playground.ui.widgets.pickers import tokenizer_picker
+from playground.ui.widgets.remarks import has_added_space
 from playground.ui.widgets.text_file import chosen_text
 
 _MACROS = {Merges: "merges", Matches: "matches", Segmentations: "segmentations"}
@@ -91,7 +92,7 @@ def _draw(page: Page, scene: TokenizersScene) -> None:
         page.html("replay", Markup())
     is_over = bool(scene.word) and scene.steps >= last
     cards = strip.cards(page.t, groups(tokens)) if is_over else []
-    page.render("result", "why.result", cards=cards)
+    page.render("result", "why.result", cards=cards, has_added_space=has_added_space(tokens))
     page.render(
         "split",
         "why.headline",
