@@ -1,1 +1,1 @@
-"""Measuring a model: scores, embeddings and the sparsity of n-grams."""
+"""Measuring models and tokenizers: scores, influence, embeddings, sparsity, and cost on a corpus."""

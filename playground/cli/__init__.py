@@ -16,8 +16,8 @@ def main() -> None:
     # tiktoken's own choice is a temporary folder, which a restart may empty between `--download` and a class.
     lasting = os.environ.get("DATA_GYM_CACHE_DIR") or str(Path(HF_ASSETS_CACHE, "tiktoken"))
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", lasting)
-    if command := _COMMANDS.get("".join(sys.argv[1:2])):
-        sys.exit(terminal.run(command, sys.argv[2:]))
+    if len(sys.argv) > 1 and sys.argv[1] in _COMMANDS:
+        sys.exit(terminal.run(_COMMANDS[sys.argv[1]], sys.argv[2:]))
 
     from playground.cli import serve  # The other commands do without the page's libraries.
 

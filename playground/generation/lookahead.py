@@ -20,11 +20,12 @@ from playground.sampling.sampler import softmax
 from playground.tokens.labels import STRAY_BYTES, split_pending
 from playground.tokens.vocabulary import Vocabulary
 
-_ROUNDS = 3
-"""Batches that follow a first token: a character has at most 4 bytes."""
+_ROUNDS = 4
+"""One for each byte that a character can have."""
 _COMPLETION_ROUNDS, _RIVALS_A_ROUND = 4, 4
 _NEGLIGIBLE = 1e-4
-_UNFINISHED, _INVALID, _SILENT = range(3)
+_UNFINISHED, _INVALID, _SILENT, _FIRST_CHARACTER = range(4)
+"""A token's outcome is one of the first three, or a character. Those are numbered from the fourth on."""
 
 
 @dataclass
@@ -64,7 +65,7 @@ class _Search:
         found, skip = self._found, self.at_start and self.vocabulary.adds_space and not branch.path
         outcomes = _outcomes(self.vocabulary, branch.pending, skip)
         p = softmax(logits[: len(self.vocabulary)].astype(np.float64)) * branch.probability
-        mass = np.bincount(outcomes.by_id, p, minlength=3)
+        mass = np.bincount(outcomes.by_id, p, minlength=_FIRST_CHARACTER)
         found.invalid += float(mass[_INVALID])
         found.end += float(mass[_SILENT])
 
@@ -78,10 +79,8 @@ class _Search:
                 )
 
         best, likeliest = _likeliest(outcomes.by_id, np.where(outcomes.ends_whole, p, 0), len(mass))
-        rows = zip(
-            outcomes.characters, mass[3:].tolist(), best[3:].tolist(), likeliest[3:].tolist(), strict=True
-        )
-        for character, total, top, token_id in rows:
+        columns = (column[_FIRST_CHARACTER:].tolist() for column in (mass, best, likeliest))
+        for character, total, top, token_id in zip(outcomes.characters, *columns, strict=True):
             if not total:
                 continue
             if top > self._best.get(character, 0):
@@ -113,7 +112,7 @@ def next_characters(
     """Explore the `width` most probable unfinished paths, a few times over."""
     vocabulary = predictor.tokenizer.vocabulary
     search = _Search(vocabulary, _Branch(1.0, (), pending), at_start=at_start)
-    for _ in range(1 + _ROUNDS + at_start):
+    for _ in range(_ROUNDS + 1 if at_start else _ROUNDS):  # An added space may come first.
         _expand_likeliest(predictor, ids, [(branch, search) for branch in search.frontier], width)
     found = search.result()
     for character, path in found.paths.items():
@@ -163,7 +162,7 @@ def _likeliest(outcome: Ids, p: Floats, count: int) -> tuple[Floats, Ids]:
 
 class _Outcomes(NamedTuple):
     by_id: Ids
-    """_UNFINISHED, _INVALID, _SILENT, or 3 + an index into `characters`."""
+    """_UNFINISHED, _INVALID, _SILENT, or _FIRST_CHARACTER + an index into `characters`."""
     characters: list[str]
     unfinished: Ids
     ends_whole: NDArray[np.bool_]
@@ -197,7 +196,7 @@ def _find_outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> 
         if not text:
             by_id[token_id] = _UNFINISHED
         elif not STRAY_BYTES.match(text):
-            by_id[token_id] = 3 + characters.setdefault(text[0], len(characters))
+            by_id[token_id] = _FIRST_CHARACTER + characters.setdefault(text[0], len(characters))
             ends_whole[token_id] = not unfinished and not STRAY_BYTES.search(text)
     by_id[vocabulary.silent] = _INVALID if pending else _SILENT
     return _Outcomes(by_id, list(characters), np.flatnonzero(by_id == _UNFINISHED), ends_whole, byte_ids)

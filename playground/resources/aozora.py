@@ -34,9 +34,8 @@ def _body(text: str) -> str:
     """The header is the title and author, and then, if there is markup, a key to it between two rules."""
     rules = list(_RULE.finditer(text, 0, _LONGEST_HEADER))
     has_key = len(rules) > 1 and "記号について" in text[rules[0].end() : rules[1].start()]
-    footer = _FOOTER.search(
-        text, max(0, text.rfind("記号について】"))
-    )  # Of several works in a row, the last's.
+    last_work = max(0, text.rfind("記号について】"))  # A file may have several in a row.
+    footer = _FOOTER.search(text, last_work)
     title, gap, _ = text[:_LONGEST_HEADER].partition("\n\n")
     has_title = footer and gap and title.count("\n") < _LONGEST_TITLE_LINES
     start = rules[1].end() if has_key else len(title) if has_title else 0

@@ -43,6 +43,10 @@ _BRIEF_SECONDS = 2.0
 """How long to wait for the hub when what is stored can run without it."""
 
 
+def is_folder(name: str) -> bool:
+    return os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112 - these never raise on an odd name
+
+
 def stored(name: str, filename: str) -> Path | None:
     """The file, if it can be had without a network."""
     try:
@@ -82,7 +86,7 @@ def fetch_optional(name: str, filenames: Sequence[str], *, insist: bool) -> None
 
     The hub is asked only once about each. Unless `insist`, a hub that is slow or fails is passed over.
     """
-    if _is_folder(name) or not (commit := _stored_commit(name)):
+    if is_folder(name) or not (commit := _stored_commit(name)):
         return
     for filename in filenames:
         if hf.try_to_load_from_cache(name, filename):  # It is stored, or known not to exist.
@@ -128,7 +132,7 @@ def _fetch_weights(name: str, progress: Progress | None) -> None:
 
 def _download(name: str, filenames: Sequence[str], progress: Progress | None) -> list[Path]:
     """Download the files, and report their progress as one."""
-    if _is_folder(name):
+    if is_folder(name):
         raise _missing(name, filenames[0])
     sizes = [_ask(name, filename, partial(_size, name, filename)) for filename in filenames]
     highest = 0
@@ -173,10 +177,6 @@ def _ask(name: str, filename: str, request: Callable[[str | None], T]) -> T:
                     time.sleep(waits.pop(0))
                 else:
                     raise
-
-
-def _is_folder(name: str) -> bool:
-    return os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112 - these never raise on an odd name
 
 
 def _cache_folder(name: str) -> Path:

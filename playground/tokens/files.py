@@ -64,8 +64,9 @@ def _fetch_vocabulary(name: str) -> Path:
     except Problem as problem:
         if problem.code != "file_missing":
             raise
-    if os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112
-        models = list(Path(folder).glob("*.model"))  # SentencePiece's trainer lets the user name it.
+    if hub.is_folder(name):
+        # SentencePiece's trainer lets the user name the file.
+        models = list(Path(name).expanduser().glob("*.model"))
         if len(models) == 1:
             return models[0]
     message = f"{name} has no tokenizer.json, SentencePiece model or vocab.txt"

@@ -81,9 +81,8 @@ class SentencePieceTokenizer(Tokenizer):
         for text in texts:
             check_text(text)
         batch = self._batch(texts, "numpy")
-        ids = np.concatenate(
-            [[], *batch], dtype=np.int64, casting="unsafe"
-        )  # An empty list counts as floats.
+        # NumPy takes an empty list for floats.
+        ids = np.concatenate([[], *batch], dtype=np.int64, casting="unsafe")
         return FlatIds(ids, np.fromiter(map(len, batch), np.int64, len(batch)))
 
     def _batch(self, texts: Sequence[str], return_type: Any) -> list[Any]:

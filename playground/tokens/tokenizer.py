@@ -170,9 +170,8 @@ class FileTokenizer(Tokenizer):
         return spec
 
     def encode(self, text: str) -> Encoded:
-        if (
-            self.vocabulary.spelling.has_bytes
-        ):  # It seldom loses anything, and offsets are a third of the time.
+        # With bytes it seldom loses anything, and finding offsets would take a third of the time.
+        if self.vocabulary.spelling.has_bytes:
             return self._encode_batch([text])[0], lambda: self._encoding(text).offsets
         encoding = self._encoding(text)
         return encoding.ids, lambda: encoding.offsets

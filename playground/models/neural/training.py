@@ -24,7 +24,7 @@ _AS_UNKNOWN = 0.3
 """How often a token that occurs only once is shown as an unseen one, so that those keep some probability."""
 _PASSES = 20
 _SLICE, _BUDGET = 4e8, 2.4e11
-"""Multiplications, counted forwards, in one turn of the engine and at most in all."""
+"""Multiplications in forward passes: how many in one turn of the engine, and the most in all."""
 _MEASUREMENTS = 30
 _SAMPLE = 2048
 
@@ -65,8 +65,10 @@ class Training:
         line = np.concatenate([np.full(window - 1, PADDING), training_data.stream])
         self._examples = sliding_window_view(line, window + 1)  # A context, and the token after it.
 
-        self._as_unknown = _AS_UNKNOWN * (torch.bincount(self._rows(training_data.stream[1:])) == 1)
-        self._as_unknown *= bool(self._rows.sharing[UNKNOWN_ROW])
+        occurs_once = torch.bincount(self._rows(training_data.stream[1:])) == 1
+        has_unseen_tokens = self._rows.sharing[UNKNOWN_ROW] > 0
+        self._as_unknown = torch.where(occurs_once, _AS_UNKNOWN if has_unseen_tokens else 0.0, 0.0)
+        """By row, the chance of being shown as an unseen token."""
 
         self.best = self._model()
         """The model as it was where the held-out loss was lowest."""
