@@ -57,6 +57,14 @@ SAVED = {
     "tabs.tsv": table("\t"),
     "commas.tsv": table(),
     "unicode text.txt": table("\t"),
+    "csv without a name": table(head=("id", "source", "本文")),
+    "no header.csv": table().partition("\n")[2],
+    "no header.txt": table("\t").partition("\n")[2],
+    "years.csv": table(head=("2024", "source", "text")),
+    "numbered columns.csv": table(head=(0, 1, 2)),
+    "pandas.json": json.dumps({"id": dict(enumerate(range(3))), "review": dict(enumerate(TEXTS))}),
+    "pandas by index.json": json.dumps(dict(enumerate(RECORDS))),
+    "strings by id.json": json.dumps(dict(enumerate(TEXTS, 101))),
 }
 
 
@@ -94,7 +102,10 @@ def test_a_document_of_plain_text_is_a_line_a_paragraph_or_the_file(unit, expect
 
 @pytest.mark.parametrize(
     "text",
-    ["[1] A footnote\n{braces}", "a, b\nc, d", "\tIndented.\n\tAgain.", '["quoted"] and so on', "a\tb"],
+    [
+        *("[1] A footnote\n{braces}", "a, b\nc, d", "\tIndented.\n\tAgain.", '["quoted"] and so on', "a\tb"),
+        "body, mind and soul\nare one",
+    ],
 )
 def test_prose_is_not_taken_for_records(text):
     assert texts("a.txt", text) == text.split("\n")
@@ -103,7 +114,9 @@ def test_prose_is_not_taken_for_records(text):
 def test_a_format_or_a_field_can_say_what_a_name_does_not():
     assert texts("a.jsonl", '{"a": "b"}', format="text") == ['{"a": "b"}']
     assert texts("standard input", table(), field="review") == TEXTS
+    assert texts("a.csv", "a,first\nb,second\n", header=False, field="2") == ["first", "second"]
     assert texts("a.csv", "1,first\n2,second\n", header=False, field="2") == ["first", "second"]
+    assert texts("a.csv", "2024,review\n5,good\n", field="review") == ["good"]
 
 
 def test_the_guess_and_the_other_fields_are_known_before_reading_it_all():

@@ -41,7 +41,10 @@ def is_jsonl(start: str) -> bool:
 
 
 def json_records(pieces: Iterable[str], name: str) -> Iterator[Record]:
-    """The items of `[...]`, or the members of `{"data": [...]}`, parsed one at a time."""
+    """The items of `[...]`, or the members of `{"data": [...]}`, parsed one at a time.
+
+    An object whose keys are numbers counts as a list, since pandas writes its rows so.
+    """
     scanner = _Scanner(iter(pieces), name)
     while scanner.peek():
         if scanner.peek() != "{":
@@ -50,7 +53,13 @@ def json_records(pieces: Iterable[str], name: str) -> Iterator[Record]:
         for _ in scanner.entries("{", "}"):
             key = str(scanner.value()[1])
             scanner.expect(":")
-            yield from ((line, Member(key, value)) for line, value in _items(scanner))
+            for line, value in _items(scanner):
+                if key.isdecimal():
+                    yield line, value
+                elif isinstance(value, dict) and all(map(str.isdecimal, value)):
+                    yield from ((line, Member(key, item)) for item in value.values())
+                else:
+                    yield line, Member(key, value)
 
 
 def _items(scanner: "_Scanner") -> Iterator[Record]:

@@ -244,4 +244,7 @@ def _format_of(name: str, start: str, field: str | None) -> Format:
     if tables.layout_of(start, "\t", field).fit == 1 and "\n\t" not in f"\n{start[:4096]}":
         return "tsv"
     first_row = {cell.strip(' "') for cell in re.split("[,;\t]", start.partition("\n")[0])}
-    return "csv" if field and field in first_row else "text"
+    if field and field in first_row:
+        return "csv"
+    names_text = not first_row.isdisjoint(fields.USUAL_NAMES)
+    return "csv" if names_text and tables.layout_of(start, ",;").fit == 1 else "text"

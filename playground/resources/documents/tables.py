@@ -15,6 +15,7 @@ from playground.resources.documents.records import RECORD_CHARACTERS, Record
 _SAMPLE_ROWS = 50
 _DECLARED = re.compile(r'"?sep=([^\n"])"?\n')
 """Excel reads the separator from a first line such as `sep=;`."""
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
 csv.field_size_limit(max(csv.field_size_limit(), RECORD_CHARACTERS))  # `csv` has only this global setting.
 
@@ -27,6 +28,8 @@ class Layout(NamedTuple):
     """The share of the rows after it that are as wide. It is 0 for a single column."""
     spaced: bool = False
     """A space follows each separator of the header, as in `id, text`, so it is no part of a cell."""
+    starts_with_data: bool = False
+    """The first row is plainly no header."""
 
 
 def layout_of(start: str, separators: str, field: str | None = None) -> Layout:
@@ -48,7 +51,16 @@ def _layout(start: str, separator: str, field: str | None) -> Layout:
     if width == 1 or not widths:
         return Layout(separator, first, 0)
     spaced = all(cell.startswith(" ") for cell in written[first][1:])
-    return Layout(separator, first, widths.count(width) / len(widths), spaced)
+    fit = widths.count(width) / len(widths)
+    return Layout(separator, first, fit, spaced, _is_data(rows[first], rows[first + 1], field))
+
+
+def _is_data(row: list[str], following: list[str], field: str | None) -> bool:
+    """It has texts and numbers in the same columns as the next row, as `1,Good` has over `0,Bad`."""
+    if any(cell in USUAL_NAMES or (cell == field and not cell.isdecimal()) for cell in row):
+        return False
+    numbers, below = ([bool(_NUMBER.fullmatch(cell)) for cell in cells] for cells in (row, following))
+    return numbers == below and any(numbers) and not all(numbers)
 
 
 def _header_row(rows: list[list[str]], field: str | None) -> int:
@@ -67,6 +79,7 @@ def _header_row(rows: list[list[str]], field: str | None) -> int:
 
 def table_records(lines: Iterable[str], name: str, layout: Layout, *, header: bool) -> Iterator[Record]:
     """Each row as a dict. A column without a name goes by its number, from 1."""
+    header = header and not layout.starts_with_data
     columns: list[str] = []
     for line, row in islice(_rows(lines, name, layout), layout.first_row, None):
         if isinstance(row, Problem):
