@@ -154,6 +154,14 @@ def test_a_file_cut_inside_its_last_character_is_reported_with_the_line(encoding
         decode_text(JAPANESE.rstrip().encode(encoding)[:-1], "a.txt")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "known_as"),
+    [("①髙～", "cp932", "Shift_JIS"), ("①", "euc_jis_2004", "EUC-JP"), ("똠", "cp949", "EUC-KR")],
+)
+def test_an_encoding_given_by_the_name_in_a_message_is_the_one_that_was_meant(text, encoding, known_as):
+    assert decode_text(text.encode(encoding), "a.txt", known_as) == (text, encoding)
+
+
 @pytest.mark.parametrize("encoding", ["klingon", "base64", "", 932])
 def test_an_unknown_encoding_is_refused(encoding):
     with pytest.raises(pg.Problem, match="is not an encoding"):

@@ -32,6 +32,7 @@ ENCODINGS = {
     "cp949": "EUC-KR",
 }
 """What a guess is chosen from: Python's codec, and the name that people know it or its subset by."""
+_SUPERSETS = {codecs.lookup(known_as).name: codec for codec, known_as in ENCODINGS.items()}
 
 _FORMATS = {
     b"%PDF-": "PDF",
@@ -176,13 +177,14 @@ class TextStream:
 
 
 def check_encoding(encoding: str) -> str:
-    """Python's own name for `encoding`."""
+    """Python's codec for `encoding`. As in a browser, Shift_JIS is cp932, which also has ① and 髙."""
     try:
         "a".encode(encoding)  # Unlike a look-up, this refuses codecs that are not for text, such as base64.
     except (LookupError, TypeError, ValueError):
         message = f"{encoding!r} is not an encoding; try one of {', '.join(ENCODINGS)}"
         raise Problem("bad_value", message, name="encoding", value=encoding) from None
-    return codecs.lookup(encoding).name
+    name = codecs.lookup(encoding).name
+    return _SUPERSETS.get(name, name)
 
 
 def _check_format(start: bytes, name: str) -> None:
