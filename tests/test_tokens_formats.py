@@ -188,6 +188,11 @@ def test_vocab_txt_gives_the_ids_of_its_class(tmp_path, settings):
             assert_works_throughout(tokenizer, text)
 
 
+@pytest.mark.parametrize("text", ["日本の", "日本の𠮷", "日本の①"])
+def test_an_added_space_stands_under_no_character_even_in_a_text_that_loses_some(tokenizer, text):
+    assert tokenizer("FacebookAI/xlm-roberta-base").tokenize(text).offsets[:2].tolist() == [[0, 0], [0, 3]]
+
+
 def test_japanese_bert_has_offsets_in_the_text_as_typed():
     pytest.importorskip("fugashi")
     settings = {"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab"}

@@ -111,6 +111,13 @@ class Tokenizer(ABC):
             offsets = offsets_from_bytes(text, byte_lengths(ids, spelling), self.lacking)
         else:
             offsets = _in_order(reported(), len(text))
+            if (
+                vocabulary.adds_space
+                and len(ids) > 1
+                and spelling.data[ids[0]] == b" "
+                and offsets[1, 0] == 0
+            ):
+                offsets[0] = 0  # The library puts an added space on the first character.
         if as_library:
             ids = [*self.prefix_ids, *ids, *self.suffix_ids]
             around = ((len(self.prefix_ids), len(self.suffix_ids)), (0, 0))
