@@ -107,6 +107,12 @@ def test_a_verb_that_agrees_with_the_first_word_costs_fewer_bits(gpt2, right, wr
     assert gpt2.score(right).total_bits < gpt2.score(wrong).total_bits
 
 
+def test_distilgpt2_gives_the_known_scores_of_a_verb_that_agrees_and_one_that_does_not():
+    model = pg.load_model("distilbert/distilgpt2")
+    bits = [model.score(text).total_bits for text in ("I am happy.", "I is happy.")]
+    assert bits == pytest.approx([25.19, 33.47], abs=0.01)
+
+
 def test_a_run_with_the_start_token_shows_the_figure_of_a_score(gpt2):
     run, score = gpt2.start("I", start_token=True), gpt2.score("I am")
     assert (gpt2.start("I").ids, run.ids, score.start_token) == ((40,), (50256, 40), 50256)
