@@ -85,6 +85,30 @@ def test_a_japanese_locale_gets_the_report_and_errors_in_japanese_and_the_same_j
     assert "標準入力 の 4 行目" in errors and "--skip-bad-rows" in errors
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "トークナイザーを --tokenizer"),
+        (BOTH, "FILE を指定してください"),
+        (["a.txt", *BOTH, "--unit", "x"], "--unit には 'x' を使えません"),
+        (["a.txt", *BOTH, "--context-limit", "x"], "整数を指定してください"),
+        (["a.txt", *BOTH, "--field"], "--field に値を指定してください"),
+        (["a.txt", *BOTH, "--x"], "--x という引数はありません"),
+        (["--help"], "使い方: token-playground compare FILE"),
+    ],
+    ids=range(7),
+)
+def test_a_japanese_locale_gets_argparses_own_texts_in_japanese_too(shell, arguments, message):
+    os.environ["LC_ALL"] = "ja_JP.UTF-8"
+    said = "".join(shell("compare", *arguments)[1:])
+    assert message in said and "argument" not in said and "options" not in said
+
+
+def test_lost_characters_are_listed_by_cause(shell):
+    out = shell("compare", "-", "-t", "google-t5/t5-small", stdin="a ① ② ① 猫".encode())[1]
+    assert out.endswith("google-t5/t5-small\n  rewritten  ① as 1 x2, ② as 2 x1\n  unknown    猫 x1\n")
+
+
 def test_both_languages_have_the_same_texts_with_the_same_placeholders():
     def shape(table):
         kept = {key: value for key, value in table.items() if not key.endswith("_one")}
@@ -131,6 +155,7 @@ def test_a_text_cannot_command_the_terminal(shell):
         (["compare", ".", *BOTH], b"", "cannot be read"),
         (["compare", "a.txt"], b"", "--tokenizer"),
         (["compare", "a.txt", "--tokenizer", "a.txt"], b"", "a.txt"),
+        (["compare", "a.txt", "--tokenizer", "built-in/byte"], b"", "nothing built in is called"),
         (["compare", "a.txt", *BOTH, "--context-limit", "0"], b"", "at least 1"),
         (["compare", "日本語.jsonl", *BOTH, "--field", "text"], b"", "it has review, title"),
         (["compare", "-", *BOTH], (JSONL + "{\n").encode(), "line 4"),
@@ -138,7 +163,7 @@ def test_a_text_cannot_command_the_terminal(shell):
         (["tokenize", *BOTH, "--encoding", "klingon"], b"a", "not an encoding"),
         (["tokenize", *BOTH], b"a" * (4 * 2**20 + 1), "--lines"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_error_is_one_line_and_a_failing_status(shell, arguments, stdin, message):
     status, out, errors = shell(*arguments, stdin=stdin)

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import get_args
 
 from playground.analysis.comparison import CONTEXT_LIMIT, Comparing, Comparison
-from playground.analysis.usage import LostCharacter, Usage
+from playground.analysis.usage import CostlyCharacter, LostCharacter
 from playground.cli import terminal
 from playground.cli.wording import t, worded
 from playground.problems import check_whole
@@ -59,9 +59,12 @@ def main(arguments: Sequence[str]) -> None:
         terminal.print_json(_as_json(comparison, documents, given.context_limit))
         return
     for source in documents.sources:
-        print(terminal.printable(_described(source, given.unit, given.strip_aozora)))
+        print(terminal.printable(_described(source, given.unit)))
+    if any(source.is_aozora for source in documents.sources):
+        print(t("file.without_markup" if given.strip_aozora else "file.with_markup"))
     _print_figures(comparison, given.context_limit)
-    _print_characters(comparison)
+    _print_costly(comparison)
+    _print_lost(comparison)
     _print_differences(comparison)
 
 
@@ -118,7 +121,7 @@ def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -
     }
 
 
-def _described(source: Source, unit: Unit, strip_aozora: bool) -> str:
+def _described(source: Source, unit: Unit) -> str:
     kind = t(f"file.{unit}") if source.format == "text" else source.format.upper()
     parts = [kind, ENCODINGS.get(source.encoding, source.encoding)]
     if source.field:
@@ -129,7 +132,7 @@ def _described(source: Source, unit: Unit, strip_aozora: bool) -> str:
     if source.skipped:
         parts.append(t("file.skipped", n=source.skipped))
     if source.is_aozora:
-        parts.append(t("file.without_markup" if strip_aozora else "file.with_markup"))
+        parts.append(t("file.aozora"))
     return f"{source.name}: {t('comma').join(parts)}"
 
 
@@ -139,7 +142,9 @@ def _print_figures(comparison: Comparison, context_limit: int) -> None:
     header = [t(f"column.{key}", limit=context_limit) for key in _COLUMNS]
     rows = [[format(row[key], _COLUMNS[key]) for key in _COLUMNS] for row in comparison.rows(context_limit)]
     terminal.print_table([header, *rows], "<>>>>>>>>")
-    print(t("compare.legend"), "", *map(terminal.printable, _verdict(comparison)), sep="\n")
+    print(t("compare.legend", limit=context_limit))
+    if len(comparison.usages) > 1:
+        print("", *map(terminal.printable, _verdict(comparison)), sep="\n")
 
 
 def _verdict(comparison: Comparison) -> list[str]:
@@ -154,22 +159,36 @@ def _verdict(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def _print_characters(comparison: Comparison) -> None:
-    def costly(usage: Usage) -> list[str]:
-        return [f"{_shown(e.character)} +{e.extra_tokens:,}" for e in usage.costly[:_CHARACTERS_SHOWN]]
+def _print_costly(comparison: Comparison) -> None:
+    rows = [
+        [usage.name, "  ".join(map(_cost, usage.costly[:_CHARACTERS_SHOWN]))]
+        for usage in comparison.usages
+        if usage.costly
+    ]
+    if rows:
+        print(f"\n{t('compare.costly')}")
+        terminal.print_table(rows, "<<")
 
-    def lost(usage: Usage) -> list[str]:
-        return [_loss(each) for each in usage.lost[:_CHARACTERS_SHOWN]]
 
-    for title, listed in ((t("compare.costly"), costly), (t("compare.lost"), lost)):
-        if rows := [[usage.name, ", ".join(listed(usage))] for usage in comparison.usages if listed(usage)]:
-            print(f"\n{title}")
-            terminal.print_table(rows, "<<")
+def _cost(costly: CostlyCharacter) -> str:
+    return f"{_shown(costly.character)} +{costly.extra_tokens:,}"
+
+
+def _print_lost(comparison: Comparison) -> None:
+    """Under each tokenizer, a line for each cause."""
+    if losing := [usage for usage in comparison.usages if usage.lost]:
+        print(f"\n{t('compare.lost')}")
+    for usage in losing:
+        by_cause: dict[str, list[str]] = {}
+        for lost in usage.lost[:_CHARACTERS_SHOWN]:
+            by_cause.setdefault(t(f"cause.{lost.cause}"), []).append(_loss(lost))
+        print(terminal.printable(usage.name))
+        terminal.print_table([["", cause, t("comma").join(each)] for cause, each in by_cause.items()], "<<<")
 
 
 def _loss(lost: LostCharacter) -> str:
-    cause = t(f"cause.{lost.cause}", becomes=_shown(lost.becomes))
-    return t("compare.loss", character=_shown(lost.character), times=lost.times, cause=cause)
+    key = "compare.rewritten" if lost.becomes else "compare.loss"
+    return t(key, character=_shown(lost.character), becomes=_shown(lost.becomes), times=lost.times)
 
 
 def _print_differences(comparison: Comparison) -> None:

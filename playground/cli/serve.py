@@ -50,8 +50,8 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
     """The settings, and whether only to download."""
     parser = argparse.ArgumentParser(
         prog="token-playground",
-        description="See how a language model reads and writes. This serves the page; "
-        "for the shell, see `token-playground compare --help` and `token-playground tokenize --help`.",
+        usage="%(prog)s [options]\n       %(prog)s compare --help\n       %(prog)s tokenize --help",
+        description="See how a language model reads and writes. With no command, this serves the page.",
         epilog="Each flag can be set as TOKEN_PLAYGROUND_<FLAG>, such as TOKEN_PLAYGROUND_MODEL=a,b.",
     )
     for flag, options in _FLAGS.items():

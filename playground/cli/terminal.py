@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from tqdm import tqdm
 from wcwidth import wcswidth
 
-from playground.cli.wording import t, with_hint
+from playground.cli.wording import for_argparse, t, with_hint
 from playground.problems import Problem
 from playground.resources import catalogue
 from playground.tokens.loading import load_tokenizer
@@ -20,8 +20,10 @@ from playground.tokens.tokenizer import Tokenizer
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str) -> None:
+        vars(argparse)["_"] = for_argparse
         super().__init__(
             prog=f"token-playground {command}",
+            usage=t(f"usage.{command}"),
             description=t(f"help.{command}"),
             epilog="\n  ".join([t("help.names"), *catalogue.LINEUP]),
             formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -33,7 +35,7 @@ class Parser(argparse.ArgumentParser):
         add("--progress", action=argparse.BooleanOptionalAction, help=t("help.progress"))
 
     def error(self, message: str) -> NoReturn:
-        if message.endswith("required: -t/--tokenizer"):  # The first mistake of every new user.
+        if "-t/--tokenizer" in message:  # The first mistake of every new user.
             message = t("no_tokenizer")
         self.exit(2, f"{self.prog}: {t('see_help', message=printable(message))}\n")
 

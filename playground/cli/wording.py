@@ -38,6 +38,12 @@ def with_hint(problem: Problem) -> str:
     return t("with_hint", message=worded(problem), hint=hint) if hint else worded(problem)
 
 
+def for_argparse(english: str) -> str:
+    """One of argparse's own texts. It would take them only from a compiled gettext catalogue."""
+    keys = {text: key for key, text in _texts("en")["argparse"].items()}
+    return t(f"argparse.{keys[english]}") if english in keys else english
+
+
 @cache
 def _texts(language: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text("utf-8"))

@@ -22,6 +22,7 @@ from huggingface_hub.file_download import repo_folder_name
 from tqdm import tqdm
 
 from playground.problems import Problem
+from playground.resources.catalogue import BUILT_IN
 from playground.runtime.work import Progress
 
 T = TypeVar("T")
@@ -134,6 +135,8 @@ def _download(name: str, filenames: Sequence[str], progress: Progress | None) ->
     """Download the files, and report their progress as one."""
     if is_folder(name):
         raise _missing(name, filenames[0])
+    if name.startswith(BUILT_IN):  # It is misspelt, and the hub must not supply another of that name.
+        raise Problem("not_found", f"nothing built in is called {name!r}", name=name)
     sizes = [_ask(name, filename, partial(_size, name, filename)) for filename in filenames]
     highest = 0
     paths: list[Path] = []
