@@ -2,6 +2,7 @@
 
 import statistics
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,6 +148,7 @@ def test_results_grow_and_stopped_work_goes_on_where_it_was(tokenizer, small_bat
         ([], ["a"], "no tokenizer"),
         ([BYTES], [], "no document"),
         ([BYTES], "a text", "not one str"),
+        ([BYTES], Path("a.txt"), "come from read_documents"),
         ([BYTES], [b"a"], "must be a str"),
         ([BYTES], ["\ud800"], "surrogate"),
     ],
@@ -154,3 +156,8 @@ def test_results_grow_and_stopped_work_goes_on_where_it_was(tokenizer, small_bat
 def test_what_cannot_be_compared_is_refused(tokenizer, names, documents, message):
     with pytest.raises(pg.Problem, match=message):
         pg.compare_tokenizers(list(map(tokenizer, names)), documents)
+
+
+def test_a_name_in_place_of_a_tokenizer_is_refused():
+    with pytest.raises(pg.Problem, match="must come from load_tokenizer"):
+        pg.compare_tokenizers([BYTES], ["a"])

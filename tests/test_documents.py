@@ -179,6 +179,7 @@ def test_a_bad_row_is_reported_by_its_line_whether_it_stops_the_reading_or_is_sk
         ("a.json", '[\n{"text": "a"},', {}, "line 2: not valid JSON"),
         ("a.csv", 'id,text\n1,"a\n2,b\n3,c', {}, "line 2: a cell starts with a quotation mark"),
         ("a.csv", table(), {"field": "text"}, "no text field 'text'; it has review, source, id"),
+        ("standard input", table(), {"field": "reveiw"}, "no text field 'reveiw'; it has review"),
         ("a.jsonl", '{"n": 1}', {}, "no field with text"),
         ("a.csv", "id,text\n", {}, "has no text"),
         ("a.json", "[]", {}, "has no text"),

@@ -368,6 +368,11 @@ def test_what_would_give_wrong_ids_is_refused(vocabulary, settings, code):
     assert code_of(tokenizer_from_files, files) == code
 
 
+def test_a_damaged_settings_file_is_named():
+    with pytest.raises(pg.Problem, match=r"special_tokens_map\.json is no JSON"):
+        tokenizer_from_files({"vocab.txt": lines(BERT_PIECES), "special_tokens_map.json": b"{"})
+
+
 def test_loading_a_tokenizer_imports_neither_torch_nor_gradio(tiny_folder, tmp_path):
     (tmp_path / "spiece.model").write_bytes(trained())
     (tmp_path / "vocab.txt").write_bytes(lines(BERT_PIECES))

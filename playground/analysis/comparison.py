@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from os import PathLike
 
 import numpy as np
 
@@ -95,8 +96,11 @@ class Comparing(Iterator[Comparison]):
     def __init__(self, tokenizers: Sequence[Tokenizer], documents: Iterable[Document | str]) -> None:
         if not tokenizers:
             raise Problem("nothing_to_compare", "there is no tokenizer to compare")
-        if isinstance(documents, str):
-            message = "documents must be a list of texts or come from read_documents, not one str"
+        if wrong := [each for each in tokenizers if not isinstance(each, Tokenizer)]:
+            message = f"tokenizers must come from load_tokenizer, and {wrong[0]!r} does not"
+            raise Problem("bad_value", message, name="tokenizers", value=wrong[0])
+        if isinstance(documents, str | PathLike):
+            message = "documents must be a list of texts or come from read_documents, not one str or path"
             raise Problem("bad_value", message, name="documents", value=documents)
         turns = ((tokenizer, batch) for batch in _batches(documents) for tokenizer in tokenizers)
         self._encoded = map_ahead(_encode, turns)

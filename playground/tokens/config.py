@@ -78,7 +78,10 @@ def unsupported(name: str, feature: str) -> Problem:
 
 
 def _json_object(file: str, data: bytes) -> dict[str, Any]:
-    value = json.loads(data)
+    try:
+        value = json.loads(data)
+    except ValueError as error:
+        raise ValueError(f"{file} is no JSON ({error})") from None
     if not isinstance(value, dict):
         raise ValueError(f"{file} is no JSON object")
     return value

@@ -246,5 +246,6 @@ def _format_of(name: str, start: str, field: str | None) -> Format:
     first_row = {cell.strip(' "') for cell in re.split("[,;\t]", start.partition("\n")[0])}
     if field and field in first_row:
         return "csv"
-    names_text = not first_row.isdisjoint(fields.USUAL_NAMES)
-    return "csv" if names_text and tables.layout_of(start, ",;").fit == 1 else "text"
+    # Prose has commas too, so a regular table is not enough.
+    has_fields = (field and not suffix) or not first_row.isdisjoint(fields.USUAL_NAMES)
+    return "csv" if has_fields and tables.layout_of(start, ",;").fit == 1 else "text"
