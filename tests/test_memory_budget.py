@@ -1,5 +1,6 @@
 """The host's memory budget counts what is used, and unloading a model loses no work."""
 
+import gc
 import os
 import platform
 import shutil
@@ -47,6 +48,13 @@ def test_with_a_classs_defaults_small_models_stay_loaded(names, capsys):
         assert Visitor(host, "generate", trusted=False).edit(model=name).act("step").problem is None
     log = capsys.readouterr().err
     assert [log.count(f"Loaded {name}: lean path") for name in names] == [1, 1, 1, 1]
+
+
+def test_the_garbage_collector_walks_the_models_but_not_the_libraries(names):
+    model = predictor(Host(Settings(models=names)), names[0])
+    walked = set(map(id, gc.get_objects()))
+    assert id(model) in walked
+    assert id(sys.modules["torch"].Tensor) not in walked
 
 
 def test_a_cache_counts_as_it_fills(names):

@@ -1,6 +1,7 @@
 """Give memory back to the system, even when no request comes to prompt it."""
 
 import ctypes
+import gc
 import os
 import platform
 import threading
@@ -29,6 +30,14 @@ def expire_regularly(holder: Expiring) -> None:
     """Have every `tidy` call its `expire`, for as long as it lives."""
     with _lock:
         _expiring.add(holder)
+
+
+def exempt_from_collection() -> None:
+    """Keep Python's garbage collector off all that exists now. For libraries that have just been imported.
+
+    Walking Gradio's, torch's and transformers' objects would stop every thread for half a second at a time.
+    """
+    gc.freeze()
 
 
 def return_freed_memory() -> None:

@@ -1,13 +1,17 @@
 """Load the host's models and tokenizers so that unloading one loses no work."""
 
 import sys
+from functools import cache
+from importlib import import_module
 from weakref import WeakValueDictionary
 
 from playground.api import Model, load_model
+from playground.models.kinds import registered
 from playground.models.predictor import Predictor
 from playground.resources.catalogue import BUILT_IN
 from playground.runtime.cache import MB
 from playground.runtime.loader import Loader
+from playground.runtime.memory import exempt_from_collection
 from playground.runtime.work import Progress
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
@@ -22,6 +26,8 @@ def model_loader(settings: Settings) -> Loader[Model]:
     def load(name: str, progress: Progress) -> Model:
         if predictor := in_use.get(name):  # It was unloaded, but a long job still holds it.
             return Model(predictor)
+        if not registered(name):
+            _import_transformers()
         predictor = in_use[name] = load_model(
             name,
             window=settings.window,
@@ -56,3 +62,10 @@ def tokenizer_loader() -> Loader[Tokenizer]:
         return tokenizer
 
     return Loader(load, lambda tokenizer: tokenizer.nbytes, limits.TOKENIZER_BYTES)
+
+
+@cache
+def _import_transformers() -> None:
+    """Before any model is made, so that the collector can still free one that is unloaded."""
+    import_module("playground.models.transformer.model")
+    exempt_from_collection()

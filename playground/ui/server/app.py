@@ -4,6 +4,7 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from playground.runtime.admission import Admission
+from playground.runtime.memory import exempt_from_collection
 from playground.ui.framework import assets
 from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.framework.theme import PALETTES
@@ -62,6 +63,7 @@ def launch(host: Host) -> gr.Blocks:
         pwa=False,
         mcp_server=False,
     )
+    exempt_from_collection()
     return app
 
 
