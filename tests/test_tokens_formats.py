@@ -325,6 +325,13 @@ def test_a_repository_with_only_a_sentencepiece_model_loads_and_then_needs_no_ne
     assert (tokenizer.name, hub.asked) == ("some/model", [])
 
 
+def test_a_sentencepiece_model_whose_settings_never_arrived_is_not_loaded_with_other_ids(hub):
+    hub.commit({"config.json": b'{"model_type": "xlm-roberta"}', "sentencepiece.bpe.model": trained()})
+    fetch("some/model", "sentencepiece.bpe.model")
+    hub.unplug()
+    assert code_of(pg.load_tokenizer, "some/model") == "offline"
+
+
 def test_a_model_can_be_downloaded_and_loaded_by_its_address(hub):
     address = "https://huggingface.co/some/model/"
     assert address not in Host(Settings(models=(address,))).download()

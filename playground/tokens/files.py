@@ -44,7 +44,8 @@ def fetch(name: str) -> list[Path]:
 
     is_new = not is_stored(name)
     vocabulary = _fetch_vocabulary(name)
-    hub.fetch_optional(name, config.FILES, insist=is_new)
+    # A stored tokenizer.json can run without the settings. The other formats would give wrong ids.
+    hub.fetch_optional(name, config.FILES, insist=is_new or vocabulary.name != TOKENIZER_JSON)
     settings = _stored(name, config.FILES)
     if read_config(name, {path.name: read_bytes(path) for path in settings}).tokenizer_class == bert.JAPANESE:
         hub.fetch_optional(name, [VOCAB_TXT], insist=True)
