@@ -101,8 +101,8 @@ def test_a_long_text_trains_no_tokenizer_until_asked(visit):
     assert visitor.act("start").charts["sweep"] and not visitor.flags["can_start"]
 
 
-@pytest.mark.parametrize(("click", "trainings"), [("elsewhere", 1), ("stop", 2)])
-def test_only_stop_loses_the_size_that_is_being_trained(visit, monkeypatch, click, trainings):
+@pytest.mark.parametrize(("click", "trainings"), [("elsewhere", 1), ("stop", 2), ("leave", 2)])
+def test_only_stop_or_leaving_ends_the_size_that_is_being_trained(visit, monkeypatch, click, trainings):
     visitor = visit("train", section="tokenizer", vocab_size=300 + trainings).upload("file", SMALL * 140)
     request, sizes, small = work.Work(), [], pg.train_tokenizer(SMALL.decode(), "byte_bpe", 1)
 
@@ -110,13 +110,15 @@ def test_only_stop_loses_the_size_that_is_being_trained(visit, monkeypatch, clic
         sizes.append(size)
         if len(sizes) == 1:
             request.stop.set()
+            if click == "leave":
+                request.abandoned.set()
             with work.doing(work.Work()):
                 visitor.act("stop") if click == "stop" else visitor.edit(section="merges")
         work.checkpoint()
         return small
 
     monkeypatch.setattr(sweep, "train_tokenizer", train)
-    visitor.upload("file", SMALL * (140 + trainings))
+    visitor.upload("file", SMALL * 140 + click.encode())
     with work.doing(request), pytest.raises(work.Stopped):
         visitor.act("start")
     visitor.edit(section="tokenizer").act("start")

@@ -38,6 +38,8 @@ class Work:
     stop: threading.Event = field(default_factory=threading.Event)
     owner: str | None = None
     """Whose work this is. The model layer shares its time out between owners."""
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    """Set, with `stop`, when the visitor has left. A newer request of theirs sets only `stop`."""
 
 
 _UNSTOPPED = Work()

@@ -45,6 +45,7 @@ class PatchStream(Response):
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         left = asyncio.ensure_future(receive())  # After the body, only a disconnect can come.
         left.add_done_callback(lambda _: self.doing.stop.set())
+        left.add_done_callback(lambda _: self.doing.abandoned.set())
         try:
             await self.admission.run(self.doing, lambda: self.answer(send_patch))
         finally:

@@ -1,6 +1,7 @@
 """Train one kind of tokenizer at several sizes, and chart how long the held-out text comes out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from playground.runtime import work
@@ -30,7 +31,7 @@ from playground.ui.widgets import strip
 _BEYOND_THE_ALPHABET = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _PIECES_SHOWN = 16
 _IN_PROGRESS: Cache[str | None, work.Work] = Cache(limits.REQUESTS_IN_ALL)
-"""By owner. The library cannot resume a size, so that work outlives its request, and only Stop ends it."""
+"""By owner. The library cannot resume a size, so a click does not end that work. Stop and leaving do."""
 
 
 class Trial(NamedTuple):
@@ -101,8 +102,11 @@ def _train_all(_: float | None, dataset: Dataset, algorithm: Algorithm, chosen: 
     """Yields how far along it is."""
     for done, size in enumerate(_sizes(dataset, algorithm, chosen), 1):
         request = work.current()
-        with work.doing(_IN_PROGRESS.put(request.owner, work.Work(request.urgency, owner=request.owner))):
+        training = _IN_PROGRESS.put(request.owner, replace(request, stop=request.abandoned))
+        with work.doing(training):
             _trial(dataset, algorithm, size)
+        if _IN_PROGRESS.get(request.owner) is training:
+            _IN_PROGRESS.pop(request.owner)
         yield done / (len(_BEYOND_THE_ALPHABET) + 2)
 
 
