@@ -10,11 +10,11 @@ from tests.browser.driving import ROOT, go, launch_chromium, serving, settle
 
 ASSETS = ROOT / "assets"
 SIZE = {"width": 1280, "height": 720}
-SCENES = {
-    "en": {"prompt": "The capital of Japan", "chosen": [314], "seed": 3},
-    "ja": {"prompt": "日本の首都は", "chosen": [30679, 126], "seed": 7},
+SCENE = {"prompt": "The capital of Japan", "chosen": [314], "seed": 3}
+FILMED = {
+    "en": {"prompt": "The capital of Japan is", "seed": 0},
+    "ja": {"prompt": "日本の首都は東", "seed": 4},
 }
-FILMED = {"prompt": "The capital of Japan is", "seed": 0, "top_k": 5}
 STEPS = 5
 FLIGHT = (0.25, 0.5, 0.75)
 """How far along its flight the drawn token is, in the frames between two steps."""
@@ -36,7 +36,7 @@ def opened(browser, url, language, scene):
     return settle(page)
 
 
-def film(page):
+def film(page, path):
     """The loop as a GIF. The flight is stepped frame by frame, so the machine's speed does not matter."""
     frames = []
 
@@ -57,14 +57,13 @@ def film(page):
         page.wait_for_selector(".flying", state="detached")
         shoot(1300)
     (first, *rest), durations = zip(*frames, strict=True)
-    first.save(ASSETS / "loop.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 with serving("--model", "HuggingFaceTB/SmolLM2-135M") as server, sync_playwright() as playwright:
     chromium = launch_chromium(playwright)
-    film(opened(chromium, server.url, "en", FILMED))
-    for code, fields in SCENES.items():
-        visit = opened(chromium, server.url, code, fields)
-        visit.screenshot(path=ASSETS / f"generate.{code}.png")
-        for tab in ("tokenizers", "sampling", "perplexity", "train") if code == "en" else ():
-            go(visit, tab).screenshot(path=ASSETS / f"{tab}.en.png")
+    for code, fields in FILMED.items():
+        film(opened(chromium, server.url, code, fields), ASSETS / f"loop.{code}.gif")
+    visit = opened(chromium, server.url, "en", SCENE)
+    for tab in ("generate", "tokenizers", "sampling", "perplexity", "train"):
+        go(visit, tab).screenshot(path=ASSETS / f"{tab}.en.png")

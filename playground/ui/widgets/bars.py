@@ -151,7 +151,7 @@ def bracket_chart(
             size = 11 if display.narrow else 13
             y = max(bottom / 2, display.px(size) * 0.7 * len(bracket.lines))
             texts.append(_Text(x, y, words, "right", size, bracket.text_colour))
-    layout = _layout(display, height, columns[-1] * full, (96 if display.narrow else 132, 0))
+    layout = _layout(display, height, columns[-1] * full, (104 if display.narrow else 132, 0))
     if not any(bar.hover for bar in rows):
         layout["meta"] = "plain bars"  # They need nothing of Plotly but a saved picture.
     bands = [(y - unit / 2, y + unit / 2, bar.action) for bar, y in bars if bar.action]
