@@ -14,7 +14,7 @@ from playground.ui.framework import jobs
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.tabs.sampling.contrasts import offered, pairs
-from playground.ui.tabs.sampling.examples import TEXTBOOK
+from playground.ui.tabs.sampling.textbook import TEXTBOOK
 from tests.figures import number
 from tests.visitor import Visitor
 
@@ -315,6 +315,17 @@ def test_ones_own_text_and_its_continuations_come_back_after_an_example(visit, e
     else:
         back = {"a_kind": "text", "section": "continuations"}
     assert visitor.edit(**back).scene["a_text"] == "a red" and visitor.html["greedy"] == written
+
+
+def test_ones_own_numbers_come_back_after_any_number_of_examples(visit):
+    visitor = visit("sampling", **TEXTBOOK["chain"]).edit(**TEXTBOOK["shapes"])
+    assert "own numbers" not in visitor.html["examples"]
+    visitor.edit(a_kind="probabilities", a_probabilities="cat's 70%, <b> 30%")
+    for fields in TEXTBOOK.values():
+        visitor.edit(**fields)
+    back = re.search(r"own numbers</h3>\s*<button data-set='(.*?)'", visitor.html["examples"])[1]
+    scene = visitor.edit(**json.loads(back)).scene
+    assert (scene["a_kind"], scene["a_probabilities"]) == ("probabilities", "cat's 70%, <b> 30%")
 
 
 def test_changing_one_setting_keeps_what_the_others_wrote(visit):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -12,11 +12,13 @@ from playground.ui.framework.charts import Display
 from playground.ui.framework.scene import Prompt, SamplerScene, text_of
 from playground.ui.host import limits
 from playground.ui.tabs.sampling.contrasts import is_example
+from playground.ui.tabs.sampling.textbook import FIVE, FLAT, PEAKED, THREE, is_from_textbook
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")
 Kind = Literal["text", "probabilities", "logits"]
 Numbers = Annotated[str, text_of(limits.TYPED_CHARACTERS)]
+NumbersField = Literal["a_probabilities", "a_logits", "b_probabilities", "b_logits"]
 Temperature = Annotated[float, Field(ge=0, le=10**6)]
 TopK = Annotated[int, Field(ge=0, le=10**9)]
 TopP = Annotated[float, Field(ge=0, le=1)]
@@ -39,15 +41,17 @@ class SamplingScene(SamplerScene):
     """Which of the next three is A. Each keeps its own text, so that switching loses nothing."""
     a_text: Prompt = ""
     """A text for the model to continue."""
-    a_probabilities: Numbers = "50%, 30%, 10%, 8%, 2%"
-    a_logits: Numbers = "3, 0.5, 0, -0.5, -1, -1.5, -2, -2.5, -3, -3.5"
+    a_probabilities: Numbers = FIVE
+    a_logits: Numbers = PEAKED
     b_kind: Kind = "text"
     """The same for B."""
     b_text: Prompt = ""
-    b_probabilities: Numbers = "40%, 35%, 25%"
-    b_logits: Numbers = "0.5, 0.4, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.4"
+    b_probabilities: Numbers = THREE
+    b_logits: Numbers = FLAT
     own_texts: tuple[Prompt, Prompt] | None = Field(None, exclude=True)
     """The visitor's texts that an example replaced. The menu offers them back."""
+    own_numbers: dict[NumbersField, Numbers] = Field({}, exclude=True)
+    """Likewise, by the field that they were in."""
 
     formulas: bool = False
     """Unfold the formulas under the working."""
@@ -98,6 +102,9 @@ class SamplingScene(SamplerScene):
         texts = changed.get("a_text", self.a_text), changed.get("b_text", self.b_text)
         if is_example(*texts) and not is_example(self.a_text, self.b_text):
             follows["own_texts"] = self.a_text, self.b_text
+        for field in sorted(changed.keys() & get_args(NumbersField)):
+            if is_from_textbook(changed[field]) and not is_from_textbook(typed := getattr(self, field)):
+                follows["own_numbers"] = follows.get("own_numbers", self.own_numbers) | {field: typed}
         # After an example's sure text there is often one token to draw, and so nothing to see.
         is_leaving_compare = self.section == "compare" and "section" in changed
         kinds = {changed.get("a_kind", self.a_kind), changed.get("b_kind", self.b_kind)}
