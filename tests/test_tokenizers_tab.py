@@ -332,6 +332,10 @@ def test_an_id_with_no_token_is_not_counted_in_the_vocabulary(compare):
     with_gaps = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0, "cat": 1, "dog": 9}, "[UNK]"))
     visitor = compare(view="vocabulary", query="cat").upload("tokenizer_file", with_gaps.to_str().encode())
     assert "Of the 3 tokens" in visitor.text("holds") and "1 of 3 tokens" in visitor.text("found")
+    lanes = compare(text="cat").upload("tokenizer_file", with_gaps.to_str().encode())
+    assert {value for name, value in lanes.facts.items() if name.startswith("vocabulary")} - {"–", ""} == {
+        "3"
+    }
 
 
 def test_a_removed_tokenizer_gives_up_its_room_to_the_next(compare, monkeypatch):

@@ -73,6 +73,11 @@ class Vocabulary:
         return len(self.pieces)
 
     @lazy
+    def token_count(self) -> int:
+        """Less than its length if some ids have no token."""
+        return sum(map(bool, self.pieces))
+
+    @lazy
     def identity(self) -> str:
         """For cache keys."""
         return secrets.token_hex(8)

@@ -141,7 +141,7 @@ def _draw_lane(
         per_token=f"{summary.characters_per_token:.2f}",
         split=f"{summary.split_characters:,}",
         unknowns=f"{summary.unknowns:,}",
-        vocabulary=f"{tokenizer.vocab_size:,}",
+        vocabulary=f"{tokenizer.vocabulary.token_count:,}",
     )
 
 

@@ -51,14 +51,9 @@ def _contents(vocabulary: Vocabulary) -> Contents:
     return contents(vocabulary)
 
 
-def _size(vocabulary: Vocabulary) -> int:
-    """Some ids are gaps, with no token, so this can be less than its length."""
-    return sum(_contents(vocabulary).scripts.values())
-
-
 @part
 def _draw_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
-    t, found, size = canvas.t, _contents(vocabulary), _size(vocabulary)
+    t, found, size = canvas.t, _contents(vocabulary), vocabulary.token_count
     # That a vocabulary has no Japanese is a finding, so those bars stay when they are empty.
     bars = [
         Bar(t(f"vocabulary.script.{script}"), n, percent(n / size), is_highlighted=script in _JAPANESE)
@@ -90,10 +85,10 @@ def _draw_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
         "vocabulary.found",
         rows=rows,
         n=len(ids),
-        size=_size(vocabulary),
+        size=vocabulary.token_count,
         cards=[] if ids else clipped_cards(canvas.t, spelled, list(extents(spelled))),
     )
-    canvas.facts(found=f"{len(ids):,}", vocabulary=f"{_size(vocabulary):,}")
+    canvas.facts(found=f"{len(ids):,}", vocabulary=f"{vocabulary.token_count:,}")
 
 
 @part
