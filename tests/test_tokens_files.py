@@ -73,7 +73,7 @@ def test_utf8_is_never_taken_for_anything_else(text):
     ("text", "encoding", "known_as"),
     [
         ("It’s a sunny day.", "cp1252", "Windows-1252"),
-        (passages()["en"].text * 6 + " It’s Tom’s.", "cp1252", "Windows-1252"),
+        ((passages()["en"].text * 7)[:3000] + " It’s Tom’s.", "cp1252", "Windows-1252"),
         ("①" + JAPANESE, "euc_jis_2004", "EUC-JP"),
         ("①" + JAPANESE, "cp932", "Shift_JIS"),
         (JAPANESE, "iso2022_jp", "ISO-2022-JP"),
