@@ -8,6 +8,7 @@ from tests.browser.driving import go, settle, use_tool
 from tests.browser.test_generate import GENERATED
 
 MODEL = "[data-tab]:not([hidden]) [data-field=model]"
+OWN_TEXT = "[data-field=a_text] >> nth=0"
 OWN = """
 title = "Mine"
 [[step]]
@@ -71,11 +72,15 @@ def test_a_clicker_walks_a_lesson_across_the_tabs_and_the_visitors_model_comes_b
     page.keyboard.press("PageDown")
     expect(page.locator(".look")).to_have_text("It has 8 tokens.", use_inner_text=True)
     expect(page.locator(".look")).to_be_in_viewport()
+    go(page, "sampling").fill(OWN_TEXT, "typed on a detour")
+    go(settle(page), "generate")
     for number in (2, 3):
         page.keyboard.press("PageDown")
         at_step(page, number)
     expect(page.locator(MODEL)).to_have_value(str(tiny_folder))
     expect(go(page, "generate").locator(MODEL)).to_have_value(str(tiny_folder))
+    expect(go(page, "sampling").locator(MODEL)).to_have_value(str(tiny_folder))
+    assert page.input_value(OWN_TEXT) == "typed on a detour"
 
 
 def test_a_lesson_built_in_the_page_travels_in_a_link_and_its_tokens_are_saved_whole(open_page):

@@ -58,26 +58,39 @@ function showFacts(app) {
  */
 function lendModels(app) {
   const { lesson } = app.panels;
-  /** The tabs that have been drawn since a step borrowed a model. */
+  /**
+   * The tabs of the steps that borrowed. Only they are reset: any other holds the visitor's own work.
+   * @type {Set<string>}
+   */
   const borrowers = new Set();
 
   for (const panel of Object.values(app.panels)) {
     panel.onPatch(({ scene }) => {
-      if (!scene?.model || panel.name === "game") return;
-      if (lesson.scene?.borrows_model) borrowers.add(panel.name);
-      else lesson.scene = { ...lesson.scene, own_model: scene.model };
+      if (!scene?.model || panel.name === "game" || lesson.scene?.borrows_model) return;
+      lesson.scene = { ...lesson.scene, own_model: scene.model };
     });
   }
 
   lesson.onPatch(({ scene, open }, before) => {
-    if (!scene || !before?.borrows_model || scene.borrows_model) return;
-    app.carryModel(String(scene.own_model));
-    for (const name of borrowers) if (name !== open?.tab) app.panels[name].restore(null, {});
-    if (!open && borrowers.has(app.tab)) {
-      app.panels[app.tab].open({ model: scene.own_model });
+    if (lesson.scene?.borrows_model) {
+      for (const bar of findAll(lesson.element, ".lesson")) borrowers.add(bar.dataset.factsOf ?? "");
+      return;
     }
+    if (scene && before?.borrows_model) giveBack(String(scene.own_model), open?.tab);
     borrowers.clear();
   });
+
+  /**
+   * @param {string} model
+   * @param {string | undefined} opened The next step's tab, which has its scene already.
+   */
+  function giveBack(model, opened) {
+    app.carryModel(model);
+    for (const name of borrowers) if (name !== opened) app.panels[name].restore(null, {});
+    if (opened) return;
+    app.panels[app.tab].carried = { model };
+    app.go(app.tab);
+  }
 }
 
 /**
