@@ -14,6 +14,8 @@ export class Panel {
   flags = {};
   /** @type {Record<string, string>} */
   facts = {};
+  /** It holds nothing but its opening scene. */
+  isUntouched = true;
   /**
    * Offered with each request until one is answered. The server takes what replaces nothing of the visitor's.
    * @type {Carried}
@@ -75,6 +77,7 @@ export class Panel {
     this.facts = {};
     this.#outdated.expire();
     this.#requests.reset([edits].flat());
+    this.isUntouched = !scene && this.unconfirmedInOrder.length === 0;
     this.attach(this.element);
   }
 
@@ -112,6 +115,7 @@ export class Panel {
 
   /** @param {Edits} edits */
   edit(edits) {
+    this.isUntouched = false;
     this.#requests.edit(edits);
   }
 
@@ -120,6 +124,7 @@ export class Panel {
    * @param {unknown} [value]
    */
   act(name, value = null) {
+    this.isUntouched = false;
     this.#requests.act([name, value]);
   }
 

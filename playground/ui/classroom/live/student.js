@@ -32,7 +32,7 @@ export function enableFollowing(place) {
       if (news.ended) return leave(place.text("ended"));
       if (isFirst) place.notify("");
       if ("question" in news) onQuestion(news.question, isFirst);
-      // When a lesson gives a borrowed model back, it resets the tabs that have used it.
+      // When a lesson gives a borrowed model back, it resets the step's tab, which the student may have changed.
       if (news.lesson && lesson.scene?.borrows_model) Object.keys(app.panels).forEach(setAside);
       if (news.lesson) present("lesson", news.lesson);
       if (news.tab?.name === "game") generate.facts = {}; // A lesson must not quote an earlier scene's figures.
@@ -104,9 +104,8 @@ export function enableFollowing(place) {
   async function join(typed) {
     const code = typed.normalize("NFKC").toUpperCase().replace(/\W/g, "");
     if (!code || place.seat?.key) return;
-    // Tabs that have yet to open hold nothing of the student's.
     const borrowed =
-      place.seat?.borrowed ?? Object.keys(app.panels).filter((name) => !app.panels[name].scene);
+      place.seat?.borrowed ?? Object.keys(app.panels).filter((name) => app.panels[name].isUntouched);
     const { problem } = await call({ code }, "watch", { is_following: false });
     const dialog = place.dialog("joining");
     find(dialog, ".wrong").textContent = problem ? (problem.text ?? place.text("offline")) : "";

@@ -16,6 +16,8 @@ export function enableTeaching(place) {
   let telling = Promise.resolve();
   let isDue = false;
   let isTold = false;
+  /** The sentence that the game last took from Generate. */
+  let taken = "";
 
   const watch = new Watch({
     ask: (seen, line) => call(seated(), "oversee", { seen }, line),
@@ -108,8 +110,12 @@ export function enableTeaching(place) {
     call(seat, "end");
   });
   place.on("play", () => {
-    const isNew = (game.scene?.phase ?? "preparing") === "preparing" && !game.scene?.secret;
-    if (isNew) game.edit({ opening: sentence(), model: generate.scene?.model ?? "" });
+    const { phase = "preparing", secret, opening = "", sentence: asked = "" } = game.scene ?? {};
+    const isPrepared = secret || (opening !== taken && !String(asked).startsWith(String(opening)));
+    if (phase === "preparing" && !isPrepared) {
+      taken = sentence();
+      game.edit({ opening: taken, model: generate.scene?.model ?? "" });
+    }
     app.go("game");
   });
   place.on("reveal", async () => {
