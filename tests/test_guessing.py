@@ -95,7 +95,7 @@ def test_a_japanese_guess_gets_no_space_and_its_punctuation_may_be_full_width():
 def test_the_reveal_and_the_download_set_the_class_beside_the_model(visit, probability):
     game = visit("game", model=GPT2, opening=EIFFEL + " ").act("start")
     game.act("reveal", [["lyon", 3], ["Paris", 1]])
-    assert "3 of 4 guessed “Lyon”. The model's first token is “Paris”" in game.text("reveal")
+    assert "3 of 4 guessed “Lyon”. The model's likeliest token is “Paris”" in game.text("reveal")
     figures = [float(figure) / 100 for figure in re.findall(r"([\d.]+)%", game.text("reveal"))]
     paris, lyon = probability(EIFFEL, " Paris"), probability(EIFFEL, " Lyon")
     assert figures == pytest.approx([paris, 0.75, lyon, 0.25, paris], abs=6e-4)

@@ -3,11 +3,11 @@
 /** @import { App } from "./app.js" */
 /** @import { Control } from "./fields.js" */
 /** @import { Uploaded } from "./protocol.js" */
+import { clickerPress } from "./clicker.js";
 import { closest, find, findAll } from "./elements.js";
 import { actionOf, readControl, restyle } from "./fields.js";
 import { upload } from "./server.js";
 
-const CLICKER_KEYS = ["ArrowRight", "ArrowLeft", "PageDown", "PageUp"];
 const IME_KEY_CODE = 229;
 
 /** @param {App} app */
@@ -75,7 +75,7 @@ export function enableControls(app) {
     const { key, keyCode, target, isComposing } = event;
     const { dataset, parentElement } = /** @type {HTMLElement} */ (target);
     // A clicker's keys would pick another model, and perhaps start its download.
-    if (CLICKER_KEYS.includes(key) && closest(target, "select.models")) event.preventDefault();
+    if (closest(target, "select.models") && clickerPress(event)) event.preventDefault();
     // Safari ends a composition before it reports the key that ended it. Only `keyCode` tells it from Enter.
     if (isComposing || keyCode === IME_KEY_CODE) return;
     if (key === "Enter" && dataset.enter && parentElement) find(parentElement, dataset.enter).click();
