@@ -62,7 +62,9 @@ def launch(host: Host) -> gr.Blocks:
         ssr_mode=False,
         pwa=False,
         mcp_server=False,
+        quiet=True,  # Or it would advise an argument of `launch()`, where users have a flag.
     )
+    print(f"* Running on local URL: {app.local_url}", flush=True)
     exempt_from_collection()
     return app
 
