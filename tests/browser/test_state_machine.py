@@ -245,6 +245,7 @@ class Walk:
             assert not (strays and (sight["slots"] or sight["charts"])), "figures of another scene"
             if self.actions & JOBS or self.switch_theme in self.moves:  # The server finishes a job unseen.
                 return
+            sight["slots"].pop("files", None)  # A small corpus is such a job, and then its files get counts.
         for slot, text in sight["slots"].items():
             assert_same(slot, text, slots.get(slot, ""))
         for name, data in sight["charts"].items():
