@@ -49,7 +49,12 @@ export class Panel {
       },
       typed: (edits) => typedEdits(this.element, edits),
       onChange: () => this.#outdated.doubt(),
-      onPatch: (patch, isFirst) => (isFirst ? this.#beginAnswer(patch) : this.#apply(patch)),
+      onPatch: (patch, isFirst) => {
+        if (!isFirst) return this.#apply(patch);
+        // After a refusal too, or the model would change later, at an unrelated edit.
+        if ((patch.scene || this.scene) && this.carried === this.#carriedAsSent) this.carried = {};
+        this.#beginAnswer(patch);
+      },
       onBusy: (isBusy) => this.element.setAttribute("aria-busy", String(isBusy)),
       onUnreachable: (error) => this.#beginAnswer({ problem: this.#problemOf(error) }),
     });
@@ -166,7 +171,6 @@ export class Panel {
 
   /** @param {Patch} patch The first of an answer. With no scene, it refuses the edits. */
   #beginAnswer(patch) {
-    if (patch.scene && this.carried === this.#carriedAsSent) this.carried = {};
     clearMessages(this.element);
     this.#apply(patch);
     if (!patch.problem) return;
