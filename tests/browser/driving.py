@@ -51,7 +51,7 @@ def _listens(port):
 
 def launch_chromium(playwright, *arguments, prefer="chromium"):
     """The one on PATH, or else Playwright's own."""
-    programs = (prefer, "chromium", "chromium-browser", "google-chrome")
+    programs = (prefer, "chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")
     path = next(filter(None, map(shutil.which, programs)), None)
     return playwright.chromium.launch(executable_path=path, args=[*_QUIET, *arguments])
 
