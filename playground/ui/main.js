@@ -16,6 +16,7 @@ import { enableLinking } from "./tabs/tokenizers/script.js";
  * @param {Record<string, string>} layouts The page's HTML in each language.
  */
 export function start(root, layouts) {
+  dispatchEvent(new Event("playgroundstart")); // For server/head.py.
   const app = new App(root, layouts);
   swallowStrayPresses(root);
   enableControls(app);

@@ -14,6 +14,16 @@ PHONE = {"width": 390, "height": 700, "has_touch": True, "is_mobile": True}
 CONTROLS = "#playground :is(button, input, select, textarea, summary, a[href]):visible"
 
 
+def test_a_page_at_rest_asks_the_browser_for_no_frames(open_page):
+    page = open_page()
+    page.add_init_script("""{
+        const ask = requestAnimationFrame;
+        window.requestAnimationFrame = (draw) => ((window.lastAsked = performance.now()), ask(draw));
+    }""")
+    page.reload()
+    settle(page).wait_for_function("performance.now() > lastAsked + 500", polling=100)
+
+
 def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_page):
     page = open_page(permissions=["clipboard-read"])
     assert page.locator(CONTROLS).count() <= 28

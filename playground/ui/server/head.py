@@ -16,6 +16,14 @@ from playground.ui.framework.texts import texts_in
 
 TITLE = "Token Playground"
 _GRADIOS_TAGS = re.compile(rb'<meta\s+(?:property="og:|name="twitter:)[^>]*>\s*')
+_END_LOADING_FRAMES = """<script>{
+  const native = window.requestAnimationFrame;
+  const isSpent = () => window.requestAnimationFrame === native && Error().stack.includes("/statustracker-");
+  window.requestAnimationFrame = (callback) => (isSpent() ? 0 : native(callback));
+  addEventListener("playgroundstart", () => (window.requestAnimationFrame = native));
+}</script>"""
+"""Gradio's loading screen goes on asking for every frame after it has gone. That drains a phone, and makes
+each click wait for the next frame. It keeps the function that it found, so it gets one that refuses it."""
 
 
 def tags() -> str:
@@ -23,6 +31,7 @@ def tags() -> str:
     folder = assets.folder()
     return "".join(
         [
+            _END_LOADING_FRAMES,
             f'<meta name="description" content="{description}">',
             f'<meta property="og:title" content="{TITLE}"><meta property="og:type" content="website">',
             f'<meta property="og:description" content="{description}">',
