@@ -232,6 +232,11 @@ def test_nothing_follows_into_a_run_a_file_or_continuations(visit):
     assert visit("generate").arrive(model=GPT2).scene["model"] == GPT2
 
 
+def test_a_model_that_follows_is_the_one_that_a_change_of_mode_then_parks(visit, gpt2):
+    visitor = visit("generate")._ask(carried={"model": GPT2}, edits={"mode": "chat"})
+    assert visitor.edit(mode="continue").scene["model"] == GPT2
+
+
 def test_a_hand_over_adds_to_the_other_tab(host):
     trainer = Visitor(host, "train").edit(section="tokenizer", vocab_size=300)
     comparer = Visitor(host, "tokenizers", name=trainer.name).edit(tokenizers=["built-in/bytes"], text="mine")

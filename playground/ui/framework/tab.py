@@ -85,7 +85,11 @@ class Tab(Generic[S]):
         except Problem:  # Such as one kept from another version: it must not be refused for ever.
             page.screen.patch["scene"] = vars(self.scene.checked(self.scene.acceptable(held)))
             raise
-        edits = self._carried(page, scene, asked.carried) | asked.edits
+        # What is carried came first, and an edit may depend on it: a change of mode parks the model.
+        scene = self._edited(page, scene, self._carried(page, scene, asked.carried))
+        return self._edited(page, scene, dict(asked.edits))
+
+    def _edited(self, page: Page, scene: S, edits: dict[str, Any]) -> S:
         if isinstance(scene, ModelScene) and isinstance(model := edits.get("model"), str):
             edits["next_model"] = ""
             if model and scene.uses_model and model != scene.model and not page.library.has_model(model):
