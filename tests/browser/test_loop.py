@@ -24,6 +24,12 @@ def test_a_page_at_rest_asks_the_browser_for_no_frames(open_page):
     settle(page).wait_for_function("performance.now() > lastAsked + 500", polling=100)
 
 
+def test_the_newest_token_stays_in_sight_when_details_enlarges_the_strip(open_page, server):
+    page = open_page(f"{server.url}#{links.encode('generate', {'prompt': 'one two three ' * 20})}")
+    page.click("""[data-set='{"details": true}']""")
+    expect(settle(page).locator("#tokens .card").last).to_be_in_viewport()
+
+
 def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_page):
     page = open_page(permissions=["clipboard-read"])
     assert page.locator(CONTROLS).count() <= 28

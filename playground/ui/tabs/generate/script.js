@@ -19,7 +19,11 @@ export function enableGenerate(app) {
     const stage = find(panel.element, ".stage");
     stage.classList.toggle("detailed", Boolean(scene.details));
     stage.classList.toggle("explained", Boolean(scene.why_open));
-    find(panel.element, "#tokens").classList.toggle("plain", !scene.details);
+    const strip = find(panel.element, "#tokens");
+    if (strip.classList.contains("plain") === Boolean(scene.details)) {
+      strip.classList.toggle("plain");
+      requestAnimationFrame(() => strip.scrollTo(strip.scrollWidth, strip.scrollHeight));
+    }
     if (scene.word) find(panel.element, '[data-open-with="word"]').setAttribute("open", "");
   });
 
