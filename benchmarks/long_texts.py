@@ -23,7 +23,7 @@ TOKENIZERS = (
     "FacebookAI/xlm-roberta-base",
     "google-t5/t5-small",
 )
-SCORED_TOKENS, ORDER = 1000, 5
+SCORED_TOKENS, WRITTEN_TOKENS, ORDER = 1000, 20, 5
 _SHOWS_ALL = """(counts) => {
   const shown = document.querySelector("[data-panel=tokenizers]").textContent;
   return counts.every((count) => shown.includes(count));
@@ -35,6 +35,7 @@ def measure(bench):
     yield _novel_in_tokenizers(bench)
     yield _ngram_training(bench)
     yield from _tokenizing_over_http(bench)
+    yield _generating_over_http(bench)
 
 
 def _scoring(bench):
@@ -89,7 +90,8 @@ def _ngram_training(bench):
 
 def _tokenizing_over_http(bench):
     def plain(text):
-        return http.post("gradio_api/run/tokenize", json={"data": [text, ""]}).raise_for_status().json()
+        """Until the whole answer has arrived. Parsing it is the caller's work."""
+        return http.post("gradio_api/run/tokenize", json={"data": [text, ""]}).raise_for_status()
 
     with (
         closing(Client(bench.app.url, verbose=False, analytics_enabled=False)) as client,
@@ -99,6 +101,26 @@ def _tokenizing_over_http(bench):
         for length, repeats in ((200, 9), (100_000, bench.repeats(3))):
             text = bench.novel[:length]
             in_python = timed(partial(bench.model.tokenizer.tokenize, text), repeats)
-            for way, call in (("in one plain request", plain), ("with gradio_client", with_client)):
+            for way, call in (
+                ("in one plain request", plain),
+                ("and with its JSON parsed", lambda text: plain(text).json()),
+                ("with gradio_client", with_client),
+            ):
                 name = f"`/tokenize` of {length:,} characters, {way}"
                 yield Row(name, timed(partial(call, text), repeats), in_python, "in Python", same_job=False)
+
+
+def _generating_over_http(bench):
+    def in_python(prompt):
+        run = bench.model.start(prompt, seed=1)
+        for _ in range(WRITTEN_TOKENS):
+            run = run.step()
+
+    def write_with(function):
+        prompts = [prompt_of(16, skip=3000 + 40 * n) for n in range(bench.repeats(5))]
+        return timed(lambda: function(prompts.pop()), len(prompts))
+
+    with closing(Client(bench.app.url, verbose=False, analytics_enabled=False)) as client:
+        over_http = write_with(partial(client.predict, tokens=WRITTEN_TOKENS, seed=1, api_name="/generate"))
+    name = f"`/generate` of {WRITTEN_TOKENS} tokens, with gradio_client"
+    return Row(name, over_http, write_with(in_python), "in Python", same_job=False)
