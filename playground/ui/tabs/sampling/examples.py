@@ -6,6 +6,7 @@ from typing import Any
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library
 from playground.ui.tabs.sampling.contrasts import offered, text_fields
+from playground.ui.tabs.sampling.scene import NumbersField
 from playground.ui.tabs.sampling.textbook import TEXTBOOK
 
 
@@ -15,7 +16,11 @@ def opening(library: Library) -> dict[str, Any]:
 
 @part
 def draw_examples(
-    canvas: Canvas, model: str, title: str, own_texts: tuple[str, str] | None, own_numbers: Mapping[str, str]
+    canvas: Canvas,
+    model: str,
+    title: str,
+    own_texts: tuple[str, str] | None,
+    own_numbers: Mapping[NumbersField, str],
 ) -> None:
     ordered = offered(model, canvas.t.language)
     groups = {
