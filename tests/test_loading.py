@@ -79,6 +79,7 @@ def test_downloading_beforehand_leaves_a_class_needing_no_network(hub):
     host = Host(Settings(host="0.0.0.0"))
     assert Visitor(host, "generate", trusted=False).edit().scene["model"] == next(iter(catalogue.MODELS))
     assert "FacebookAI/xlm-roberta-base" in host.tokenizers(trusted=False)
+    assert "llm-jp/llm-jp-3-150m-instruct3" in host.models(trusted=False)
 
 
 def test_pickled_weights_are_refused(tiny_folder, tmp_path):

@@ -59,7 +59,7 @@ class Host:
             in_background(fetch_lineup)
 
     def download(self) -> dict[str, Problem]:
-        """Fetch the default model, those that the host named, and the tokenizers that a class uses.
+        """Fetch the named models, or else the default and its instruct model, and a class's tokenizers.
 
         Returns the failures.
         """
@@ -80,7 +80,8 @@ class Host:
 
         while not fetch(name := self.default_model, fetch_model) and name != self._candidates[-1]:
             self.passed_over[name] = failures[name]
-        for name in self.settings.models[1:]:
+        twins = [entry.name for entry in catalogue.MODELS.values() if entry.base == name]
+        for name in self.settings.models[1:] if self.settings.models else twins:  # The lessons chat too.
             fetch(name, fetch_model)
         for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
             fetch(name, download_tokenizer)
