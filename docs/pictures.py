@@ -42,7 +42,8 @@ def film(page, path):
 
     def shoot(milliseconds):
         frame = Image.open(io.BytesIO(page.screenshot())).convert("RGB").resize((960, 540), Image.LANCZOS)
-        frames.append((frame.quantize(128, dither=Image.Dither.NONE), milliseconds))
+        paletted = frame.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+        frames.append((paletted, milliseconds))
 
     shoot(1600)
     for _ in range(STEPS):
