@@ -57,7 +57,10 @@ def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> i
 
 
 def load_tokenizers(names: Sequence[str]) -> list[Tokenizer]:
-    return [load_tokenizer(name) for name in dict.fromkeys(names)]
+    tokenizers = [load_tokenizer(name) for name in dict.fromkeys(names)]
+    for tokenizer in tokenizers:
+        tokenizer.cache_words()
+    return tokenizers
 
 
 def progress_bar(total_bytes: int | None, shown: bool | None) -> Any:

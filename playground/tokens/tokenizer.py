@@ -3,9 +3,9 @@
 import json
 import secrets
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,8 @@ from playground.tokens.vocabulary import Vocabulary
 _BYTES_PER_PIECE = 900
 _BYTES_PER_UNIGRAM_PIECE = 1500
 """The memory that a loaded `tokenizer.json` takes, as measured."""
+_CACHED_WORDS = 10_000
+"""The library's own default."""
 _LONGEST_CAUSE = 100
 
 
@@ -61,11 +63,17 @@ class Tokenizer(ABC):
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         return [self.encode(text)[0] for text in texts]
 
+    def cache_words(self) -> None:  # noqa: B027 - only BPE has such a cache
+        """Spend memory that is never given back on speed. For a process that ends with its corpus."""
+
     def encode_flat(self, texts: Sequence[str]) -> FlatIds:
         """`encode_batch` in arrays, for counting."""
         batch = self.encode_batch(texts)
         lengths = np.fromiter(map(len, batch), np.int64, len(batch))
-        return FlatIds(np.fromiter(chain.from_iterable(batch), np.int64, lengths.sum()), lengths)
+        ids = array("I")  # It takes a list three times as fast as NumPy does.
+        for own in batch:
+            ids.fromlist(own)
+        return FlatIds(np.array(ids, np.int64), lengths)
 
     @property
     def vocab_size(self) -> int:
@@ -192,6 +200,9 @@ class FileTokenizer(Tokenizer):
         with self._running():
             return [each.ids for each in self.backend.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def cache_words(self) -> None:
+        _resize_cache(self.backend, _CACHED_WORDS)
+
     def normalize(self, text: str) -> str:
         with self._running():
             normalizer = self.backend.normalizer
@@ -230,9 +241,13 @@ def _pipeline(spec: dict[str, Any]) -> tokenizers.Tokenizer:
     Each thread has its own, of 60 MB after a Japanese novel, and keeps it after the tokenizer has gone.
     """
     backend: tokenizers.Tokenizer = tokenizers.Tokenizer.from_str(json.dumps(spec))
-    if isinstance(model := backend.model, tokenizers.models.BPE) and hasattr(model, "_resize_cache"):
-        model._resize_cache(0)
+    _resize_cache(backend, 0)
     return backend
+
+
+def _resize_cache(backend: tokenizers.Tokenizer, words: int) -> None:
+    if isinstance(model := backend.model, tokenizers.models.BPE) and hasattr(model, "_resize_cache"):
+        model._resize_cache(words)
 
 
 @contextmanager
