@@ -134,7 +134,7 @@ def test_an_unreadable_link_leaves_a_working_page_also_after_a_reload(open_page,
     ids=["phone", "desktop"],
 )
 def test_every_tab_fits_its_screen_and_has_no_serious_accessibility_finding(open_page, visitor):
-    page = open_page(**visitor)
+    page = open_page(**visitor, reduced_motion="reduce")  # A token that is fading out has little contrast.
     page.click("#step")
     findings = []
     for tab in TABS:

@@ -184,6 +184,7 @@ def test_play_steps_until_paused_and_stops_at_the_end_of_the_text(open_page, tin
     uncut = pg.Sampler()
     seed = next(seed for seed in range(100_000) if tiny.start("a", seed=seed).step(uncut).step(uncut).ended)
     page.select_option("[data-panel=generate] .models", str(tiny_folder))
+    expect(page.locator(GENERATED)).to_have_count(0)  # That rewrites the box, which would undo a selection.
     for selector, value in (
         ("#prompt", "a"),
         ("#seed", seed),
