@@ -10,13 +10,13 @@ import brotli
 import lightningcss
 
 from playground.ui.framework import theme
+from playground.ui.framework.bundle import bundle
 from playground.ui.framework.charts import MONO, SANS
 from playground.ui.framework.texts import UI
 
 PLOTLY = "plotly.min.js"
 STYLES = "playground.css"
-SCRIPTS = sorted(file.relative_to(UI).as_posix() for file in UI.rglob("*.js") if file.stem != "protocol")
-"""`protocol.js` holds only types."""
+SCRIPT = "playground.js"
 _CASCADE = ("framework", "widgets", "lessons", "classroom", "tabs")
 """A later folder's rules win."""
 BROWSERS = ["ios_saf 16.5", "safari 16.5", "firefox 128", "chrome 111"]
@@ -42,7 +42,9 @@ def nested_styles() -> str:
 def source(name: str) -> bytes:
     if name == PLOTLY:
         return (files("plotly") / "package_data" / PLOTLY).read_bytes()
-    return styles().encode() if name == STYLES else (UI / name).read_bytes()
+    if name == SCRIPT:
+        return bundle("main.js", lambda module: (UI / module).read_text("utf-8")).encode()
+    return styles().encode()
 
 
 @cache
@@ -56,5 +58,5 @@ def compressed(name: str, encoding: str) -> bytes:
 @cache
 def folder() -> str:
     """Where they are served. The name changes with the contents."""
-    contents = b"".join(map(source, [STYLES, *SCRIPTS])) + version("plotly").encode()
+    contents = source(STYLES) + source(SCRIPT) + version("plotly").encode()
     return f"play/static/{hashlib.blake2b(contents, digest_size=6).hexdigest()}"

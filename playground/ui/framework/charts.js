@@ -9,7 +9,7 @@ import { refocus } from "./slots.js";
 
 /** @type {Partial<Plotly.Config>} */
 const CONFIG = { displayModeBar: false, typesetMath: false, doubleClick: false, showTips: false };
-const PLOTLY = new URL("../plotly.min.js", import.meta.url).href;
+const PLOTLY = new URL("plotly.min.js", import.meta.url).href;
 const LATER_MS = 40;
 /** A pointer that moves further than this between press and release is dragging, not clicking. */
 const CLICK_PX = 8;

@@ -117,7 +117,7 @@ function copyOf(part) {
 
 /** @param {HTMLElement} sheet */
 async function paint(sheet) {
-  const styles = await (await fetch(new URL("../playground.css", import.meta.url))).text();
+  const styles = await (await fetch(new URL("playground.css", import.meta.url))).text();
   document.body.append(sheet);
   const { offsetWidth: width, offsetHeight: height } = sheet;
   sheet.remove();

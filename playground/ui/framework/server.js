@@ -15,7 +15,7 @@ const page = randomToken();
  */
 export function post(path, body, { headers, aside = false, signal }) {
   const sender = JSON.stringify({ visitor, page, aside, language: document.documentElement.lang });
-  const url = new URL(`../../../${path}`, import.meta.url);
+  const url = new URL(`../../${path}`, import.meta.url);
   return fetch(url, { method: "POST", body, signal, headers: { "X-Playground": sender, ...headers } });
 }
 

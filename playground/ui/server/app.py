@@ -35,7 +35,7 @@ def launch(host: Host) -> gr.Blocks:
         gr.HTML(
             html_template='<div id="playground"></div>',
             apply_default_css=False,
-            js_on_load=f"import(new URL('{assets.folder()}/main.js', document.baseURI))"
+            js_on_load=f"import(new URL('{assets.folder()}/{assets.SCRIPT}', document.baseURI))"
             ".then((main) => main.start(element.querySelector('#playground'), props.layouts))",
             layouts={language: _layout(host, language) for language in LANGUAGES},
         )

@@ -37,8 +37,7 @@ def tags() -> str:
             f'<meta property="og:description" content="{description}">',
             '<meta name="twitter:card" content="summary">',
             f'<link rel="stylesheet" href="{folder}/{assets.STYLES}">',
-            # A browser opens six connections, and Gradio's own scripts are needed first.
-            *(f'<link rel="modulepreload" fetchpriority="low" href="{folder}/{n}">' for n in assets.SCRIPTS),
+            f'<link rel="modulepreload" fetchpriority="low" href="{folder}/{assets.SCRIPT}">',
         ]
     )
 

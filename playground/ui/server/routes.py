@@ -59,7 +59,7 @@ class Routes:
 
     def all(self) -> list[BaseRoute]:
         return [
-            Route("/play/static/{version}/{name:path}", _static),
+            Route("/play/static/{version}/{name}", _static),
             Route("/play/upload", _Admitted(self.admission, self._upload), methods=["POST"]),
             Route("/play/{panel}", _Admitted(self.admission, self._answer), methods=["POST"]),
         ]
@@ -157,7 +157,7 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 def _static(request: Request) -> Response:
     name = request.path_params["name"]
-    if name not in (assets.PLOTLY, assets.STYLES, *assets.SCRIPTS):
+    if name not in (assets.PLOTLY, assets.STYLES, assets.SCRIPT):
         return Response(status_code=404)
     headers = {"cache-control": "public, max-age=31536000, immutable", "vary": "accept-encoding"}
     kind = "text/css" if name == assets.STYLES else "text/javascript"
