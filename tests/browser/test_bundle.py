@@ -6,7 +6,7 @@ from tests.browser.driving import settle
 
 MODULES = {
     "main.js": """\
-import { count } from "./shared/count.js";
+import { count } from "./widgets/count.js";
 import {
   Other,
   later,
@@ -15,12 +15,12 @@ const name = "main";
 export const result = async () => [name, new Other().name, count(), await later()];
 """,
     "tabs/other.js": """\
-import { count } from "../shared/count.js";
+import { count } from "../widgets/count.js";
 const name = `other ${count()}`;
 export class Other { name = name; }
 export async function later() { return count(); }
 """,
-    "shared/count.js": "let calls = 0;\nexport function count() { return ++calls; } // No newline follows.",
+    "widgets/count.js": "let calls = 0;\nexport function count() { return ++calls; } // No newline follows.",
 }
 
 

@@ -1,7 +1,7 @@
 """Join the page's modules into one. On a slow link, fetching them one by one takes a third longer.
 
 A real bundler would need Node. This reads only `import { a, b } from "./relative.js";` and an `export`
-before a function, class or constant. Any other form is a syntax error in the browser.
+before one function, class or constant. In every module, `import.meta.url` is the joined file's address.
 """
 
 import posixpath

@@ -37,6 +37,7 @@ def tags() -> str:
             f'<meta property="og:description" content="{description}">',
             '<meta name="twitter:card" content="summary">',
             f'<link rel="stylesheet" href="{folder}/{assets.STYLES}">',
+            # Gradio's own scripts are needed first.
             f'<link rel="modulepreload" fetchpriority="low" href="{folder}/{assets.SCRIPT}">',
         ]
     )
