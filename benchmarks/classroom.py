@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.harness import CLASS_CACHE_MB, MODEL, Row, prompt_of
 from benchmarks.visitor import Visitor
-from playground.resources.corpus import corpus
+from playground.corpus import corpus
 from tests.browser.driving import serving
 
 VISITORS, SECONDS, STEPS = 40, 15, 64

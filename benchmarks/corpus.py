@@ -21,7 +21,7 @@ BATCH = 1000
 
 def write_corpus(path, megabytes):
     """Japanese and English documents of 1 to 12 sentences, from the built-in corpus."""
-    from playground.resources.corpus import corpus
+    from playground.corpus import corpus
 
     rng = random.Random(0)
     languages = [

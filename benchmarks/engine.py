@@ -1,6 +1,6 @@
 """The engine beside llama.cpp, on the same weights and two threads.
 
-Needs requirements-benchmark.txt, 8 GB of memory and 6 GB of disk. Each engine has a process of its own, and
+Needs benchmarks/requirements.txt, 8 GB of memory and 6 GB of disk. Each engine has a process of its own, and
 they take turns, so that a machine whose speed drifts treats them alike. Times are medians.
 """
 
@@ -21,8 +21,8 @@ import psutil
 
 import playground as pg
 from benchmarks.llama_cpp_peer import LlamaCpp, write_gguf
+from playground.corpus import corpus
 from playground.resources import hub
-from playground.resources.corpus import corpus
 
 THREADS = 2
 SMOL = "HuggingFaceTB/SmolLM2-135M"

@@ -10,7 +10,7 @@ from functools import cache
 from playwright.sync_api import sync_playwright
 
 import playground as pg
-from playground.resources.corpus import corpus
+from playground.corpus import corpus
 from playground.runtime.cache import lazy
 from tests.browser.driving import free_port, launch_chromium, serving
 

@@ -4,7 +4,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from benchmarks.harness import MODEL, Row, timed
-from playground.resources.corpus import corpus
+from playground.corpus import corpus
 
 WORDS = 20
 

@@ -20,8 +20,8 @@ import psutil
 
 from benchmarks.harness import CLASS_CACHE_MB, Row
 from benchmarks.visitor import Visitor
+from playground.corpus import corpus
 from playground.resources import hub
-from playground.resources.corpus import corpus
 from playground.runtime.cache import MB
 from playground.runtime.memory import TIDYING_SECONDS
 from playground.ui.host import limits

@@ -6,7 +6,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from playground.ui.classroom import links
-from tests.browser.driving import ROOT, go, launch_chromium, serving, settle
+from tests.browser.driving import go, launch_chromium, serving, settle
+from tests.project import ROOT
 
 ASSETS = ROOT / "assets"
 SIZE = {"width": 1280, "height": 720}

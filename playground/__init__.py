@@ -17,11 +17,11 @@ from playground.resources.files import read_text
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import read_distribution
-from playground.tokens.extending import extend_tokenizer
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.training import train_tokenizer
+from playground.tokens.training.extending import extend_tokenizer
 
 __all__ = [
     "BeamSearch",

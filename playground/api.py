@@ -6,21 +6,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from playground.analysis.scoring import Score
+from playground.corpus import corpus
 from playground.generation.continuation import Continuation
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
+from playground.holdout import hold_out
 from playground.models.fixed_window import TrainingData
 from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import ExecutionPath, Message, Predictor
 from playground.problems import check_text, check_whole
-from playground.resources.corpus import corpus
-from playground.resources.holdout import hold_out
 from playground.runtime.work import Progress
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
-from playground.tokens.files import repository
+from playground.tokens.formats.files import repository
 from playground.tokens.tokenizer import Tokenizer
 
 NGRAMS = {"built-in/japanese-ngram": "ja", "built-in/english-ngram": "en"}

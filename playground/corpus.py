@@ -1,5 +1,34 @@
-"""Public: the built-in texts to train on."""
+"""The built-in texts, which are model-written."""
 
-from playground.resources.corpus import corpus
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
-__all__ = ["corpus"]
+from playground.problems import Problem
+
+LANGUAGES = ("ja", "en")
+_DATA = files("playground.resources") / "data"
+
+
+@dataclass(frozen=True)
+class Passage:
+    name: str
+    """Of its language, in that language."""
+    text: str
+
+
+@cache
+def corpus(language: str) -> str:
+    """Text to train on, one paragraph a line."""
+    if language not in LANGUAGES:
+        message = f"the built-in corpus is in {' and '.join(LANGUAGES)}, not {language!r}"
+        raise Problem("bad_value", message, name="language", value=language)
+    return (_DATA / f"corpus.{language}.txt").read_text("utf-8")
+
+
+@cache
+def passages() -> dict[str, Passage]:
+    """One passage in many languages, by language code. English is first."""
+    rows = tomllib.loads((_DATA / "passages.toml").read_text("utf-8"))
+    return {code: Passage(**row) for code, row in rows.items()}

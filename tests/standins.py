@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 import regex
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, processors
 
-from playground.resources.corpus import corpus
+from playground.corpus import corpus
 
 WORDS = [
     "▁a",

@@ -6,8 +6,8 @@ import zlib
 import pytest
 
 import playground as pg
-from playground.resources.corpus import LANGUAGES, corpus, passages
-from playground.resources.holdout import hold_out
+from playground.corpus import LANGUAGES, corpus, passages
+from playground.holdout import hold_out
 from playground.ui.framework import texts
 from playground.ui.lessons import built_in
 from playground.ui.tabs.sampling.contrasts import pairs

@@ -2,23 +2,17 @@
 
 import ast
 import re
-import string
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from playground.ui.framework.texts import LANGUAGES, text_files, texts_in
+from tests.project import ROOT, placeholders
 
-ROOT = Path(__file__).parents[1]
 SOURCES = {
     path.relative_to(ROOT / "playground"): ast.parse(path.read_text("utf-8"))
     for path in (ROOT / "playground").rglob("*.py")
 }
-
-
-def placeholders(text):
-    return {name for _, name, _, _ in string.Formatter().parse(text) if name}
 
 
 @pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "en"])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from playground.tokens.groups import extents, group_at, group_start
+from playground.tokens.display.groups import extents, group_at, group_start
 from playground.tokens.tokens import Tokens
 
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=SA}\p{Tibetan}\p{Yi}]"

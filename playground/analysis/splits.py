@@ -9,7 +9,7 @@ import sys
 import numpy as np
 from numpy.typing import NDArray
 
-from playground.tokens.labels import is_utf8, split_pending
+from playground.tokens.display.labels import is_utf8, split_pending
 from playground.tokens.vocabulary import Vocabulary
 
 Counts = NDArray[np.int64]

@@ -14,7 +14,7 @@ from playground.cli.wording import t, worded
 from playground.problems import check_whole
 from playground.resources.documents.reading import Documents, Format, Source, Unit, read_documents
 from playground.resources.files import ENCODINGS
-from playground.tokens.labels import label_text, plain
+from playground.tokens.display.labels import label_text, plain
 
 _CHARACTERS_SHOWN = 5
 _DIFFERENCES_SHOWN = 5

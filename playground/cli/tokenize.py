@@ -11,7 +11,7 @@ from playground.problems import Problem, check_text
 from playground.resources.documents.reading import Document
 from playground.resources.documents.records import DOCUMENT_MB, is_too_long, lines_of, too_long
 from playground.resources.files import TextStream
-from playground.tokens.labels import hexadecimal
+from playground.tokens.display.labels import hexadecimal
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 

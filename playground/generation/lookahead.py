@@ -17,7 +17,7 @@ from playground.models.predictor import Context, Logits, Predictor
 from playground.runtime.cache import MB, Cache
 from playground.sampling.distribution import Floats, Ids
 from playground.sampling.sampler import softmax
-from playground.tokens.labels import STRAY_BYTES, split_pending
+from playground.tokens.display.labels import STRAY_BYTES, split_pending
 from playground.tokens.vocabulary import Vocabulary
 
 _ROUNDS = 4

@@ -17,7 +17,7 @@ from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
 from playground.sampling.draw import check_seed, new_seed, random_number
 from playground.sampling.sampler import Sampler
-from playground.tokens.labels import split_pending
+from playground.tokens.display.labels import split_pending
 from playground.tokens.tokens import Tokens
 
 _UNCUT = Sampler()

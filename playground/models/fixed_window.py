@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from playground.models.predictor import Context, Logits, Predictor, TokenScores
 from playground.problems import Problem, check_text, check_whole
 from playground.sampling.distribution import Ids
-from playground.tokens.alphabet import Alphabet
+from playground.tokens.built_in.alphabet import Alphabet
 from playground.tokens.tokenizer import Tokenizer
 
 PADDING = -1

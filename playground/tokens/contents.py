@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 from kanji_lists import JOYO
 
-from playground.tokens.labels import is_utf8
+from playground.tokens.display.labels import is_utf8
 from playground.tokens.vocabulary import Vocabulary
 
 _PATTERNS = {

@@ -8,8 +8,8 @@ from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
 from playground.problems import Problem
+from playground.tokens.formats.sentence_piece import SentencePieceTokenizer
 from playground.tokens.isolated import IsolatedTokenizer
-from playground.tokens.sentence_piece import SentencePieceTokenizer
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.tokens.tokens import Tokens
 

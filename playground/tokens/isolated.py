@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from playground.problems import Problem
 from playground.runtime.cache import MB
 from playground.runtime.worker import Worker
-from playground.tokens.config import TokenizerConfig
+from playground.tokens.formats.config import TokenizerConfig
 from playground.tokens.loading import tokenizer_from_files
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Encoded, Offsets, Tokens

@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from playground.problems import Problem
 from playground.resources.files import read_bytes
-from playground.tokens import bert, chatgpt, config, files
 from playground.tokens.built_in import BUILDERS
-from playground.tokens.sentence_piece import SentencePieceTokenizer
+from playground.tokens.formats import bert, chatgpt, config, files
+from playground.tokens.formats.sentence_piece import SentencePieceTokenizer
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 
 _SENTENCEPIECE = "SentencePiece"

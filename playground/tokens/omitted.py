@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from playground.tokens.added import AddedTokens
+from playground.tokens.formats.added import AddedTokens
 from playground.tokens.tokenizer import Tokenizer
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from playground.tokens.labels import GRAPHEME
+from playground.tokens.display.labels import GRAPHEME
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from playground.problems import Problem, check_text
 from playground.runtime.cache import lazy
-from playground.tokens.added import AddedToken
-from playground.tokens.config import TokenizerConfig
-from playground.tokens.spec import check_growth, configure, describe, for_plain_text, pieces_of
+from playground.tokens.formats.added import AddedToken
+from playground.tokens.formats.config import TokenizerConfig
+from playground.tokens.formats.spec import check_growth, configure, describe, for_plain_text, pieces_of
 from playground.tokens.tokens import Encoded, Offsets, Tokens, byte_lengths, offsets_from_bytes
 from playground.tokens.vocabulary import Vocabulary
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from playground.runtime.cache import lazy
-from playground.tokens.labels import Label, plain
+from playground.tokens.display.labels import Label, plain
 from playground.tokens.vocabulary import Vocabulary
 
 Offsets = NDArray[np.signedinteger]

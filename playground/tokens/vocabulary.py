@@ -8,7 +8,7 @@ from typing import cast
 
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
-from playground.tokens.labels import Label, Span, label_after, label_bytes
+from playground.tokens.display.labels import Label, Span, label_after, label_bytes
 
 # Byte-level BPE writes each byte as a printable character: printable bytes as themselves,
 # and the others, in order, as U+0100 onwards. That is why 明 (E6 98 8E) appears as æĺİ.

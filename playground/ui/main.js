@@ -1,12 +1,12 @@
 // Starts the page. The scripts draw and forward events; every figure comes from the server.
 import { enableLiveClass } from "./classroom/live/script.js";
 import { enableClassroom } from "./classroom/script.js";
-import { App } from "./framework/app.js";
-import { prefetchPlotly } from "./framework/charts.js";
-import { enableControls } from "./framework/controls.js";
-import { enablePictures } from "./framework/picture.js";
-import { swallowStrayPresses } from "./framework/presses.js";
-import { enableTooltips } from "./framework/tooltips.js";
+import { App } from "./framework/scripts/app.js";
+import { enableControls } from "./framework/scripts/input/controls.js";
+import { swallowStrayPresses } from "./framework/scripts/input/presses.js";
+import { prefetchPlotly } from "./framework/scripts/output/charts.js";
+import { enablePictures } from "./framework/scripts/output/picture.js";
+import { enableTooltips } from "./framework/scripts/output/tooltips.js";
 import { enableLessons } from "./lessons/script.js";
 import { enableGenerate } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";

@@ -11,8 +11,8 @@ from playground.generation.chat import Chat
 from playground.generation.run import Run
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
-from playground.tokens.groups import groups
-from playground.tokens.labels import Span, plain
+from playground.tokens.display.groups import groups
+from playground.tokens.display.labels import Span, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework import assets

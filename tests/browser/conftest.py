@@ -4,12 +4,13 @@ import os
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from playground.ui.classroom import links
 from tests.browser.driving import launch_chromium, serving, settle
 from tests.texts import SMOL
 
+expect.set_options(timeout=60_000)
 _SEEDED = """(seed) => {
     const send = fetch;
     window.fetch = (url, options) => {

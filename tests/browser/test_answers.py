@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from tests.browser.driving import go, settle
-from tests.browser.test_generate import GENERATED, TEMPERATURE, ids
+from tests.browser.generate import GENERATED, TEMPERATURE, ids
 
 PROMPT = "#prompt textarea"
 SLIDER = "#temperature [type=range]"

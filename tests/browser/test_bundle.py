@@ -1,7 +1,7 @@
 """The page's modules, joined into one."""
 
 from playground.ui.framework import assets
-from playground.ui.framework.bundle import bundle
+from playground.ui.framework.assets.bundle import bundle
 from tests.browser.driving import settle
 
 MODULES = {

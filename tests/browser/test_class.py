@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from playground.ui.tabs import TABS
 from tests.browser.driving import go, serving, settle, use_tool
-from tests.browser.test_generate import GENERATED, bars, ids
+from tests.browser.generate import GENERATED, bars, ids
 from tests.figures import percentages
 
 

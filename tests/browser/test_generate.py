@@ -9,31 +9,14 @@ from playwright.sync_api import expect
 import playground as pg
 from playground.ui.classroom import links
 from tests.browser.driving import serving, settle, use_tool
+from tests.browser.generate import GENERATED, TEMPERATURE, bars, click_bar, ids
 from tests.figures import percentages
-
-expect.set_options(timeout=60_000)
-GENERATED = "#tokens .generated [data-token-id]"
-TEMPERATURE = "#temperature input[type=number]"
 
 
 @pytest.fixture
 def open_page(open_page):
     """These tests are of Details. test_loop.py has the opening view."""
     return partial(open_page, details=True)
-
-
-def ids(page, selector="#tokens [data-token-id]"):
-    return [int(cell.get_attribute("data-token-id")) for cell in page.locator(selector).all()]
-
-
-def bars(page):
-    return page.evaluate("document.querySelector('#next-token-chart').data[0].x")
-
-
-def click_bar(page, index):
-    box = page.locator("#next-token-chart :is(.bar, .bars .point path)").nth(index).bounding_box()
-    page.mouse.click(box["x"] + 1, box["y"] + box["height"] / 2)
-    return settle(page)
 
 
 def test_a_newcomer_types_japanese_and_steps_a_real_model(open_page):

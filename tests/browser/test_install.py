@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from tests.browser.driving import ROOT, serving, settle
-from tests.browser.test_generate import GENERATED, ids
+from tests.browser.generate import GENERATED, ids
 
 
 def test_the_wheel_holds_every_file_and_its_command_serves_the_page_outside_the_checkout(open_page, tmp_path):

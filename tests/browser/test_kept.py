@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from playground.ui.framework import assets
 from playground.ui.tabs import TABS
 from tests.browser.driving import go, settle
-from tests.browser.test_generate import GENERATED, ids
+from tests.browser.generate import GENERATED, ids
 
 PROMPT = "#prompt textarea"
 GUESS_FIRST = "[data-field=guess_first]"

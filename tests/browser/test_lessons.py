@@ -5,7 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.driving import go, settle, use_tool
-from tests.browser.test_generate import GENERATED
+from tests.browser.generate import GENERATED
 
 MODEL = "[data-tab]:not([hidden]) [data-field=model]"
 OWN_TEXT = "[data-field=a_text] >> nth=0"

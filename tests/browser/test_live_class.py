@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import go, settle
 
-expect.set_options(timeout=60_000)
-
 
 def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
     teacher, phone = open_page(), open_page(width=390, height=700)

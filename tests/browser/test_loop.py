@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from playground.ui.classroom import links
 from tests.browser.driving import settle
-from tests.browser.test_generate import GENERATED, click_bar, ids
+from tests.browser.generate import GENERATED, click_bar, ids
 from tests.figures import percentages
 
 PHONE = {"width": 390, "height": 700, "has_touch": True, "is_mobile": True}

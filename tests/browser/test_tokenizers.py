@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from playground.ui.classroom import links
 from tests import texts
 from tests.browser.driving import settle
-from tests.test_tokens_files import WORK
+from tests.texts import WORK
 
 GPT2, MBERT = ".lane:nth-child(1)", ".lane:nth-child(2)"
 

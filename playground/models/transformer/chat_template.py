@@ -9,7 +9,7 @@ from transformers.utils.chat_template_utils import render_jinja_template
 
 from playground.models.predictor import ChatTemplate, Message
 from playground.problems import Problem
-from playground.tokens.config import FILES, TokenizerConfig
+from playground.tokens.formats.config import FILES, TokenizerConfig
 
 
 @dataclass(frozen=True)

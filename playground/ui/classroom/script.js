@@ -1,7 +1,7 @@
 // Links, which reach across the tabs.
-/** @import { App } from "../framework/app.js" */
-/** @import { Scene } from "../framework/protocol.js" */
-import { closest, find } from "../framework/elements.js";
+/** @import { App } from "../framework/scripts/app.js" */
+/** @import { Scene } from "../framework/scripts/state/protocol.js" */
+import { closest, find } from "../framework/scripts/elements.js";
 
 /**
  * Also shows the first tab: the one that the address links to, or else the session's.

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from playground.tokens.labels import Label
+from playground.tokens.display.labels import Label
 from playground.ui.framework.theme import PALETTES, Palette
 
 Json = dict[str, Any]

@@ -12,7 +12,7 @@ from playground.resources import catalogue, hub
 from playground.runtime.engine import ENGINE
 from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
-from playground.tokens.files import repository
+from playground.tokens.formats.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits

@@ -1,6 +1,6 @@
 // Building a lesson: hand the scene on show to the builder, and list the figures that a step can quote.
-/** @import { App } from "../framework/app.js" */
-import { closest, find } from "../framework/elements.js";
+/** @import { App } from "../framework/scripts/app.js" */
+import { closest, find } from "../framework/scripts/elements.js";
 
 /** @param {App} app */
 export function enableBuilder(app) {

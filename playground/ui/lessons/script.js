@@ -1,7 +1,8 @@
 // The lesson bar: its live figures, the visitor's own model, and a clicker.
-/** @import { App } from "../framework/app.js" */
-import { clickerPress } from "../framework/clicker.js";
-import { closest, find, findAll } from "../framework/elements.js";
+/** @import { App } from "../framework/scripts/app.js" */
+
+import { closest, find, findAll } from "../framework/scripts/elements.js";
+import { clickerPress } from "../framework/scripts/input/clicker.js";
 import { enableBuilder } from "./builder.js";
 
 const MAIN_BUTTON = '.button.primary[data-action]:not([data-action="stop"], [aria-disabled="true"])';

@@ -15,7 +15,7 @@ from playground.problems import Problem, check_whole
 from playground.runtime import work
 from playground.runtime.admission import Admission
 from playground.sampling.sampler import Sampler
-from playground.tokens.labels import hexadecimal, plain
+from playground.tokens.display.labels import hexadecimal, plain
 from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Chosen, Name, Prompt, Scene, Text
 from playground.ui.framework.texts import texts_in

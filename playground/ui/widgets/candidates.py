@@ -11,7 +11,7 @@ from playground.models.predictor import Context, Predictor
 from playground.runtime import work
 from playground.runtime.sharing import SingleFlight
 from playground.sampling.distribution import Distribution
-from playground.tokens.labels import Label, Span, label_text, plain, split_pending
+from playground.tokens.display.labels import Label, Span, label_text, plain, split_pending
 from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import percent
 from playground.ui.framework.memo import remembered

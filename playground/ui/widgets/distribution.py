@@ -9,7 +9,7 @@ import numpy as np
 
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import softmax
-from playground.tokens.labels import Label, hexadecimal, plain
+from playground.tokens.display.labels import Label, hexadecimal, plain
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Action, Chart, Display, Table

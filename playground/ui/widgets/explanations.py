@@ -11,8 +11,8 @@ from playground.analysis.influence import Influence, Word
 from playground.generation.run import Run
 from playground.models.predictor import Logits
 from playground.sampling.sampler import softmax
-from playground.tokens.groups import extents
-from playground.tokens.labels import Label, label_bytes, label_text, plain
+from playground.tokens.display.groups import extents
+from playground.tokens.display.labels import Label, label_bytes, label_text, plain
 from playground.ui.framework.formats import percent
 from playground.ui.framework.texts import Texts
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions

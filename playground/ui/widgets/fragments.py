@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from playground.tokens.labels import Label, Span, label_text
+from playground.tokens.display.labels import Label, Span, label_text
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework.texts import Texts
 

@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.tokens.groups import Extent, extents
-from playground.tokens.labels import Label, Span, label_text, plain
+from playground.tokens.display.groups import Extent, extents
+from playground.tokens.display.labels import Label, Span, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import decimals, power_of_two, probability_of_bits

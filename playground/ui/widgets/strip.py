@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from playground.runtime.cache import MB, Cache
 from playground.runtime.fingerprint import fingerprint
-from playground.tokens.groups import Extent, Group, extents_between, group_at
-from playground.tokens.labels import Label, hexadecimal, label_bytes, plain
+from playground.tokens.display.groups import Extent, Group, extents_between, group_at
+from playground.tokens.display.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework.canvas import Canvas, part

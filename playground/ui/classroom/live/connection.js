@@ -1,5 +1,5 @@
 // A page's line to its class: single requests, and a standing one that waits for news.
-import { post } from "../../framework/server.js";
+import { post } from "../../framework/scripts/state/server.js";
 
 /**
  * @typedef {object} Seat This page's place in a class. It is kept across reloads.

@@ -1,8 +1,8 @@
 // What a student had made before the teacher's scene took its place. The bar's menu brings it back.
-/** @import { Edits, Scene } from "../../framework/protocol.js" */
+/** @import { Edits, Scene } from "../../framework/scripts/state/protocol.js" */
 /** @import { Place } from "./place.js" */
-import { find } from "../../framework/elements.js";
-import { load, save } from "../../framework/storage.js";
+import { find } from "../../framework/scripts/elements.js";
+import { load, save } from "../../framework/scripts/state/storage.js";
 
 /** @typedef {{ panel: string, scene: Scene, edits: Edits, title: string }} Work */
 

@@ -1,9 +1,9 @@
 // What a teacher's page and a student's have in common: the seat, the bar and its notices.
-/** @import { App } from "../../framework/app.js" */
+/** @import { App } from "../../framework/scripts/app.js" */
 /** @import { Refusal, Seat } from "./connection.js" */
-import { closest, find, findAll } from "../../framework/elements.js";
-import { fill } from "../../framework/slots.js";
-import { load, save } from "../../framework/storage.js";
+import { closest, find, findAll } from "../../framework/scripts/elements.js";
+import { fill } from "../../framework/scripts/output/slots.js";
+import { load, save } from "../../framework/scripts/state/storage.js";
 
 export class Place {
   seat = load("sessionStorage", "seat");

@@ -1,5 +1,5 @@
 // A live class. docs/live-class.md tells how it is used.
-/** @import { App } from "../../framework/app.js" */
+/** @import { App } from "../../framework/scripts/app.js" */
 import { Place } from "./place.js";
 import { enableFollowing } from "./student.js";
 import { enableTeaching } from "./teacher.js";

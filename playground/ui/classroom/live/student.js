@@ -1,7 +1,7 @@
 // A student's page: it shows the drawing that the server made for the whole class, until they wander off.
-/** @import { Patch } from "../../framework/protocol.js" */
+/** @import { Patch } from "../../framework/scripts/state/protocol.js" */
 /** @import { Place } from "./place.js" */
-import { closest, find, findAll } from "../../framework/elements.js";
+import { closest, find, findAll } from "../../framework/scripts/elements.js";
 import { call, Watch } from "./connection.js";
 import { OwnWork } from "./own-work.js";
 import { takeFromAddress } from "./place.js";

@@ -1,7 +1,8 @@
 // The teacher's page: it tells the server what it shows, and is told who is there and what they guess.
 /** @import { Place } from "./place.js" */
-import { clickerPress } from "../../framework/clicker.js";
-import { find, findAll } from "../../framework/elements.js";
+
+import { find, findAll } from "../../framework/scripts/elements.js";
+import { clickerPress } from "../../framework/scripts/input/clicker.js";
 import { call, pause, Watch } from "./connection.js";
 import { takeFromAddress } from "./place.js";
 

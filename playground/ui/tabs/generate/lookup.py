@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from playground.generation.run import Run
-from playground.tokens.labels import label_text
+from playground.tokens.display.labels import label_text
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits

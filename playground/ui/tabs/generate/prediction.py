@@ -7,7 +7,7 @@ from itertools import islice
 
 from playground.generation.lookahead import NextCharacters
 from playground.generation.run import Run
-from playground.tokens.labels import label_text, plain
+from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Display, Table

@@ -1,6 +1,6 @@
 // The Generate tab's own behaviour.
-/** @import { App } from "../../framework/app.js" */
-import { closest, find, findAll } from "../../framework/elements.js";
+/** @import { App } from "../../framework/scripts/app.js" */
+import { closest, find, findAll } from "../../framework/scripts/elements.js";
 import { enableSentence } from "./sentence.js";
 import { enableStepping } from "./stepping.js";
 import { enableTour } from "./tour.js";

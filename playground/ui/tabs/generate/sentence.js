@@ -1,9 +1,9 @@
 // The sentence: a text box that holds the prompt and its continuation, over a copy that tells them apart.
-/** @import { App } from "../../framework/app.js" */
-/** @import { Panel } from "../../framework/panel.js" */
-/** @import { Scene } from "../../framework/protocol.js" */
-import { closest, find, findAll } from "../../framework/elements.js";
-import { afterNextFrame } from "../../framework/frames.js";
+/** @import { App } from "../../framework/scripts/app.js" */
+/** @import { Panel } from "../../framework/scripts/state/panel.js" */
+/** @import { Scene } from "../../framework/scripts/state/protocol.js" */
+import { closest, find, findAll } from "../../framework/scripts/elements.js";
+import { afterNextFrame } from "../../framework/scripts/output/frames.js";
 
 /** @typedef {{ left: number, top: number }} Point */
 /** A longer text gets smaller type. A Japanese character counts as two. */

@@ -1,8 +1,9 @@
 // Play, "guess first", and stepping by key or clicker.
-/** @import { App } from "../../framework/app.js" */
-import { clickerPress } from "../../framework/clicker.js";
-import { closest, find } from "../../framework/elements.js";
-import { load, save } from "../../framework/storage.js";
+/** @import { App } from "../../framework/scripts/app.js" */
+
+import { closest, find } from "../../framework/scripts/elements.js";
+import { clickerPress } from "../../framework/scripts/input/clicker.js";
+import { load, save } from "../../framework/scripts/state/storage.js";
 
 const PACE_MS = 450;
 const GUESS_FIRST = '[data-field="guess_first"]';

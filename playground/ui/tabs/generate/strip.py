@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from playground.generation.chat import Chat
 from playground.generation.run import Run
-from playground.tokens.groups import extents, group_start
+from playground.tokens.display.groups import extents, group_start
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action

@@ -1,8 +1,8 @@
 // A tour of five stops. It is offered on the first visit, and is in the ⋯ menu afterwards.
-/** @import { App } from "../../framework/app.js" */
-/** @import { Panel } from "../../framework/panel.js" */
-import { closest, find, findAll } from "../../framework/elements.js";
-import { load, save } from "../../framework/storage.js";
+/** @import { App } from "../../framework/scripts/app.js" */
+/** @import { Panel } from "../../framework/scripts/state/panel.js" */
+import { closest, find, findAll } from "../../framework/scripts/elements.js";
+import { load, save } from "../../framework/scripts/state/storage.js";
 
 const GAP_PX = 10;
 

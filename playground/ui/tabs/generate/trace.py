@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from playground.generation.run import Run
 from playground.sampling.sampler import Sampler
-from playground.tokens.labels import plain
+from playground.tokens.display.labels import plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Table

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from playground.generation.run import Run
 from playground.runtime import work
-from playground.tokens.labels import Span, label_bytes
+from playground.tokens.display.labels import Span, label_bytes
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import probability_of_bits
 from playground.ui.tabs.generate.probabilities import probabilities_of

@@ -8,8 +8,8 @@ import numpy as np
 
 from playground.analysis.scoring import Score
 from playground.sampling.distribution import Floats
-from playground.tokens.groups import extents
-from playground.tokens.labels import label_text, plain
+from playground.tokens.display.groups import extents
+from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Json, Table

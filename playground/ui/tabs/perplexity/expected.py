@@ -11,8 +11,8 @@ from markupsafe import Markup
 from playground.analysis.scoring import Score
 from playground.generation.run import Run
 from playground.sampling.distribution import Distribution
-from playground.tokens.groups import extents
-from playground.tokens.labels import Label, Span, label_bytes, plain
+from playground.tokens.display.groups import extents
+from playground.tokens.display.labels import Label, Span, label_bytes, plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table

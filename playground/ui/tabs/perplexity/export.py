@@ -7,7 +7,7 @@ from typing import Any
 from playground.analysis.scoring import Score
 from playground.problems import Problem
 from playground.runtime import work
-from playground.tokens.labels import hexadecimal, plain
+from playground.tokens.display.labels import hexadecimal, plain
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable

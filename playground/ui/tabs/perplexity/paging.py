@@ -2,7 +2,7 @@
 
 import math
 
-from playground.tokens.groups import Extent, extents_between
+from playground.tokens.display.groups import Extent, extents_between
 from playground.tokens.tokens import Tokens
 
 _PAGE_BYTES = 360

@@ -3,7 +3,7 @@
 from functools import cache
 
 from playground.api import NGRAMS
-from playground.resources.corpus import corpus
+from playground.corpus import corpus
 
 _SAMPLED_CHARACTERS = 5000
 

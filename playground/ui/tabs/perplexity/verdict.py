@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from playground.analysis.scoring import Score
-from playground.tokens.groups import extents
-from playground.tokens.labels import label_text, plain
+from playground.tokens.display.groups import extents
+from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework.formats import decimals, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from playground.sampling.distribution import Distribution
-from playground.tokens.labels import plain
+from playground.tokens.display.labels import plain
 from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts

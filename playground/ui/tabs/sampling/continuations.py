@@ -7,8 +7,8 @@ from markupsafe import Markup
 from playground.generation.continuation import Continuation, variety
 from playground.generation.decoding import Strategy
 from playground.generation.run import Run
-from playground.tokens.groups import Group, groups
-from playground.tokens.labels import Label, Span, label_bytes
+from playground.tokens.display.groups import Group, groups
+from playground.tokens.display.labels import Label, Span, label_bytes
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
 from playground.ui.framework.page import Page

@@ -9,7 +9,7 @@ from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import Kind, Typed, read_distribution
-from playground.tokens.labels import Label, label_text
+from playground.tokens.display.labels import Label, label_text
 from playground.ui.framework.charts import Display
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page

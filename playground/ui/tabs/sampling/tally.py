@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from markupsafe import Markup, escape
 
-from playground.tokens.labels import Span, plain
+from playground.tokens.display.labels import Span, plain
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Table
 from playground.ui.framework.formats import percent

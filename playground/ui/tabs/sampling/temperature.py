@@ -12,7 +12,7 @@ from playground.runtime import work
 from playground.sampling.distribution import Distribution, entropy_bits
 from playground.sampling.sampler import Sampler, nucleus_size, softmax
 from playground.sampling.typed import Typed
-from playground.tokens.labels import plain
+from playground.tokens.display.labels import plain
 from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table

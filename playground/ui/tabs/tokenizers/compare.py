@@ -7,8 +7,8 @@ from markupsafe import Markup, escape
 
 from playground.problems import Problem
 from playground.tokens.departure import is_port
-from playground.tokens.groups import Extent, extents_between
-from playground.tokens.labels import label_text
+from playground.tokens.display.groups import Extent, extents_between
+from playground.tokens.display.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens

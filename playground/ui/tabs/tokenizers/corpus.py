@@ -14,7 +14,7 @@ from playground.resources.files import ENCODINGS
 from playground.runtime import work
 from playground.runtime.cache import MB
 from playground.runtime.lines import Line
-from playground.tokens.plain import Bytes, Characters
+from playground.tokens.built_in.plain import Bytes, Characters
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework import jobs
 from playground.ui.framework.jobs import Job

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
+from playground.corpus import corpus
 from playground.problems import Problem, check_whole
-from playground.resources.corpus import corpus
 from playground.resources.documents.reading import Format, Options, Source
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page

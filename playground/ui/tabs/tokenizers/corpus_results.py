@@ -6,7 +6,7 @@ from markupsafe import Markup, escape
 
 from playground.analysis.comparison import CONTEXT_LIMIT, Comparison, Difference
 from playground.analysis.usage import Usage
-from playground.tokens.labels import label_text, plain
+from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework.canvas import Canvas
 from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import percent

@@ -1,7 +1,7 @@
 """What a language costs: tokens relative to English, by language and tokenizer."""
 
+from playground.corpus import passages
 from playground.problems import Problem
-from playground.resources.corpus import passages
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.memo import remembered

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from playground.runtime import work
-from playground.tokens.labels import plain
+from playground.tokens.display.labels import plain
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.lineup import check_member

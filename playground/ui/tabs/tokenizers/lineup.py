@@ -8,7 +8,7 @@ from typing import Any
 from playground.problems import Problem
 from playground.resources import catalogue
 from playground.runtime.loader import wait_for_any
-from playground.tokens.files import repository
+from playground.tokens.formats.files import repository
 from playground.tokens.loading import is_downloaded
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.canvas import Canvas, part

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from playground.analysis.comparison import CONTEXT_LIMIT
-from playground.resources.corpus import passages
+from playground.corpus import passages
 from playground.resources.documents.reading import Unit
 from playground.ui.framework.scene import Name, Prompt
 from playground.ui.host import limits

@@ -1,5 +1,5 @@
 // Pointing at a card, by mouse, finger or arrow key, lights the same stretch of text in the other strips.
-import { closest, findAll } from "../../framework/elements.js";
+import { closest, findAll } from "../../framework/scripts/elements.js";
 
 const CARD = ".card[data-length]";
 /** @type {Record<string, number | undefined>} */

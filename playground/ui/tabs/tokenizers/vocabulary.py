@@ -6,8 +6,8 @@ from markupsafe import Markup, escape
 
 from playground.problems import Problem
 from playground.tokens.contents import Contents, contents
-from playground.tokens.groups import extents
-from playground.tokens.labels import hexadecimal
+from playground.tokens.display.groups import extents
+from playground.tokens.display.labels import hexadecimal
 from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens

@@ -7,8 +7,8 @@ from typing import Any
 from markupsafe import Markup
 
 from playground.problems import Problem, check_whole
-from playground.tokens.groups import groups
-from playground.tokens.labels import Span, label_bytes
+from playground.tokens.display.groups import groups
+from playground.tokens.display.labels import Span, label_bytes
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
 from playground.ui.framework.page import Page

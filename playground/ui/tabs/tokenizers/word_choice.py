@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from playground.problems import Problem
-from playground.tokens.groups import Extent
+from playground.tokens.display.groups import Extent
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.tokens.why import explain

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
+from playground.corpus import corpus
+from playground.holdout import hold_out
 from playground.problems import Problem
-from playground.resources.corpus import corpus
-from playground.resources.holdout import hold_out
 from playground.runtime.lines import Line
-from playground.tokens.groups import Group, groups
+from playground.tokens.display.groups import Group, groups
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.ui.framework.charts import Action
 from playground.ui.framework.jobs import in_turn

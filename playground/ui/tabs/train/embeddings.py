@@ -4,11 +4,11 @@ from typing import Any
 
 from markupsafe import Markup
 
-from playground.analysis.embeddings import nearest, next_door, similarities
 from playground.api import Model
+from playground.corpus import corpus
+from playground.embeddings import nearest, next_door, similarities
 from playground.problems import Problem
-from playground.resources.corpus import corpus
-from playground.tokens.labels import Label, plain
+from playground.tokens.display.labels import Label, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
 from playground.ui.framework.canvas import Canvas, part

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from markupsafe import escape
 
-from playground.resources.corpus import corpus
-from playground.tokens.extending import extend_tokenizer
-from playground.tokens.groups import Group
-from playground.tokens.labels import Label
+from playground.corpus import corpus
+from playground.tokens.display.groups import Group
+from playground.tokens.display.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.tokens.training.extending import extend_tokenizer
 from playground.ui.framework.formats import percent
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page

@@ -3,8 +3,8 @@
 from markupsafe import Markup, escape
 
 from playground.problems import check_whole
-from playground.tokens.labels import Label, Span, label_text, plain
-from playground.tokens.merges import Criterion, Merging, Pair, Piece, runs
+from playground.tokens.display.labels import Label, Span, label_text, plain
+from playground.tokens.training.merges import Criterion, Merging, Pair, Piece, runs
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts

@@ -9,8 +9,8 @@ from playground.api import Model
 from playground.generation.run import Run
 from playground.models.ngram.model import Ngram, Smoothing
 from playground.runtime.fingerprint import fingerprint
-from playground.tokens.groups import groups
-from playground.tokens.labels import label_bytes, label_text, plain
+from playground.tokens.display.groups import groups
+from playground.tokens.display.labels import label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
 from playground.ui.framework import charts

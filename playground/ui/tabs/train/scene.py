@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from playground.models.ngram.model import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
-from playground.tokens.merges import Criterion
 from playground.tokens.training import Algorithm
+from playground.tokens.training.merges import Criterion
 from playground.ui.framework.scene import Chosen, ModelScene, Name, Seed, text_of
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import FileScene

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from playground.runtime import work
 from playground.runtime.cache import Cache
-from playground.tokens.groups import Group
-from playground.tokens.labels import Label
+from playground.tokens.display.groups import Group
+from playground.tokens.display.labels import Label
 from playground.tokens.tokenizer import FileTokenizer
 from playground.tokens.training import Algorithm, train_tokenizer
 from playground.ui.framework import charts, jobs

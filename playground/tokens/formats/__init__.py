@@ -1,0 +1,1 @@
+"""Each kind of tokenizer file, and the settings that lie beside it."""

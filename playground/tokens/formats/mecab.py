@@ -1,0 +1,103 @@
+"""As Japanese BERT does it: MeCab finds the words with a dictionary, and WordPiece cuts up the rare ones."""
+
+import importlib
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from playground.problems import Problem
+from playground.tokens.formats.added import AddedToken, AddedTokens
+from playground.tokens.formats.alignment import in_original
+from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.tokens.tokens import Encoded
+
+DICTIONARIES = ("unidic_lite", "ipadic", "unidic")
+"""Each is a Python package."""
+_PART = re.compile(r"[^\0]{1,20000}(?:\Z|(?=\0)|(?<=[。\n]))|[^\0]{1,2000}|\0")
+"""MeCab stops at NUL and fails on very long input, so it gets parts, cut at a sentence's end if possible."""
+
+
+class MecabTokenizer(Tokenizer):
+    """`subwords` gets MeCab's words with a space between them."""
+
+    def __init__(
+        self, subwords: FileTokenizer, dictionary: str = DICTIONARIES[0], *, nfkc: bool = False
+    ) -> None:
+        _tagger(dictionary)  # If it is not installed, say so now.
+        self._subwords, self._dictionary, self._nfkc = subwords, dictionary, nfkc
+        self.name, self.vocabulary, self.nbytes = subwords.name, subwords.vocabulary, subwords.nbytes
+        self.prefix_ids, self.suffix_ids = subwords.prefix_ids, subwords.suffix_ids
+        self.algorithm = "mecab_wordpiece" if subwords.algorithm == "wordpiece" else "mecab_characters"
+        added = {token["id"]: AddedToken.read(token) for token in subwords.spec()["added_tokens"]}
+        self._added = AddedTokens({n: token for n, token in added.items() if not token.special})
+        self._added_and_special = AddedTokens(added)
+
+    def encode(self, text: str) -> Encoded:
+        return self._added.encode(text, self._encode_part)
+
+    def encode_with_special(self, text: str) -> Encoded:
+        return self._added_and_special.encode(text, self._encode_part)
+
+    def _encode_batch(self, texts: list[str]) -> list[list[int]]:
+        if any(map(self._added.occur_in, texts)):
+            return super()._encode_batch(texts)
+        return self._subwords.encode_batch([" ".join(self._segment(text)) for text in texts])
+
+    def normalize(self, text: str) -> str:
+        return self._subwords.normalize(self._prepared(text))
+
+    def words(self, text: str) -> list[str]:
+        return self._subwords.words(" ".join(self._segment(text)))
+
+    def rules(self) -> dict[str, Any]:
+        return self._subwords.rules()
+
+    def _prepared(self, text: str) -> str:
+        return unicodedata.normalize("NFKC", text) if self._nfkc else text
+
+    def _segment(self, text: str) -> list[str]:
+        return segment(self._prepared(text), self._dictionary)
+
+    def _encode_part(self, text: str, _is_first: bool) -> Encoded:
+        words = self._segment(text)
+        ids, in_words = self._subwords.encode(" ".join(words))
+
+        def offsets() -> ArrayLike:
+            prepared, end = self._prepared(text), 0
+            # In `prepared`, of each character of the words and of the space after each.
+            place: list[int] = []
+            for word in words:
+                start = prepared.index(word, end)
+                end = start + len(word)
+                place += range(start, end + 1)
+            starts, ends = np.array(in_words(), np.int64).reshape(-1, 2).T
+            spans = np.take(np.array(place, np.int64), np.stack([starts, ends], axis=1))
+            return in_original(spans, text, self._prepared)
+
+        return ids, offsets
+
+
+def segment(text: str, dictionary: str = DICTIONARIES[0]) -> list[str]:
+    """The words of `text`. Spaces, tabs and line breaks are in none of them."""
+    tagger = _tagger(dictionary)
+    words: list[str] = []
+    for part in _PART.findall(text):
+        words += [part] if part == "\0" else [word.surface for word in tagger(part)]
+    return words
+
+
+@cache
+def _tagger(dictionary: str) -> Any:
+    try:
+        import fugashi
+
+        folder = importlib.import_module(dictionary).DICDIR
+        return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc"')
+    except (ImportError, RuntimeError):
+        package = dictionary.replace("_", "-")
+        message = f"MeCab or its dictionary is not installed: pip install fugashi {package}"
+        raise Problem("no_mecab", message, package=package) from None

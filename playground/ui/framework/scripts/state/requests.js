@@ -1,0 +1,186 @@
+// When a panel's requests are sent, and which answers count. Nothing here touches the DOM.
+//
+// An answer is a stream of patches. The first brings the new scene, and the next request needs that scene,
+// so only one request awaits its scene at a time. What the visitor does meanwhile is sent in order.
+//
+//           send              send
+//   IDLE ---------> AWAITING ------> OUTDATED
+//    ^               |    ^             |
+//    |   first patch |    | send        | first patch, and then a send at once
+//    |               v    |             |
+//    +------------- STREAMING <---------+
+//     end of stream
+//
+// From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
+// IDLE and STREAMING may hold a patch computed ahead. Its action shows it with no request and leads to IDLE.
+/** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
+import { afterNextFrame } from "../output/frames.js";
+import { Unreachable } from "./server.js";
+
+/** @typedef {{ edits: Edits, action?: Action }} Sent Compared by identity, to know the newest answer. */
+/**
+ * @typedef {{ name: "idle", sent?: undefined, ahead?: Ahead }
+ *   | { name: "awaiting" | "outdated", sent: Sent, ahead?: undefined }
+ *   | { name: "streaming", sent: Sent, ahead?: Ahead }} State
+ */
+
+/**
+ * @typedef {object} Client What the state machine needs from its panel.
+ * @property {(sent: Sent, onPatch: (patch: Patch) => void) => Promise<void>} ask
+ * @property {(edits: Edits) => Edits} typed Those of the edits that stand in a text box.
+ * @property {() => void} onChange The visitor has asked for another scene than the one on show.
+ * @property {(patch: Patch, isFirst: boolean) => void} onPatch
+ * @property {(isBusy: boolean) => void} onBusy
+ * @property {(error: Unreachable) => void} onUnreachable
+ */
+
+export class Requests {
+  /** @type {State} */
+  #state = { name: "idle" };
+  /**
+   * The requests that are yet to be sent, oldest first.
+   * @type {Sent[]}
+   */
+  #queue = [];
+  /**
+   * Text that the server refused stays in its box, and is sent again until it is mended.
+   * @type {Edits}
+   */
+  #refused = {};
+  #client;
+
+  /** @param {Client} client */
+  constructor(client) {
+    this.#client = client;
+  }
+
+  /** The edits that no scene holds yet, oldest first: refused, on their way, and unsent. */
+  get unconfirmed() {
+    return [this.#refused, this.#awaited?.edits ?? {}, ...this.#queuedEdits].filter(fieldsOf);
+  }
+
+  get #queuedEdits() {
+    return this.#queue.map(({ edits }) => edits);
+  }
+
+  /** The request that has had no patch yet, if there is one. */
+  get #awaited() {
+    const { name, sent } = this.#state;
+    return name === "awaiting" || name === "outdated" ? sent : undefined;
+  }
+
+  /**
+   * Of a drag, or of typing, only the latest value need be sent. Other edits are not merged,
+   * since one may change what the next means: a model chosen before Chat is not the chat's.
+   * @param {Edits} edits
+   */
+  edit(edits) {
+    const last = this.#queue.at(-1);
+    if (last && !last.action && fieldsOf(last.edits) === fieldsOf(edits)) this.#queue.pop();
+    this.#queue.push({ edits });
+    this.send();
+  }
+
+  /** @param {Action} action */
+  act(action) {
+    const { ahead } = this.#state;
+    if (ahead?.action === action[0]) {
+      this.#state = { name: "idle" };
+      this.#client.onPatch(ahead.patch, false);
+      // Once that is painted, ask for the rest, and for the next patch ahead.
+      afterNextFrame(() => this.#awaited || this.send());
+    } else {
+      this.#queue.push({ edits: {}, action });
+      this.send();
+    }
+  }
+
+  /** Send the oldest request, or else ask for the scene as it is: now, or once the awaited scene has come. */
+  send() {
+    if (this.#queue.length) this.#client.onChange();
+    const awaited = this.#awaited;
+    if (awaited) {
+      this.#state = { name: "outdated", sent: awaited };
+      return;
+    }
+    const { edits, action } = this.#queue.shift() ?? {};
+    const sent = { edits: { ...this.#refused, ...edits }, action };
+    this.#state = { name: "awaiting", sent };
+    this.#exchange(sent);
+  }
+
+  /** Ignore the rest of the current answer. If its scene has not come, ask again. */
+  restart() {
+    if (this.#takeBack()) this.send();
+  }
+
+  /**
+   * Forget all that was asked, and queue these edits alone.
+   * @param {Edits[]} unconfirmed
+   */
+  reset(unconfirmed) {
+    this.#state = { name: "idle" };
+    this.#queue = asRequests(unconfirmed);
+    this.#refused = {};
+  }
+
+  /** Go to IDLE, with the awaited request at the head of the queue. Returns it, if there was one. */
+  #takeBack() {
+    const awaited = this.#awaited;
+    if (awaited) this.#queue.unshift(awaited);
+    this.#state = { name: "idle" };
+    return awaited;
+  }
+
+  /** After a failure, clicks must not take effect later, when nobody expects them. */
+  #dropActions() {
+    this.#queue = asRequests(this.#queuedEdits);
+  }
+
+  /** @param {Sent} sent */
+  async #exchange(sent) {
+    const isNewest = () => this.#state.sent === sent;
+    this.#client.onBusy(true);
+    try {
+      await this.#client.ask(sent, (patch) => isNewest() && this.#receive(sent, patch));
+      if (!isNewest()) return;
+      if (this.#awaited) throw new Unreachable();
+      this.#state = { name: "idle", ahead: this.#state.ahead };
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      if (!isNewest()) return;
+      this.#takeBack();
+      this.#dropActions();
+      this.#client.onUnreachable(error);
+    }
+    this.#client.onBusy(false);
+  }
+
+  /**
+   * @param {Sent} sent
+   * @param {Patch} patch
+   */
+  #receive(sent, patch) {
+    const before = this.#state;
+    const isFirst = before.name !== "streaming";
+    this.#state = { name: "streaming", sent, ahead: patch.ahead ?? before.ahead };
+    if (isFirst) {
+      this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
+      if (patch.problem) this.#dropActions();
+    }
+    this.#client.onPatch(patch, isFirst);
+    // Showing the patch may itself have sent the next request.
+    const isDue = before.name === "outdated" || this.#queue.length > 0;
+    if (isDue && this.#state.sent === sent) this.send();
+  }
+}
+
+/** @param {Edits} edits */
+function fieldsOf(edits) {
+  return Object.keys(edits).join();
+}
+
+/** @param {Edits[]} all */
+function asRequests(all) {
+  return all.filter(fieldsOf).map((edits) => ({ edits }));
+}

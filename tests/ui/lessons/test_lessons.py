@@ -1,0 +1,218 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playground.cli import serve
+from playground.problems import Problem
+from playground.ui import lessons
+from playground.ui.framework.texts import LANGUAGES, texts_in
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
+from playground.ui.lessons import Lesson, built_in
+from tests.lessons import GPT2, NGRAM, SMOL, open_step
+from tests.project import ROOT
+from tests.visitor import Visitor
+
+OWN = """
+title = "温度の実験"
+[[step]]
+scene = { prompt = "猫が", temperature = 0.5 }
+question = "<b>What</b> comes next?"
+look = "The entropy is {entropy} bits."
+"""
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("name", built_in())
+def test_every_step_draws_and_has_every_figure_that_it_quotes(host, name, language):
+    lesson = built_in()[name]
+    for number, step in enumerate(lesson.step, 1):
+        assert {language} <= step.question.keys() & step.look.keys() & lesson.title.keys()
+        if "chat" not in step.needs:  # This host has no model for those. See test_lesson_answers.py.
+            open_step(host, name, number, language)
+
+
+def test_every_file_of_the_course_is_in_the_menu_and_the_route_is_first():
+    assert len(built_in()) == len(list((Path(lessons.__file__).parent / "course").iterdir()))
+    first = next(iter(built_in().values()))
+    assert (first.title["en"], first.step[0].tab) == ("How does ChatGPT write?", "generate")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
+def test_a_teachers_file_opens_however_it_was_saved_and_stays_text(host, encoding):
+    guide = Visitor(host, "lesson").upload("file", OWN.replace("\n", "\r\n").encode(encoding))
+    assert guide.last("open") == {"tab": "generate", "fields": {"prompt": "猫が", "temperature": 0.5}}
+    assert "<b>What</b> comes next?" in guide.text("bar")
+    assert "温度の実験 · 1/1" in guide.text("bar")
+    assert 'data-fact="entropy"' in guide.html["bar"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("0.5", "-1", "Step 1 of the lesson file: Temperature must be at least 0"),
+        ("temperature", "temprature", "“temprature”. See scene.temprature. Allowed: model, temperature,"),
+        ("temperature = 0.5", 'view = "word"', "See scene.view. Allowed: token, character."),
+        ("scene =", 'needs = ["gpu"]\nscene =', "See needs. Allowed: chat, base, transformer, language."),
+        ('"The entropy is {entropy} bits."', "3", "See look."),
+        ("question", "# question", "“question” is missing"),
+        ("scene =", 'tab = "other"\nscene =', "“other”. See tab. Allowed: generate, tokenizers,"),
+        ('"猫が"', "“猫が”", "not valid TOML: Invalid value (at line 4"),
+        ("title", "format = 2\ntitle", "format 2"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause_and_the_lesson_in_progress_goes_on(host, old, new, message):
+    guide = Visitor(host, "lesson").upload("file", OWN.encode())
+    assert message in guide.upload("file", OWN.replace(old, new).encode()).problem
+    assert "温度の実験" in guide.edit().text("bar")
+
+
+def test_a_file_far_too_large_for_a_lesson_is_refused_unread(host):
+    assert "more than 100,000 characters" in Visitor(host, "lesson").upload("file", b"\0" * 10**6).problem
+
+
+@given(start=st.integers(0, len(OWN)), length=st.integers(0, 30), new=st.text('[]{}="\n1.as', max_size=4))
+def test_any_file_either_loads_or_is_refused_in_words(start, length, new):
+    try:
+        assert Lesson.parse(OWN[:start] + new + OWN[start + length :]).step
+    except Problem as problem:
+        assert all(texts_in(language).problem(problem) for language in LANGUAGES)
+
+
+def test_a_file_that_someone_stored_in_format_1_opens_whole():
+    lesson = Lesson.parse((ROOT / "tests/stored/lesson.v1.toml").read_text("utf-8"))
+    assert [step.fields("ja")["top_k"] for step in lesson.step] == [3, 5, 2]
+
+
+def test_a_stored_file_with_needs_and_presses_opens_whole():
+    lesson = Lesson.parse((ROOT / "tests/stored/lesson.needs.v1.toml").read_text("utf-8"))
+    assert [(step.needs, step.presses, step.play) for step in lesson.step] == [
+        (("base", "language"), 3, False),
+        (("chat",), 0, True),
+    ]
+
+
+def lesson_with(*steps):
+    return 'title = "t"\n' + "".join(f'[[step]]\nquestion = "q"\n{step}\n' for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("step", "parts"),
+    [
+        ('scene.model = "x/y"', ["does not offer x/y", "scene.model", GPT2]),
+        ('tab = "perplexity"\nscene.model_b = "x/y"', ["scene.model_b", GPT2]),
+        ('tab = "tokenizers"\nscene.tokenizers = ["x/y"]', ["x/y", "scene.tokenizers", "built-in/bytes"]),
+        ('look = { en = "{entropy}", ja = "{entropi}" }', ["“entropi”", "See look", "why_finding"]),
+        (f'scene = {{ model = "{GPT2}", chosen = [1, 50257] }}', ["id 50257", "scene.chosen", "0–50,256"]),
+        ('tab = "train"\nscene = { tokenizer = "built-in/bytes", chosen = [999] }', ["scene.chosen"]),
+        ('tab = "sampling"\nscene = { b_kind = "logits", b_logits = "cat 1, dog" }', ["scene.b_logits"]),
+        ('tab = "perplexity"\nscene.file = "novel.txt"', ["upload", "scene.file"]),
+        ('needs = ["chat"]', ["tuned to chat", "See needs"]),
+    ],
+)
+def test_what_would_fail_mid_class_is_reported_at_once_and_the_lesson_still_opens(host, step, parts):
+    guide = Visitor(host, "lesson", trusted=False).upload("file", lesson_with("", step).encode())
+    heading, fault = guide.problem.splitlines()
+    assert "faults: 1" in heading and fault.startswith("Step 2 ")
+    assert [part for part in parts if part not in fault] == []
+    assert "1/2" in guide.text("bar")
+
+
+def test_a_step_whose_model_is_lacking_uses_the_visitors_without_the_others_ids(host):
+    source = lesson_with('scene = { model = "x/y", prompt = "a", chosen = [7] }')
+    guide = Visitor(host, "lesson").act("load", source).act("turn", 0)
+    assert guide.last("open")["fields"] == {"prompt": "a", "chosen": []}
+    assert "does not offer x/y" in guide.problem
+
+
+def test_the_visitors_model_comes_back_after_a_step_that_borrows_another(host):
+    source = lesson_with(f'scene.model = "{GPT2}"', "", 'needs = ["transformer"]', "")
+    guide = Visitor(host, "lesson").edit(own_model=NGRAM).act("load", source)
+    models = [guide.act("turn", number).last("open")["fields"]["model"] for number in range(4)]
+    assert models[:2] + models[3:] == [GPT2, NGRAM, NGRAM]
+    assert models[2] in host.settings.models
+
+
+def test_a_chat_step_gets_the_instruct_model_of_the_visitors_own_if_it_is_downloaded(monkeypatch):
+    def model_of_the_chat(*downloaded):
+        monkeypatch.setattr("playground.resources.hub.has_weights", lambda name: name in downloaded)
+        guide = Visitor(Host(Settings()), "lesson").edit(own_model=SMOL).act("start", "chat").act("turn", 1)
+        return guide.last("open")["fields"]["model"], "none has been downloaded" in guide.text("bar")
+
+    assert model_of_the_chat(SMOL, "Qwen/Qwen3-0.6B", f"{SMOL}-Instruct") == (f"{SMOL}-Instruct", False)
+    assert model_of_the_chat(SMOL, "Qwen/Qwen3-0.6B") == ("Qwen/Qwen3-0.6B", False)
+    assert model_of_the_chat(SMOL) == (SMOL, True)
+
+
+def test_a_lesson_that_needs_a_transformer_is_not_offered_without_one():
+    guide = Visitor(Host(Settings(models=(NGRAM,))), "lesson").edit()
+    assert (guide.flags["writing"], guide.flags["why"], guide.flags["making-up"]) == (True, False, False)
+    assert "such as GPT-2" in guide.act("start", "why").problem
+
+
+def test_a_clicker_shows_what_to_look_for_then_turns_and_stays_at_the_end(host):
+    guide = Visitor(host, "lesson").act("load", lesson_with('look = "l"', "", 'look = "l"'))
+    presses = ["forward"] * 5 + ["backward"] * 3
+    places = [(guide.act(press).scene["step"], guide.scene["look_open"]) for press in presses]
+    assert places == [(0, 1), (1, 0), (2, 0), (2, 1), (2, 1), (1, 0), (0, 0), (0, 0)]
+
+
+def test_guess_first_ends_with_the_step_that_set_it(host):
+    guide = Visitor(host, "lesson").act("load", lesson_with("scene.guess_first = true", ""))
+    assert guide.act("turn", 1).last("open")["fields"] == {"guess_first": False}
+
+
+def test_a_hosts_lesson_is_offered_to_all_and_checked_at_the_start(tmp_path):
+    (good := tmp_path / "week1.toml").write_text(OWN.replace("{entropy}", "{entropi}"), "utf-8")
+    settings, _ = serve.parse(["--model", NGRAM, "--lesson", str(good)], {})
+    assert next(iter(lessons.offered(settings).values())).keys() == {"host/week1"}
+    assert "温度の実験" in Visitor(Host(settings), "lesson", trusted=False).act("start", "host/week1").text(
+        "bar"
+    )
+    (fault,) = lessons.check_hosted(Host(settings))
+    assert "week1.toml: Step 1" in fault and "entropi" in fault
+
+    (bad := tmp_path / "bad.toml").write_text(OWN.replace("0.5", "-1"), "utf-8")
+    for path, message in (
+        (bad, r"bad.toml: step 1, scene\.temperature"),
+        (tmp_path / "none.toml", "none.toml"),
+    ):
+        with pytest.raises(Problem, match=message):
+            list(lessons.check_hosted(Host(Settings(models=(NGRAM,), lessons=(str(path),)))))
+
+
+def add(builder, visitor, question, look=""):
+    return builder.edit(question=question, look=look).act("add", {"tab": visitor.tab, "scene": visitor.scene})
+
+
+def test_a_lesson_built_in_the_page_opens_the_same_scenes_in_another_language(host, visit):
+    shown = [
+        visit("generate", "ja", prompt='"猫"\\\n\x1b', top_k=3).act("step").edit(min_p=0.1),
+        *(visit(tab, "ja") for tab in ("sampling", "perplexity", "train")),
+        visit("tokenizers", "ja", tokenizers=["built-in/bytes"]),
+    ]
+    builder = Visitor(host, "builder").edit(title="第 1 回")
+    for visitor in shown:
+        assert add(builder, visitor, f"<{visitor.tab}>?").problem is None
+    guide = Visitor(host, "lesson").upload("file", builder.act("download").downloaded())
+    assert guide.problem is None
+    for number, visitor in enumerate(shown):
+        opened = guide.act("turn", number).last("open")
+        assert visit(opened["tab"], **opened["fields"]).scene == visitor.scene
+        assert f"<{visitor.tab}>?" in guide.text("bar") and "第 1 回" in guide.text("bar")
+
+
+def test_the_builder_orders_and_removes_steps_and_says_what_it_cannot_take(host, visit):
+    builder, visitor = Visitor(host, "builder"), visit("perplexity", text="a")
+    assert "question first" in add(builder, visitor, " ").problem
+    assert "Allowed: model," in add(builder, visitor, "q", "{entropi}").problem
+    add(add(builder, visitor, "one"), visitor, "two")
+    assert "without your uploads" in add(builder, visitor.upload("file", b"b"), "three").problem
+    builder.act("move_up", 2).act("remove", 0)
+    steps = tomllib.loads(builder.act("download").downloaded().decode())["step"]
+    assert [step["question"] for step in steps] == ["three", "two"]
+    assert builder.scene["question"] == "one"
+    assert steps[0]["scene"].keys().isdisjoint({"file", "model"})
