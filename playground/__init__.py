@@ -69,6 +69,6 @@ def show(
 
     A `tokenizer` names a distribution's bars and an influence's token. `view` is for a run.
     """
-    from playground.ui.notebook import draw
+    from playground.ui.notebook import render
 
-    return draw(subject, tokenizer, language, view)
+    return render(subject, tokenizer, language, view)

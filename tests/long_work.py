@@ -21,7 +21,7 @@ def interrupt(visitor, monkeypatch, request):
             stop.set()
 
     with monkeypatch.context() as patched, work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
-        patched.setattr(jobs, "_REDRAW", -1)
+        patched.setattr(jobs, "_RENDER_EVERY", -1)
         patched.setattr(visitor, "_apply", apply_then_stop)
         request()
     return done(visitor)

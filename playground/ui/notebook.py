@@ -36,7 +36,7 @@ class Html:
         return f'<style>{assets.styles()}</style><div class="token-playground">{self.html}</div>'
 
 
-def draw(subject: object, tokenizer: Tokenizer | None, language: str, view: str) -> "Html | go.Figure":
+def render(subject: object, tokenizer: Tokenizer | None, language: str, view: str) -> "Html | go.Figure":
     if language not in LANGUAGES:
         raise Problem("bad_value", f"language must be one of {LANGUAGES}", name="language", value=language)
     t = texts_in(language)

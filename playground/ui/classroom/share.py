@@ -95,5 +95,8 @@ def _tab(name: str) -> Tab[Any]:
 
 
 PANEL = Tab(
-    name="share", scene=ShareScene, draw=lambda page, scene: None, actions={"make": make, "restore": restore}
+    name="share",
+    scene=ShareScene,
+    render=lambda page, scene: None,
+    actions={"make": make, "restore": restore},
 )

@@ -1,4 +1,4 @@
-"""Drawing: HTML, charts, facts and flags, and parts that are drawn only when their inputs change."""
+"""Rendering: HTML, charts, facts and flags, and parts that are rendered only when their inputs change."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Canvas:
         self.html(slot, self.t.render(macro, **values))
 
     def chart(self, slot: str, chart: Chart | None, *, later: bool = False) -> None:
-        """Draw in `[data-chart=slot]`, or empty it. A `later` chart waits for the others to be painted."""
+        """Render in `[data-chart=slot]`, or empty it. A `later` chart waits for the others to be painted."""
         self.screen.put("charts", {slot: chart and chart.as_json() | {"later": later}})
 
     def facts(self, **facts: str) -> None:
@@ -41,18 +41,18 @@ class Canvas:
         self.screen.put("flags", flags)
 
 
-def part(draw: Callable[Concatenate[Canvas, P], None]) -> Callable[Concatenate[Canvas, P], None]:
-    """Skip `draw` while the browser shows what it drew from the same arguments.
+def part(render: Callable[Concatenate[Canvas, P], None]) -> Callable[Concatenate[Canvas, P], None]:
+    """Skip `render` while the browser shows what it rendered from the same arguments.
 
     It gets a bare canvas, with no way to the scene, the visitor or the host, and it may not be a closure.
     So it cannot read anything that it does not depend on.
     """
-    check_self_contained(draw)
+    check_self_contained(render)
 
-    @wraps(draw)
-    def draw_if_changed(canvas: Canvas, /, *args: P.args, **kwargs: P.kwargs) -> None:
+    @wraps(render)
+    def render_if_changed(canvas: Canvas, /, *args: P.args, **kwargs: P.kwargs) -> None:
         bare = Canvas(canvas.t, canvas.display, canvas.screen)
-        inputs = fingerprint(draw.__module__, bare.t, bare.display, args, kwargs)
-        canvas.screen.part(draw.__name__, inputs, lambda: draw(bare, *args, **kwargs))
+        inputs = fingerprint(render.__module__, bare.t, bare.display, args, kwargs)
+        canvas.screen.part(render.__name__, inputs, lambda: render(bare, *args, **kwargs))
 
-    return draw_if_changed
+    return render_if_changed

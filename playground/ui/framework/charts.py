@@ -1,4 +1,4 @@
-"""Plotly figures as plain data. Building `go.Figure` objects would cost more than all else in a redraw."""
+"""Plotly figures as plain data. Building `go.Figure` objects would cost more than all else in a rerender."""
 
 import html
 from collections.abc import Sequence

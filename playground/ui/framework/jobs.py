@@ -24,8 +24,8 @@ from playground.ui.host import limits
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_REDRAW = 0.2
-"""Seconds between two pictures of a job. Drawing never takes more than a fifth of the time."""
+_RENDER_EVERY = 0.2
+"""Seconds between two pictures of a job. Rendering never takes more than a fifth of the time."""
 
 
 @dataclass
@@ -156,11 +156,11 @@ def computed(page: Page, line: Line, function: Remembered[P, T], /, *args: P.arg
 
 
 def _advance(page: Page, running: dict[Job[Any], SharedProgress[Any]], show: Callable[[], object]) -> None:
-    due = time.monotonic() + _REDRAW
+    due = time.monotonic() + _RENDER_EVERY
     while unfinished := [job for job, progress in running.items() if not progress.finished]:
         for job in unfinished:
             running[job].advance(job._resume)
         if (started := time.monotonic()) > due:
             show()
             page.flush()
-            due = time.monotonic() + _REDRAW * max(1, 20 * (time.monotonic() - started))
+            due = time.monotonic() + _RENDER_EVERY * max(1, 20 * (time.monotonic() - started))

@@ -1,6 +1,6 @@
-"""One request from one open page: a canvas whose drawing is sent to the browser.
+"""One request from one open page: a canvas whose rendering is sent to the browser.
 
-`flush` sends what has been drawn at once, so that what is quick need not wait for what is slow.
+`flush` sends what has been rendered at once, so that what is quick need not wait for what is slow.
 Whatever is left goes when the tab's code returns.
 """
 
@@ -27,7 +27,7 @@ _QUIET = 0.12
 
 
 class Interim(Exception):
-    """Ends an interim drawing where its long or spare work would begin."""
+    """Ends an interim rendering where its long or spare work would begin."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Page(Canvas):
     """Of the open page. A reload, or a second browser tab, has another."""
     send: Callable[[Patch], None] | None
     is_interim: bool = False
-    """The scene is about to change, so only what is quick should be drawn."""
+    """The scene is about to change, so only what is quick should be rendered."""
 
     def __post_init__(self) -> None:
         self.library = replace(self.library, waiting=self._show_loading)
@@ -95,11 +95,11 @@ class Page(Canvas):
         work.checkpoint(_QUIET)
         return work.urgency(work.Urgency.SPARE)
 
-    def ahead(self, action: str, scene: Scene, draw: Callable[["Page"], object]) -> None:
-        """Send the scene that `action` would give and its drawing, so that it needs no round trip."""
+    def ahead(self, action: str, scene: Scene, render: Callable[["Page"], object]) -> None:
+        """Send the scene that `action` would give and its rendering, so that it needs no round trip."""
         sketch = replace(self, screen=Screen(self.screen.shown), send=None)
         sketch.screen.patch["scene"] = vars(scene)
-        draw(sketch)
+        render(sketch)
         self.screen.patch["ahead"] = {"action": action, "patch": sketch.screen.patch}
 
     def _show_loading(self, loading: Loading[Any] | None) -> None:

@@ -29,7 +29,7 @@ class Asked(BaseModel):
     carried: Carried = Carried()
     display: Display = Display()
     shown: dict[str, list[str]] = {}
-    """The parts that the browser shows, each with what it drew."""
+    """The parts that the browser shows, each with what it rendered."""
 
 
 class Complaint(TypedDict):
@@ -68,7 +68,7 @@ class Patch(TypedDict, total=False):
     shown: dict[str, list[str] | None]
     """Parts that are now on show, and with None those that no longer are."""
     kept: list[str]
-    """Parts that were right already. What a request neither draws nor keeps is dimmed as outdated."""
+    """Parts that were right already. What a request neither renders nor keeps is dimmed as outdated."""
     problem: Complaint
     open: Opening
     download: Download
@@ -78,19 +78,19 @@ class Patch(TypedDict, total=False):
 class Screen:
     """The parts that the browser shows, and the patch that will bring it up to date.
 
-    A part stays on show until anything that it drew is drawn over, by whatever code.
+    A part stays on show until anything that it rendered is rendered over, by whatever code.
     """
 
     def __init__(self, shown: Mapping[str, Iterable[str]]) -> None:
         self.patch: Patch = {}
         self.shown = {part: frozenset(outputs) for part, outputs in shown.items()}
-        self._drawing: list[set[str]] = []
-        """The outputs so far of each part that is being drawn, the outermost first."""
+        self._rendering: list[set[str]] = []
+        """The outputs so far of each part that is being rendered, the outermost first."""
 
     def put(self, section: Section, values: Mapping[str, Any]) -> None:
         self.patch.setdefault(section, {}).update(values)
         outputs = {f"{section}:{name}" for name in values}
-        self._forget(part for part, drawn in self.shown.items() if not outputs.isdisjoint(drawn))
+        self._forget(part for part, rendered in self.shown.items() if not outputs.isdisjoint(rendered))
         self._record(outputs)
 
     def truncate(self, slot: str, count: int) -> None:
@@ -102,23 +102,25 @@ class Screen:
             if f"html:{name}" not in kept:
                 del self.patch["html"][name]
         self._forget(
-            part for part, drawn in self.shown.items() if any(o.startswith(prefix) for o in drawn - kept)
+            part
+            for part, rendered in self.shown.items()
+            if any(o.startswith(prefix) for o in rendered - kept)
         )
 
-    def part(self, name: str, inputs: str, draw: Callable[[], None]) -> None:
-        """Call `draw`, unless the part `name` is on show for the same fingerprint of its `inputs`."""
+    def part(self, name: str, inputs: str, render: Callable[[], None]) -> None:
+        """Call `render`, unless the part `name` is on show for the same fingerprint of its `inputs`."""
         part = f"{name}@{inputs}"
         if part in self.shown:
             self.patch.setdefault("kept", []).append(part)
             self._record(self.shown[part])
             return
-        self._drawing.append(outputs := set[str]())
+        self._rendering.append(outputs := set[str]())
         try:
-            draw()
+            render()
         finally:
-            self._drawing.pop()
+            self._rendering.pop()
         self._forget(
-            old for old, drawn in self.shown.items() if old.startswith(f"{name}@") and drawn == outputs
+            old for old, rendered in self.shown.items() if old.startswith(f"{name}@") and rendered == outputs
         )
         if outputs:
             self.shown[part] = frozenset(outputs)
@@ -129,8 +131,8 @@ class Screen:
         return patch
 
     def _record(self, outputs: Iterable[str]) -> None:
-        for drawing in self._drawing:
-            drawing.update(outputs)
+        for rendering in self._rendering:
+            rendering.update(outputs)
 
     def _forget(self, parts: Iterable[str]) -> None:
         for part in list(parts):

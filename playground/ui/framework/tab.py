@@ -24,15 +24,15 @@ class Tab(Generic[S]):
 
     name: str
     scene: type[S]
-    draw: Callable[[Page, S], None]
+    render: Callable[[Page, S], None]
     opening: Callable[[Library], Mapping[str, Any]] = lambda library: {}
     """The fields of a first visit that depend on the language or on the host."""
     actions: Mapping[str, Callable[[Page, S, Any], S]] = field(default_factory=dict)
     """Each gets the unchecked value that came with the click, and returns the next scene."""
     preview: Callable[[Page, S], None] = lambda page, scene: None
-    """Draws what needs no model, while the scene's model loads."""
+    """Renders what needs no model, while the scene's model loads."""
     settle: Callable[[Page, S], S] = lambda page, scene: scene
-    """Finishes a scene before it is drawn: takes in an upload, or keeps a page number in range."""
+    """Finishes a scene before it is rendered: takes in an upload, or keeps a page number in range."""
     facts: Mapping[str, str] = field(default_factory=dict)
     """The live figures that a lesson may quote, each with its meaning."""
     text_field: str = ""
@@ -41,7 +41,7 @@ class Tab(Generic[S]):
     """The name of a `share.` text, if whoever opens a link to the scene must ask for its long work."""
 
     def answer(self, page: Page, asked: Asked) -> None:
-        """Apply the edits and the action to the scene that the browser holds, and draw the result.
+        """Apply the edits and the action to the scene that the browser holds, and render the result.
 
         If either is refused, the browser keeps the scene that it has.
         """
@@ -61,7 +61,7 @@ class Tab(Generic[S]):
                 return
             if isinstance(scene, ModelScene) and scene.uses_model:
                 scene = hold(_with_model(cast(Tab[Any], self), page, scene))
-            self.draw(page, hold(self.settle(page, scene)))
+            self.render(page, hold(self.settle(page, scene)))
         except Problem as problem:
             page.problem(problem)
         finally:
@@ -120,7 +120,7 @@ def _with_model(tab: Tab[M], page: Page, scene: M) -> M:
     if scene.next_model:
         if not library.has_model(scene.next_model) and library.has_model(scene.model):
             with suppress(Interim, Problem):
-                tab.draw(replace(page, is_interim=True), scene)
+                tab.render(replace(page, is_interim=True), scene)
         try:
             library.model(scene.next_model)
             return scene.edited({"model": scene.next_model, "next_model": ""})
@@ -131,7 +131,7 @@ def _with_model(tab: Tab[M], page: Page, scene: M) -> M:
         tab.preview(page, scene)
         try:
             library.model(scene.model)
-        except Problem:  # `draw` meets it again, having drawn all that needs no model.
+        except Problem:  # `render` meets it again, having rendered all that needs no model.
             return scene
     return scene if scene.model else scene.but(model=library.host.default_model)
 

@@ -84,7 +84,7 @@ def download(page: Page, scene: BuilderScene, _: Any) -> BuilderScene:
     return scene
 
 
-def draw(page: Page, scene: BuilderScene) -> None:
+def render(page: Page, scene: BuilderScene) -> None:
     page.flags(has_steps=bool(scene.steps))
     page.render("steps", "builder.steps", steps=_steps(scene))
     page.render("try", "builder.try_it", source=source_of(page, scene) if scene.steps else "")
@@ -120,6 +120,6 @@ def _fields_that_matter(library: Library, tab: Tab[Any], scene: Scene) -> dict[s
 PANEL = Tab(
     name="builder",
     scene=BuilderScene,
-    draw=draw,
+    render=render,
     actions={"add": add, "show": show, "move_up": move_up, "remove": remove, "download": download},
 )

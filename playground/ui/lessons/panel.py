@@ -100,7 +100,7 @@ def take_upload(page: Page, scene: LessonScene) -> LessonScene:
         return scene.but(file="")
 
 
-def draw(page: Page, scene: LessonScene) -> None:
+def render(page: Page, scene: LessonScene) -> None:
     library, language = page.library, page.t.language
     page.flags(**{name: not _obstacle(library, lesson) for name, lesson in _in_menu(library).items()})
     lesson = lesson_of(library, scene)
@@ -166,7 +166,7 @@ PANEL = Tab(
     name="lesson",
     scene=LessonScene,
     settle=take_upload,
-    draw=draw,
+    render=render,
     actions={
         "start": start,
         "load": load,

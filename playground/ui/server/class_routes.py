@@ -26,7 +26,7 @@ from playground.runtime.admission import Admission
 from playground.runtime.cache import MB
 from playground.runtime.waiting import Signal
 from playground.ui.classroom.game import tally
-from playground.ui.classroom.live.following import draw_whole
+from playground.ui.classroom.live.following import render_whole
 from playground.ui.classroom.live.room import Room, Rooms, Shown, View, code_of
 from playground.ui.classroom.share import qr_code
 from playground.ui.framework.charts import Display
@@ -41,7 +41,7 @@ from playground.ui.server.routes import Sender, log_stack, read_body, texts_of
 
 _SMALL_REQUEST = 1 * MB
 _OUTDATED_SECONDS = 0.5
-"""A drawing gets up to so long to finish after the teacher has moved on, so that a drag still shows."""
+"""A rendering gets up to so long to finish after the teacher has moved on, so that a drag still shows."""
 
 
 class _Body(BaseModel):
@@ -182,8 +182,8 @@ class ClassRoutes:
 
         async def news() -> _News:
             question = _Item.of(room.shown.question)
-            drawing = await self._drawing(call, room) if call.body.is_following else {}
-            return {"question": question, **drawing}
+            rendering = await self._rendering(call, room) if call.body.is_following else {}
+            return {"question": question, **rendering}
 
         self._waiting_students += 1
         try:
@@ -198,29 +198,32 @@ class ClassRoutes:
         self.rooms.find(call.code).leave(call.visitor)
         return {}
 
-    async def _drawing(self, call: _Call, room: Room) -> _News:
+    async def _rendering(self, call: _Call, room: Room) -> _News:
         """The first student of each kind starts it, and it goes on though that one leaves."""
-        kind, drawings = (call.t.language, call.body.display), room.drawings
-        if kind not in drawings:
+        kind, renderings = (call.t.language, call.body.display), room.renderings
+        if kind not in renderings:
             library = Library(self.host, call.t, room.teacher)
-            drawing = self._draw(call.code, room.shown.for_students(), library, call.body.display)
-            drawings[kind] = asyncio.create_task(drawing)
-        task: asyncio.Task[_News] = drawings[kind]
-        while not task.done() and drawings is room.drawings:
+            rendering = self._render(call.code, room.shown.for_students(), library, call.body.display)
+            renderings[kind] = asyncio.create_task(rendering)
+        task: asyncio.Task[_News] = renderings[kind]
+        while not task.done() and renderings is room.renderings:
             await asyncio.wait([task], timeout=_OUTDATED_SECONDS)
         news = task.result() if task.done() else {}
         if not news:
-            drawings.pop(kind, None)  # The next to ask tries again.
+            renderings.pop(kind, None)  # The next to ask tries again.
         return news
 
-    async def _draw(self, code: str, view: View, library: Library, display: Display) -> _News:
+    async def _render(self, code: str, view: View, library: Library, display: Display) -> _News:
         """Empty if a newer scene has stopped it, or the server is too busy."""
         news: _News = {}
 
-        def draw() -> None:
+        def render() -> None:
             try:
-                lesson = draw_whole(PANELS["lesson"], view.lesson, library, display)
-                tab = {"name": view.tab, "patch": draw_whole(PANELS[view.tab], view.scene, library, display)}
+                lesson = render_whole(PANELS["lesson"], view.lesson, library, display)
+                tab = {
+                    "name": view.tab,
+                    "patch": render_whole(PANELS[view.tab], view.scene, library, display),
+                }
                 news.update(lesson=_Item.of(lesson), tab=_Item.of(tab))
             except work.Stopped:
                 raise
@@ -231,7 +234,7 @@ class ClassRoutes:
             suppress(Problem),
             self.admission.admit(f"class {code}", f"{library.t.language} {display}") as doing,
         ):
-            await self.admission.run(doing, draw)
+            await self.admission.run(doing, render)
         return news
 
 

@@ -101,7 +101,7 @@ def _card_at(t: Texts, tokens: Tokens, extent: Extent, extra: Callable[[int], Ex
     return _CARDS.get_or_make(key, lambda: _card(t, group_at(tokens, extent), extra, shift))
 
 
-def draw_strip(
+def render_strip(
     canvas: Canvas,
     slot: str,
     tokens: Tokens,
@@ -118,7 +118,7 @@ def draw_strip(
     """
     chunks = list(_chunks(tokens.text, shown))
     canvas.screen.truncate(slot, 1 + len(chunks))
-    _draw_head(canvas, f"{slot}/0", list(head))
+    _render_head(canvas, f"{slot}/0", list(head))
     for n, chunk in enumerate(chunks, 1):
         start, first, end, stop = chunk[0].start, chunk[0].first, chunk[-1].end, chunk[-1].stop
         # With the next token, if there is one: only bytes at the very end may yet become a character.
@@ -131,20 +131,20 @@ def draw_strip(
         )
         moved = [(e.start - start, e.end - start, e.first - first, e.stop - first) for e in chunk]
         extras = [extra(index) for index in range(first, stop)]
-        _draw_chunk(canvas, f"{slot}/{n}", excerpt, moved, extras, 0 if shift is None else first + shift)
+        _render_chunk(canvas, f"{slot}/{n}", excerpt, moved, extras, 0 if shift is None else first + shift)
 
 
-def draw_page(canvas: Canvas, slot: str, tokens: Tokens, start: int, end: float) -> list[Extent]:
+def render_page(canvas: Canvas, slot: str, tokens: Tokens, start: int, end: float) -> list[Extent]:
     """The strip of `text[start:end]`, whose extents it returns. A long text's is made once for a class."""
     if len(tokens.text) < _LONG_TEXT:
         shown = extents_between(tokens, start, end)
-        draw_strip(canvas, slot, tokens, shown, shift=None)
+        render_strip(canvas, slot, tokens, shown, shift=None)
         return shown
     shown, chunks = _page(canvas.t, tokens, start, end)
     canvas.screen.truncate(slot, 1 + len(chunks))
-    _draw_head(canvas, f"{slot}/0", [])
+    _render_head(canvas, f"{slot}/0", [])
     for n, chunk in enumerate(chunks, 1):
-        _draw_ready(canvas, f"{slot}/{n}", chunk)
+        _render_ready(canvas, f"{slot}/{n}", chunk)
     return shown
 
 
@@ -161,7 +161,7 @@ def _page(t: Texts, tokens: Tokens, start: int, end: float) -> tuple[list[Extent
 
 
 @part
-def _draw_ready(canvas: Canvas, slot: str, chunk: _ReadyChunk) -> None:
+def _render_ready(canvas: Canvas, slot: str, chunk: _ReadyChunk) -> None:
     canvas.html(slot, chunk.cards)
 
 
@@ -179,12 +179,12 @@ def _chunks(text: str, shown: Sequence[Extent]) -> Iterator[list[Extent]]:
 
 
 @part
-def _draw_head(canvas: Canvas, slot: str, head: list[Markup]) -> None:
+def _render_head(canvas: Canvas, slot: str, head: list[Markup]) -> None:
     canvas.html(slot, head)
 
 
 @part
-def _draw_chunk(
+def _render_chunk(
     canvas: Canvas,
     slot: str,
     tokens: Tokens,

@@ -76,7 +76,7 @@ def uploaded_text(page: Page, scene: FileScene) -> str | None:
             raise _too_long(title, limits.TEXT_CHARACTERS)
         return text
     finally:  # A file that is refused needs its remove button most of all.
-        _draw_file(page, title, size, guess, is_aozora)
+        _render_file(page, title, size, guess, is_aozora)
 
 
 def in_turn_if_long(
@@ -101,7 +101,7 @@ def aozora_work(text: str) -> str | None:
 
 
 @part
-def _draw_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool) -> None:
+def _render_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool) -> None:
     canvas.render(
         "source",
         "text_file.file",

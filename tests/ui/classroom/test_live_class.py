@@ -150,11 +150,11 @@ async def test_the_class_sees_the_teachers_upload_while_it_is_on_show(url):
 async def test_waiting_students_hold_no_thread_and_no_request_and_a_scene_is_drawn_once(url, monkeypatch):
     drawn, tab = [], PANELS["generate"]
 
-    def draw(page, scene):
+    def render(page, scene):
         drawn.append(scene.prompt)
-        tab.draw(page, scene)
+        tab.render(page, scene)
 
-    monkeypatch.setitem(PANELS, "generate", replace(tab, draw=draw))
+    monkeypatch.setitem(PANELS, "generate", replace(tab, render=render))
     room = await Class.open(url)
     await room.show_prompt("The dog")
     students = [room.student(f"student-{n % 130}") for n in range(130)]

@@ -85,12 +85,12 @@ def probe(monkeypatch):
 
     events = []
 
-    def draw(page, scene):
+    def render(page, scene):
         page.flags(trusted=page.library.trusted)
         page.flush()
 
     def toil(page, scene, text):
-        draw(page, scene)
+        render(page, scene)
         if text:
             raise RuntimeError(text)
         try:
@@ -100,7 +100,9 @@ def probe(monkeypatch):
             raise
         return scene
 
-    monkeypatch.setitem(PANELS, "probe", Tab(name="probe", scene=Scene, draw=draw, actions={"toil": toil}))
+    monkeypatch.setitem(
+        PANELS, "probe", Tab(name="probe", scene=Scene, render=render, actions={"toil": toil})
+    )
     return events
 
 

@@ -336,7 +336,7 @@ def test_changing_one_setting_keeps_what_the_others_wrote(visit):
 
 
 def test_writing_stops_when_told_and_resumes_after_any_other_request(visit, monkeypatch):
-    monkeypatch.setattr(jobs, "_REDRAW", -1)
+    monkeypatch.setattr(jobs, "_RENDER_EVERY", -1)
 
     def interrupted():
         for key, _ in jobs._RECORDS.items():

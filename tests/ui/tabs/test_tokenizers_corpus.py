@@ -93,7 +93,7 @@ def test_one_that_loses_text_is_not_called_the_cheapest_and_one_that_fails_is_na
 def test_a_large_corpus_waits_to_be_asked_for_and_carries_on_after_a_stop(opened, monkeypatch):
     monkeypatch.setattr(corpus, "_SMALL_BYTES", 10)
     monkeypatch.setattr(comparison, "_BATCH_DOCUMENTS", (1, 1))
-    monkeypatch.setattr(jobs, "_REDRAW", -1)
+    monkeypatch.setattr(jobs, "_RENDER_EVERY", -1)
     visitor = opened({"a.jsonl": JSONL})
     assert visitor.text("corpus-button") == "Compare"
     assert "not been compared" in visitor.act("corpus_csv").problem

@@ -2,13 +2,13 @@
 
 from playground.ui.classroom.game import actions
 from playground.ui.classroom.game.scene import GameScene
-from playground.ui.classroom.game.view import download, draw
+from playground.ui.classroom.game.view import download, render
 from playground.ui.framework.tab import Tab
 
 PANEL = Tab(
     name="game",
     scene=GameScene,
-    draw=draw,
+    render=render,
     actions={
         "start": actions.start,
         "reveal": actions.reveal,

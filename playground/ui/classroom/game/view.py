@@ -39,12 +39,12 @@ class Surprise(NamedTuple):
     model_bits: float
 
 
-def draw(page: Page, scene: GameScene) -> None:
+def render(page: Page, scene: GameScene) -> None:
     last = scene.rounds[-1] if scene.rounds else None
     revealed = last if scene.phase == "revealed" else None
     model_picker(page, "models", scene.model)
     page.flags(has_rounds=bool(scene.rounds))
-    _draw_sentence(page, scene, revealed)
+    _render_sentence(page, scene, revealed)
     page.render("choices", "game.choices", words=scene.words_to_tap if scene.phase == "asking" else [])
     page.render("go_on", "game.go_on", played=revealed)
     page.html("reveal", _reveal(page, scene, revealed) if revealed else Markup())
@@ -64,7 +64,7 @@ def download(page: Page, scene: GameScene, _: Any) -> GameScene:
     return scene
 
 
-def _draw_sentence(page: Page, scene: GameScene, revealed: Round | None) -> None:
+def _render_sentence(page: Page, scene: GameScene, revealed: Round | None) -> None:
     first = max(0, len(scene.sentence) - _SHOWN_CHARACTERS)
     added = max(first, len(scene.opening))
     previous = scene.rounds[-1] if scene.phase == "asking" and scene.rounds else None

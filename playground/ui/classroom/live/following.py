@@ -16,7 +16,7 @@ class _SharedPage(Page):
         raise Interim
 
 
-def draw_whole(panel: Tab[Any], scene: dict[str, Any] | None, library: Library, display: Display) -> Patch:
+def render_whole(panel: Tab[Any], scene: dict[str, Any] | None, library: Library, display: Display) -> Patch:
     """One patch that draws `scene` on a page that shows nothing yet. It starts no long work."""
     page = _SharedPage(library.t, display, Screen({}), library, "class", None)
     with suppress(Interim):

@@ -78,7 +78,7 @@ class Room:
     has_ended: bool = False
     students: dict[str, float] = field(default_factory=dict)
     """When each visitor was last heard from."""
-    drawings: dict[Any, Any] = field(default_factory=dict)
+    renderings: dict[Any, Any] = field(default_factory=dict)
     """Of what is shown, one for each language and kind of display."""
     for_students: Signal = field(default_factory=Signal)
     for_teacher: Signal = field(default_factory=Signal)
@@ -86,7 +86,7 @@ class Room:
     def show(self, shown: Shown) -> None:
         if shown.question != self.shown.question:
             self.guesses, self.is_closed = {}, False
-        self.shown, self.drawings = shown, {}
+        self.shown, self.renderings = shown, {}
         self.for_students.send()
         self.for_teacher.send()
 

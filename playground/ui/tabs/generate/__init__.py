@@ -3,7 +3,7 @@
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.generate import actions, chat
 from playground.ui.tabs.generate.scene import GenerateScene
-from playground.ui.tabs.generate.view import draw, preview
+from playground.ui.tabs.generate.view import preview, render
 
 _FACTS = {
     "model": "The model's name.",
@@ -30,7 +30,7 @@ TAB = Tab(
     scene=GenerateScene,
     opening=lambda library: {"prompt": library.t("generate.opening"), "message": library.t("chat.opening")},
     preview=preview,
-    draw=draw,
+    render=render,
     facts=_FACTS,
     text_field="prompt",
     actions={

@@ -35,13 +35,13 @@ def ask_base(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
     return continuing if continuing.model == base.name else continuing.but(next_model=base.name)
 
 
-def draw_conversation(page: Page, scene: GenerateScene) -> None:
-    _draw_turns(page, scene.turns)
+def render_conversation(page: Page, scene: GenerateScene) -> None:
+    _render_turns(page, scene.turns)
     base = _base_of(page.library, scene.model)
     page.render("base", "chat.ask_base", base=base)
 
 
-def draw_offer(page: Page, scene: GenerateScene) -> None:
+def render_offer(page: Page, scene: GenerateScene) -> None:
     """In place of the reply of a model that has no template."""
     offers = [offer for offer in page.library.models() if _entry(offer.name).base]
 
@@ -56,7 +56,7 @@ def draw_offer(page: Page, scene: GenerateScene) -> None:
 
 
 @part
-def _draw_turns(canvas: Canvas, turns: tuple[str, ...]) -> None:
+def _render_turns(canvas: Canvas, turns: tuple[str, ...]) -> None:
     canvas.render("turns", "chat.turns", turns=turns)
 
 

@@ -28,7 +28,7 @@ _WRITTEN = 24
 """How many of the last generated tokens the picker offers."""
 
 
-def draw_influence(page: Page, scene: GenerateScene, run: Run) -> None:
+def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
     t, run = page.t, replace(run, seed=0)
     kind, _, number = scene.why_of.partition(" ")
     if kind == "written" and int(number) < len(run.chosen):
@@ -79,7 +79,7 @@ def _influence(run: Run, token_id: int) -> Influence:
 
 
 @part
-def draw_layers(canvas: Canvas, run: Run) -> None:
+def render_layers(canvas: Canvas, run: Run) -> None:
     try:
         with work.urgency(work.Urgency.BULK):
             layers = explanations.layers_of(run.by_layer())
@@ -89,7 +89,7 @@ def draw_layers(canvas: Canvas, run: Run) -> None:
 
 
 @part
-def draw_attention(canvas: Canvas, run: Run, layer: int, head: int) -> None:
+def render_attention(canvas: Canvas, run: Run, layer: int, head: int) -> None:
     t = canvas.t
     try:
         weights = _attention(run)

@@ -14,7 +14,7 @@ from playground.ui.widgets.strip import label_html
 
 
 @part
-def draw_lookup(canvas: Canvas, run: Run, word: str) -> None:
+def render_lookup(canvas: Canvas, run: Run, word: str) -> None:
     is_word_start = not run.text or run.text[-1].isspace()
     typed = forms(word)[-1:] if is_word_start else forms(word)
     words = [_weigh(run, form) for form in typed]

@@ -18,7 +18,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
-from playground.ui.tabs.generate.ruler import draw_ruler
+from playground.ui.tabs.generate.ruler import render_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_in_words, describe_next, known_completions
@@ -35,7 +35,7 @@ def bar_count(scene: GenerateScene, display: Display) -> int:
     return min(scene.bars, _PHONE_BARS if display.narrow else SIMPLE_BARS)
 
 
-def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
+def render_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     t, sampler, known, context = canvas.t, scene.sampler, known_completions(run), context_name(run)
     d = distribution_of(run, sampler)
 
@@ -51,7 +51,7 @@ def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
             canvas.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
         canvas.render("side", "details.side", d=d, sampler=sampler, tighter=drawing.tighter())
         canvas.chart("cumulative", drawing.cumulative(150), later=True)
-    draw_ruler(canvas, in_words, sampler, run.random_number)
+    render_ruler(canvas, in_words, sampler, run.random_number)
     canvas.render("candidates", "generate.candidates", n=d.possible)
     likeliest = spoken(t, in_words.describe(int(run.logits.argmax())))
     canvas.render("question", "generate.question", token=likeliest)
@@ -60,13 +60,13 @@ def draw_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     )
 
 
-def draw_characters(page: Page, run: Run, bars: int) -> None:
+def render_characters(page: Page, run: Run, bars: int) -> None:
     computed(page, turns.LINE, _next_characters, run)
-    _draw_characters(page, run, bars)
+    _render_characters(page, run, bars)
 
 
 @part
-def _draw_characters(canvas: Canvas, run: Run, bars: int) -> None:
+def _render_characters(canvas: Canvas, run: Run, bars: int) -> None:
     chart, facts = _character_chart(canvas.t, canvas.display, run, bars)
     canvas.chart("next", chart)
     canvas.facts(**facts)

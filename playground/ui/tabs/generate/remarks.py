@@ -21,7 +21,7 @@ _WANTS_TO_STOP = 0.1
 
 
 @part
-def draw_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
+def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
     t, prompt = canvas.t, run.prompt
     data = prompt.text.encode() + prompt.vocabulary.join(run.chosen, at_start=not prompt.ids)
     characters = len(data.decode(errors="ignore"))
@@ -56,7 +56,7 @@ def draw_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
     )
 
 
-def draw_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
+def render_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     """What needs the model's prediction, or the settings."""
     t, hints = canvas.t, []
     entry = catalogue.MODELS.get(scene.model)

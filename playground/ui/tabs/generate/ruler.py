@@ -12,7 +12,7 @@ from playground.ui.widgets.strip import label_html
 _SEGMENTS = 40
 
 
-def draw_ruler(canvas: Canvas, drawing: Drawing, sampler: Sampler, number: float) -> None:
+def render_ruler(canvas: Canvas, drawing: Drawing, sampler: Sampler, number: float) -> None:
     t, d = canvas.t, drawing.distribution
     landing = int(d.landing(number))
     # The least share that has room for a label, and for its percentage too.

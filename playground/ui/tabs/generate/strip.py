@@ -21,7 +21,7 @@ _OUTSIDE, _WRAPPING, _INSIDE = Extra(classes="outside"), Extra(classes="wrapping
 
 
 @part
-def draw_prompt(
+def render_prompt(
     canvas: Canvas, prompt: Tokens, prefix: Sequence[int], outside: range, chat: Chat | None
 ) -> None:
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
@@ -40,11 +40,11 @@ def draw_prompt(
             return _OUTSIDE
         return _WRAPPING if chat and chat.sources[index] is None else _INSIDE
 
-    strip.draw_strip(canvas, "prompt", prompt, shown, extra, head=head)
+    strip.render_strip(canvas, "prompt", prompt, shown, extra, head=head)
 
 
 @part
-def draw_generated(canvas: Canvas, run: Run) -> None:
+def render_generated(canvas: Canvas, run: Run) -> None:
     t, probabilities, tokens = canvas.t, probabilities_of(run), run.continuation
     before = len(run.ids) - len(run.chosen)
     first_inside = run.outside.stop - before
@@ -54,7 +54,7 @@ def draw_generated(canvas: Canvas, run: Run) -> None:
 
     start = strip.special_card(t, tokens.vocabulary, run.predictor.empty_id, Extra(t("strip.start")))
     head = [] if run.ids else [start]
-    strip.draw_strip(
+    strip.render_strip(
         canvas, "generated", tokens, list(extents(tokens)), extra, head=head, shift=len(run.prompt)
     )
 

@@ -32,7 +32,7 @@ def steps(sampler: Sampler, run: Run) -> list[Step]:
 
 
 @part
-def draw_trace(canvas: Canvas, sampler: Sampler, run: Run) -> None:
+def render_trace(canvas: Canvas, sampler: Sampler, run: Run) -> None:
     if not run.chosen:
         canvas.chart("trace", None)
         return

@@ -31,7 +31,7 @@ class Node:
 
 
 @part
-def draw_tree(canvas: Canvas, run: Run, branches: tuple[Path, ...]) -> None:
+def render_tree(canvas: Canvas, run: Run, branches: tuple[Path, ...]) -> None:
     with work.urgency(work.Urgency.BULK):  # From a link, every branch has to be read.
         nodes = list(_nodes(run, [*branches, run.chosen], 0))
     canvas.render("tree", "details.tree", nodes=nodes)

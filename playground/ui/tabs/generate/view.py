@@ -14,13 +14,13 @@ from playground.ui.host import limits
 from playground.ui.host.store import OWN
 from playground.ui.tabs.generate import actions, chat, explaining, strip
 from playground.ui.tabs.generate.distributions import distribution_of
-from playground.ui.tabs.generate.lookup import draw_lookup
-from playground.ui.tabs.generate.prediction import bar_count, draw_characters, draw_prediction
+from playground.ui.tabs.generate.lookup import render_lookup
+from playground.ui.tabs.generate.prediction import bar_count, render_characters, render_prediction
 from playground.ui.tabs.generate.presets import PRESETS
-from playground.ui.tabs.generate.remarks import draw_hints, draw_remarks, why_this_model
+from playground.ui.tabs.generate.remarks import render_hints, render_remarks, why_this_model
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
-from playground.ui.tabs.generate.trace import draw_trace
-from playground.ui.tabs.generate.tree import draw_tree
+from playground.ui.tabs.generate.trace import render_trace
+from playground.ui.tabs.generate.tree import render_tree
 from playground.ui.widgets.candidates import find_completions_of
 from playground.ui.widgets.pickers import model_picker
 
@@ -38,68 +38,68 @@ def preview(page: Page, scene: GenerateScene) -> None:
         tokenizer = library.tokenizer(name)
         prompt, prefix = tokens_of(tokenizer, scene.prompt), tokenizer.prefix_ids
         outside = range(len(prefix), len(prefix) + len(prompt) - library.host.settings.window)
-        strip.draw_prompt(page, prompt, prefix, outside, None)
+        strip.render_prompt(page, prompt, prefix, outside, None)
 
 
-def draw(page: Page, scene: GenerateScene) -> None:
+def render(page: Page, scene: GenerateScene) -> None:
     model_picker(page, "models", scene.model)
     can_run = scene.mode != "chat" or page.library.model(scene.model).can_chat
     page.flags(can_run=can_run, needs_template=not can_run)
     if scene.mode == "chat":
-        chat.draw_conversation(page, scene)
+        chat.render_conversation(page, scene)
     if not can_run:
-        chat.draw_offer(page, scene)
+        chat.render_offer(page, scene)
         return
     run = run_of(page.library, scene)
-    _draw_loop(page, scene, run)
+    _render_loop(page, scene, run)
     page.flush()
     if scene.details:
-        _draw_details(page, scene, replace(run, seed=0))
+        _render_details(page, scene, replace(run, seed=0))
     elif scene.word:  # A lesson may quote its probability.
-        draw_lookup(page, replace(run, seed=0), scene.word)
+        render_lookup(page, replace(run, seed=0), scene.word)
     if scene.why_open:
-        explaining.draw_influence(page, scene, run)
+        explaining.render_influence(page, scene, run)
 
     with page.spare_time():
         if _find_labels(page, scene, run):
-            draw_prediction(page, scene, run)
+            render_prediction(page, scene, run)
             page.flush()
         after = actions.step(page, scene) if len(scene.chosen) < limits.RUN_TOKENS else scene
         if after is not scene:  # The draw is known before the click.
             following = run_of(page.library, after)
-            page.ahead("step", after, lambda sketch: _draw_loop(sketch, after, following))
+            page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
             page.flush()
             if _find_labels(page, after, following):
-                page.ahead("step", after, lambda sketch: _draw_loop(sketch, after, following))
+                page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
 
 
-def _draw_loop(page: Page, scene: GenerateScene, run: Run) -> None:
+def _render_loop(page: Page, scene: GenerateScene, run: Run) -> None:
     """The sentence, and Read, Predict and Draw."""
     unseeded = replace(run, seed=0)
-    strip.draw_prompt(page, run.prompt, run.prefix, run.outside, run.chat)
-    draw_remarks(page, unseeded, scene.model, page.library.title(scene.model))
-    strip.draw_generated(page, unseeded)
+    strip.render_prompt(page, run.prompt, run.prefix, run.outside, run.chat)
+    render_remarks(page, unseeded, scene.model, page.library.title(scene.model))
+    strip.render_generated(page, unseeded)
     if not run.predictor.knows(run.context):
         page.flush()  # The strip does not wait for the model.
-    draw_prediction(page, scene, run)
-    draw_hints(page, scene, run)
+    render_prediction(page, scene, run)
+    render_hints(page, scene, run)
 
 
-def _draw_details(page: Page, scene: GenerateScene, run: Run) -> None:
+def _render_details(page: Page, scene: GenerateScene, run: Run) -> None:
     page.render("preset", "details.preset", preset=PRESETS.get(scene.preset))
     page.html("about", escape(why_this_model(page.library, scene.model)))
     if scene.view == "character":
-        draw_characters(page, run, scene.bars)
-    draw_lookup(page, run, scene.word)
+        render_characters(page, run, scene.bars)
+    render_lookup(page, run, scene.word)
     if scene.tree_open:
-        draw_tree(page, run, scene.branches)
+        render_tree(page, run, scene.branches)
     page.flush()
     if scene.trace_open:
-        draw_trace(page, scene.sampler, run)
+        render_trace(page, scene.sampler, run)
     if scene.layers_open:
-        explaining.draw_layers(page, run)
+        explaining.render_layers(page, run)
     if scene.attention_open:
-        explaining.draw_attention(page, run, scene.layer, scene.head)
+        explaining.render_attention(page, run, scene.layer, scene.head)
 
 
 def _find_labels(page: Page, scene: GenerateScene, run: Run) -> bool:

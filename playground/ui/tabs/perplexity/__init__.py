@@ -6,7 +6,7 @@ from playground.ui.framework.tab import Tab
 from playground.ui.tabs.perplexity import actions, export
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import LIVE_TOKENS, fact_name
-from playground.ui.tabs.perplexity.view import draw, draw_pickers
+from playground.ui.tabs.perplexity.view import render, render_pickers
 
 
 def _link_note(scene: PerplexityScene) -> str:
@@ -49,9 +49,9 @@ TAB = Tab(
         "text": library.t("perplexity.opening"),
         "text_b": library.t("perplexity.opening_b"),
     },
-    preview=draw_pickers,
+    preview=render_pickers,
     settle=lambda page, scene: actions.turn(page, scene, 0) if scene.page > 1 else scene,
-    draw=draw,
+    render=render,
     facts=_FACTS,
     text_field="text",
     link_note=_link_note,

@@ -29,7 +29,7 @@ def axis_top(sides: Sequence[Side]) -> int:
 
 
 @part
-def draw(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: int) -> None:
+def render(canvas: Canvas, letter: Letter, score: Score, chosen: int | None, top: int) -> None:
     t, display, palette = canvas.t, canvas.display, canvas.display.palette
     size, length = _bin_size(score), len(score.tokens)
     starts = range(0, score.count, size)

@@ -20,7 +20,7 @@ def compressed_sizes(score: Score) -> dict[str, float]:
 
 
 @part
-def draw_sizes(canvas: Canvas, letter: Letter, score: Score, is_open: bool) -> None:
+def render_sizes(canvas: Canvas, letter: Letter, score: Score, is_open: bool) -> None:
     sizes = compressed_sizes(score)
     canvas.facts(
         **{fact_name(letter, f"{name}_bytes"): decimals(sizes[name], 0) for name in ("gzip", "model")}

@@ -54,15 +54,15 @@ def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | 
     return None
 
 
-def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+def render(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     """The words are drawn even while folded away, since a lesson may quote their facts."""
     if chosen := choice(scene, sides):
         side, index = chosen
-        _draw_words(page, side.letter, side.score, index)
+        _render_words(page, side.letter, side.score, index)
     else:
         page.html("expected", Markup())
     if chosen and scene.show_expected:
-        _draw_bars(page, side.score, index, _known_completions(side.score, index))
+        _render_bars(page, side.score, index, _known_completions(side.score, index))
     else:
         page.chart("expected", None)
     page.flush()
@@ -75,7 +75,7 @@ def add_completions(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -
         if _is_as_in_a_run(score, index):
             with page.spare_time():
                 if candidates.find_completions(_run(score, index), score.expected(index), _BARS):
-                    draw(page, scene, sides)
+                    render(page, scene, sides)
 
 
 def _known_completions(score: Score, index: int) -> candidates.Completions:
@@ -83,7 +83,7 @@ def _known_completions(score: Score, index: int) -> candidates.Completions:
 
 
 @part
-def _draw_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> None:
+def _render_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> None:
     t = canvas.t
     d, actual = score.expected(index), score.tokens.ids[index]
     p, context = float(d.probs[actual]), score.context(index)
@@ -115,7 +115,7 @@ def _draw_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> Non
 
 
 @part
-def _draw_bars(canvas: Canvas, score: Score, index: int, known: candidates.Completions) -> None:
+def _render_bars(canvas: Canvas, score: Score, index: int, known: candidates.Completions) -> None:
     t, d, run = canvas.t, score.expected(index), _run(score, index)
     describe = candidates.describe_in_words(t, run, known)
     canvas.chart("expected", _bars(canvas, d, describe, score.tokens.ids[index]))

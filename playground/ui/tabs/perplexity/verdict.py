@@ -19,7 +19,7 @@ _BEGINNING = 20
 """Cards, among which two tokenizations are searched for a boundary that they share."""
 
 
-def draw(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
+def render(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
     lines: list[str] = []
     is_repeat = False
     if len(sides) == 2:

@@ -13,7 +13,7 @@ from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import percent, probability_of_bits
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity import along, expected, verdict
-from playground.ui.tabs.perplexity.compression import draw_sizes
+from playground.ui.tabs.perplexity.compression import render_sizes
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import (
@@ -25,7 +25,7 @@ from playground.ui.tabs.perplexity.sides import (
     sides_of,
     visible_tokens,
 )
-from playground.ui.tabs.perplexity.working import draw_working
+from playground.ui.tabs.perplexity.working import render_working
 from playground.ui.widgets import score as widget
 from playground.ui.widgets.pickers import model_picker
 from playground.ui.widgets.strip import label_html
@@ -35,14 +35,14 @@ _URGENT_TOKENS = 64
 _NOTHING_TO_SCORE = ("empty_text", "all_dropped")
 
 
-def draw(page: Page, scene: PerplexityScene) -> None:
-    draw_pickers(page, scene)
+def render(page: Page, scene: PerplexityScene) -> None:
+    render_pickers(page, scene)
     page.flush()  # The browser holds back further keystrokes until it has its scene.
     found = sides_of(page, scene)
     sides = [side for side in found.values() if isinstance(side, Side)]
     for letter, side in found.items():
         if isinstance(side, Problem):
-            _draw_problem(page, letter, side)
+            _render_problem(page, letter, side)
     pages = page_count(sides)
     page.html("legend", widget.legend(page.t))
     page.html("pages", escape(page.t("perplexity.pages", n=pages) if pages > 1 else ""))
@@ -51,26 +51,26 @@ def draw(page: Page, scene: PerplexityScene) -> None:
     def catch_up() -> None:
         for side in sides:
             side.catch_up()
-        _draw_scores(page, scene, sides)
+        _render_scores(page, scene, sides)
 
     left = sum(len(side.score.tokens) - side.score.count for side in sides if side.is_running)
     if left > _URGENT_TOKENS:
-        _draw_scores(page, scene, sides)
-        expected.draw(page, scene, sides)
+        _render_scores(page, scene, sides)
+        expected.render(page, scene, sides)
     with work.urgency(work.Urgency.BULK if left > _URGENT_TOKENS else work.Urgency.NOW):
         jobs.run(page, [side.job for side in sides], catch_up)
         catch_up()
-    expected.draw(page, scene, sides)
+    expected.render(page, scene, sides)
     expected.add_completions(page, scene, sides)
 
 
-def draw_pickers(page: Page, scene: PerplexityScene) -> None:
+def render_pickers(page: Page, scene: PerplexityScene) -> None:
     model_picker(page, "models", scene.model)
     if scene.compare == "models":
         model_picker(page, "models_b", second_model(page, scene))
 
 
-def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
+def _render_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
     waiting = [side for side in sides if side.is_long and not side.score.complete]
     job = {
         "done": sum(side.score.count for side in waiting),
@@ -79,33 +79,33 @@ def _draw_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
     }
     page.render("job", "perplexity.job", **job)  # Apart, so that Stop is not replaced under a finger.
     page.render("scored", "perplexity.progress", **job)
-    _draw_answer(page, sides[0].score if sides and scene.compare == "none" else None)
+    _render_answer(page, sides[0].score if sides and scene.compare == "none" else None)
     # Beside another text, an outline that nothing explains would only puzzle.
     chosen = expected.choice(scene, sides) if scene.show_expected or scene.compare == "none" else None
     for side in sides:
         index = chosen[1] if chosen and chosen[0] is side else None
-        _draw_side(page, scene, side, index)
+        _render_side(page, scene, side, index)
         if scene.show_along:
-            along.draw(page, side.letter, side.score, index, along.axis_top(sides))
-    verdict.draw(page, scene, sides)
+            along.render(page, side.letter, side.score, index, along.axis_top(sides))
+    verdict.render(page, scene, sides)
     page.flags(scored=any(side.score.count for side in sides))
     page.flush()
 
 
-def _draw_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None) -> None:
+def _render_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | None) -> None:
     letter, score = side.letter, side.score
-    _draw_strip(page, letter, score, min(scene.page, side.pages.count), chosen)
-    _draw_totals(page, letter, score, side.title, scene.compare)
+    _render_strip(page, letter, score, min(scene.page, side.pages.count), chosen)
+    _render_totals(page, letter, score, side.title, scene.compare)
     if scene.show_working:
-        draw_working(page, letter, score)
+        render_working(page, letter, score)
     if score.text and not side.is_running:  # Gzip is too slow on a novel to repeat while the score grows.
-        draw_sizes(page, letter, score, scene.show_size)
+        render_sizes(page, letter, score, scene.show_size)
     else:
         page.chart(f"size_{letter}", None)
 
 
 @part
-def _draw_answer(canvas: Canvas, score: Score | None) -> None:
+def _render_answer(canvas: Canvas, score: Score | None) -> None:
     """What one complete score says, in a sentence."""
     if score is None or not score.complete:
         canvas.html("answer", Markup())
@@ -124,14 +124,14 @@ def _draw_answer(canvas: Canvas, score: Score | None) -> None:
 
 
 @part
-def _draw_strip(canvas: Canvas, letter: Letter, score: Score, number: int, chosen: int | None) -> None:
+def _render_strip(canvas: Canvas, letter: Letter, score: Score, number: int, chosen: int | None) -> None:
     shown = Pages(score.tokens).extents(number)
     cards = widget.shaded_cards(canvas.t, score, shown, partial(Action, f"inspect_{letter}"), chosen)
     canvas.html(f"strip_{letter}", cards)
 
 
 @part
-def _draw_totals(canvas: Canvas, letter: Letter, score: Score, title: str, compare: str) -> None:
+def _render_totals(canvas: Canvas, letter: Letter, score: Score, title: str, compare: str) -> None:
     canvas.render(
         f"head_{letter}",
         "perplexity.head",
@@ -152,7 +152,7 @@ def _draw_totals(canvas: Canvas, letter: Letter, score: Score, title: str, compa
     canvas.facts(**{fact_name(letter, name): value for name, value in facts.items()})
 
 
-def _draw_problem(page: Page, letter: Letter, problem: Problem) -> None:
+def _render_problem(page: Page, letter: Letter, problem: Problem) -> None:
     """Figures left standing would be taken for the new text's."""
     if problem.code not in _NOTHING_TO_SCORE:
         page.problem(problem)

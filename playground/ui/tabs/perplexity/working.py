@@ -13,7 +13,7 @@ _FACTORS = 3
 
 
 @part
-def draw_working(canvas: Canvas, letter: Letter, score: Score) -> None:
+def render_working(canvas: Canvas, letter: Letter, score: Score) -> None:
     listed = score.surprisal[:_MOST_ROWS]
     rows = [
         {

@@ -4,14 +4,14 @@ from playground.ui.framework.tab import Tab
 from playground.ui.tabs.sampling import examples, writing
 from playground.ui.tabs.sampling.facts import FACTS
 from playground.ui.tabs.sampling.scene import SamplingScene
-from playground.ui.tabs.sampling.view import again, draw, preview
+from playground.ui.tabs.sampling.view import again, preview, render
 
 TAB = Tab(
     name="sampling",
     scene=SamplingScene,
     opening=examples.opening,
     preview=preview,
-    draw=draw,
+    render=render,
     facts=FACTS,
     text_field="a_text",
     link_note=lambda scene: "press_write" if scene.section == "continuations" else "",

@@ -12,7 +12,7 @@ from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.widgets.distribution import facts_of
 
 
-def draw(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
+def render(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
     drawn = []
     for side, prediction in found.items():
         if prediction is None:

@@ -29,7 +29,7 @@ def place(row: int, position: int) -> int:
     return row * (limits.CONTINUATION_TOKENS + 1) + position
 
 
-def draw_groups(
+def render_groups(
     page: Page, scene: SamplingScene, start: Run | None, states: dict[str, list[Strategy]]
 ) -> str:
     """Returns what greedy and the sliders' samples show, in a sentence."""
@@ -40,7 +40,7 @@ def draw_groups(
             for n, state in enumerate(group, row)
             if start and state.best.chosen
         }
-        _draw_group(page, name, by_row, scene.as_tokens)
+        _render_group(page, name, by_row, scene.as_tokens)
         written[name] = list(by_row.values())
         row += len(group)
     return _verdict(page.t, written["greedy"], written["setting_1"])
@@ -61,7 +61,7 @@ def _repetition(written: list[Continuation]) -> str:
 
 
 @part
-def _draw_group(canvas: Canvas, name: str, by_row: dict[int, Continuation], as_tokens: bool) -> None:
+def _render_group(canvas: Canvas, name: str, by_row: dict[int, Continuation], as_tokens: bool) -> None:
     written, is_sampled, measures = list(by_row.values()), name.startswith("setting"), {}
     if written:
         measures["surprisal"] = f"{fmean(c.mean_surprisal for c in written):.2f}"

@@ -15,7 +15,7 @@ def opening(library: Library) -> dict[str, Any]:
 
 
 @part
-def draw_examples(
+def render_examples(
     canvas: Canvas,
     model: str,
     title: str,

@@ -19,7 +19,7 @@ from playground.ui.widgets.strip import label_html
 _FIRST_DRAWS = 20
 
 
-def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
         page.chart("tally", None)
         page.html("tally", Markup())

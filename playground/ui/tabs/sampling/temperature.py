@@ -35,7 +35,7 @@ class Point(NamedTuple):
     nucleus: int
 
 
-def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
         for slot in (*_COLUMNS, "entropy", "nucleus"):
             page.chart(slot, None)
@@ -45,10 +45,10 @@ def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> Non
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
     samplers = [replace(scene.sampler, temperature=temperature) for temperature in temperatures]
     for column, sampler in zip(_COLUMNS, samplers, strict=True):
-        _draw_column(page, column, prediction, sampler, scene.bars_beside_others(page.display))
+        _render_column(page, column, prediction, sampler, scene.bars_beside_others(page.display))
     distributions = [prediction.distribution(sampler) for sampler in samplers]
     page.html("temperature_verdict", escape(_verdict(page.t, prediction, distributions)))
-    _draw_ratio(page, scene, prediction, distributions)
+    _render_ratio(page, scene, prediction, distributions)
     if not scene.curves:
         return
     page.flush()
@@ -92,7 +92,7 @@ def over_temperature(origin: Run | Typed, penalty: float, top_p: float, highest:
 
 
 @part
-def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: Sampler, bars: int) -> None:
+def _render_column(canvas: Canvas, column: str, prediction: Prediction, sampler: Sampler, bars: int) -> None:
     narrow = canvas.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
     drawing = prediction.drawing(sampler, narrow)
     d = drawing.distribution
@@ -104,7 +104,7 @@ def _draw_column(canvas: Canvas, column: str, prediction: Prediction, sampler: S
     )
 
 
-def _draw_ratio(
+def _render_ratio(
     page: Page, scene: SamplingScene, prediction: Prediction, distributions: list[Distribution]
 ) -> None:
     d = distributions[0]

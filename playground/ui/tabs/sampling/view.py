@@ -8,26 +8,26 @@ from playground.generation.run import prefetch_logits
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
 from playground.ui.tabs.sampling import compare, predictions, tally, temperature, working, writing
-from playground.ui.tabs.sampling.examples import draw_examples
+from playground.ui.tabs.sampling.examples import render_examples
 from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.widgets.candidates import find_completions, known_completions
 from playground.ui.widgets.pickers import model_picker
 
-_OF_ONE_SIDE = {"working": working.draw, "temperature": temperature.draw, "draws": tally.draw}
+_OF_ONE_SIDE = {"working": working.render, "temperature": temperature.render, "draws": tally.render}
 
 
 def preview(page: Page, scene: SamplingScene) -> None:
     """Typed numbers neither wait for the model nor fail with it."""
-    _draw_menus(page, scene)
+    _render_menus(page, scene)
     if scene.section == "compare":
-        compare.draw(page, scene, _typed_sides(page, scene))
+        compare.render(page, scene, _typed_sides(page, scene))
 
 
-def draw(page: Page, scene: SamplingScene) -> None:
-    _draw_menus(page, scene)
+def render(page: Page, scene: SamplingScene) -> None:
+    _render_menus(page, scene)
     if scene.section == "continuations":
-        writing.draw(page, scene)
+        writing.render(page, scene)
         return
     typed = _typed_sides(page, scene)
     texts = {side: entry.text for side in typed if (entry := scene.entry(side)).kind == "text"}
@@ -36,15 +36,15 @@ def draw(page: Page, scene: SamplingScene) -> None:
     for side, run in runs.items():
         predictions.remark_on(page, _notes_slot(scene, side), run)
 
-    def draw_all() -> None:
+    def render_all() -> None:
         predicted = {side: Prediction(page.t, run, known_completions(run)) for side, run in runs.items()}
-        _draw_section(page, scene, typed | predicted)
+        _render_section(page, scene, typed | predicted)
 
-    draw_all()
+    render_all()
     with page.spare_time():
         for run in runs.values():
             if find_completions(run, run.distribution(scene.sampler), scene.bars):
-                draw_all()
+                render_all()
                 page.flush()
 
 
@@ -53,10 +53,10 @@ def again(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
     return writing.write(page, scene) if scene.section == "continuations" else scene
 
 
-def _draw_menus(page: Page, scene: SamplingScene) -> None:
+def _render_menus(page: Page, scene: SamplingScene) -> None:
     model = scene.model or page.library.host.default_model
     model_picker(page, "models", model)
-    draw_examples(page, model, page.library.title(model), scene.own_texts, scene.own_numbers)
+    render_examples(page, model, page.library.title(model), scene.own_texts, scene.own_numbers)
     page.render("extras", "sampling.extras", scene=scene)
 
 
@@ -75,8 +75,8 @@ def _notes_slot(scene: SamplingScene, side: Side) -> str:
     return f"{side}_notes" if scene.section == "compare" else "notes"
 
 
-def _draw_section(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
+def _render_section(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
     if scene.section == "compare":
-        compare.draw(page, scene, found)
+        compare.render(page, scene, found)
     else:
         _OF_ONE_SIDE[scene.section](page, scene, found[scene.side])

@@ -13,7 +13,7 @@ from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.strip import label_html
 
 
-def draw(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
         page.html("working", Markup())
         page.html("working_verdict", Markup())

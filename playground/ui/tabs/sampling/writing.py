@@ -18,7 +18,7 @@ from playground.ui.framework import jobs
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
-from playground.ui.tabs.sampling.continuations import draw_groups
+from playground.ui.tabs.sampling.continuations import render_groups
 from playground.ui.tabs.sampling.predictions import remark_on
 from playground.ui.tabs.sampling.scene import SamplingScene
 
@@ -61,11 +61,11 @@ def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
     return scene
 
 
-def draw(page: Page, scene: SamplingScene) -> None:
+def render(page: Page, scene: SamplingScene) -> None:
     if not scene.uses_model:
         page.html("notes", Markup())
-        draw_groups(page, scene, None, plan(scene))
-        _draw_status(page, "needs_text")
+        render_groups(page, scene, None, plan(scene))
+        _render_status(page, "needs_text")
         return
     start, job = _start(page, scene), _job(page, scene)
     remark_on(page, "notes", start)
@@ -73,16 +73,16 @@ def draw(page: Page, scene: SamplingScene) -> None:
     def show() -> None:
         written = _written(job.state or job.last_state, start, scene.length)
         states = {name: [written.get(one, one) for one in group] for name, group in plan(scene).items()}
-        verdict = draw_groups(page, scene, start, states)
+        verdict = render_groups(page, scene, start, states)
         is_left = any(state.open for group in states.values() for state in group)
-        _draw_status(page, "busy" if job.is_asked else "unwritten" if is_left else "", verdict)
+        _render_status(page, "busy" if job.is_asked else "unwritten" if is_left else "", verdict)
 
     show()
     jobs.run(page, [job], show, _LINE)
     show()
 
 
-def _draw_status(page: Page, status: str, verdict: str = "") -> None:
+def _render_status(page: Page, status: str, verdict: str = "") -> None:
     page.html("written", escape(page.t(f"writing.{status}") if status else verdict))
     page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=status != "needs_text")
 

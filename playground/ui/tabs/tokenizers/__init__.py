@@ -21,11 +21,11 @@ from playground.ui.tabs.tokenizers import (
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _VIEWS = {
-    "compare": compare.draw,
-    "why": why.draw,
-    "cost": cost.draw,
-    "vocabulary": vocabulary.draw,
-    "corpus": corpus.draw,
+    "compare": compare.render,
+    "why": why.render,
+    "cost": cost.render,
+    "vocabulary": vocabulary.render,
+    "corpus": corpus.render,
 }
 _FACTS_OF_EACH = {
     "name": "Compare, cost and corpus: the name of the tokenizer at that place in `tokenizers`",
@@ -68,13 +68,13 @@ def _settle(page: Page, scene: TokenizersScene) -> TokenizersScene:
         scene = lineup.take_upload(page, scene)
     scene = corpus_files.take_uploads(page, scene)
     if scene.page > 1:
-        with suppress(Problem):  # `draw` says what is wrong with the file.
+        with suppress(Problem):  # `render` says what is wrong with the file.
             return compare.turn(page, scene, 0)
     return scene
 
 
-def _draw(page: Page, scene: TokenizersScene) -> None:
-    lineup.draw(page, scene)
+def _render(page: Page, scene: TokenizersScene) -> None:
+    lineup.render(page, scene)
     _VIEWS[scene.view](page, scene)
 
 
@@ -83,7 +83,7 @@ TAB = Tab(
     scene=TokenizersScene,
     opening=_opening,
     settle=_settle,
-    draw=_draw,
+    render=_render,
     text_field="text",
     facts=_FACTS,
     actions={

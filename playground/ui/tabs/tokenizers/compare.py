@@ -44,7 +44,7 @@ def _card_span(scene: TokenizersScene, text: str) -> tuple[int, float]:
     return start, end if end < len(text) else math.inf
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
+def render(page: Page, scene: TokenizersScene) -> None:
     try:
         text = chosen_text(page, scene)
     except Problem as problem:  # The lanes must not go on showing the text from before.
@@ -57,24 +57,24 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     page.facts(characters=f"{len(text):,}", bytes=f"{size:,}")
 
     for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
-        _draw_empty_lane(page, lane, None, "", None)
+        _render_empty_lane(page, lane, None, "", None)
     drawn: dict[int, Tokenized] = {}
     ports: list[int] = []
     for lane, outcome in as_loaded(page, scene.tokenizers):
         name = scene.tokenizers[lane]
         if not isinstance(outcome, Tokenizer):
-            _draw_without_tokens(page, lane, name, outcome)
+            _render_without_tokens(page, lane, name, outcome)
             continue
         try:
             drawn[lane] = tokenized(page, name, text, as_library=scene.as_library)
         except Problem as problem:
-            _draw_without_tokens(page, lane, name, problem)
+            _render_without_tokens(page, lane, name, problem)
             continue
-        _draw_lane(page, scene, lane, outcome, drawn[lane])
+        _render_lane(page, scene, lane, outcome, drawn[lane])
         if is_port(outcome):
             ports.append(lane)
         else:
-            _draw_departure(page, lane, None)
+            _render_departure(page, lane, None)
     counts = [(page.library.title(scene.tokenizers[lane]), drawn[lane].summary) for lane in sorted(drawn)]
     page.html("counts", escape(_headline(page.t, counts) if text else page.t("tokenizers.no_text")))
 
@@ -83,7 +83,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
         name = scene.tokenizers[lane]
         plain = tokenized(page, name, text, as_library=False) if scene.as_library else drawn[lane]
         found = in_turn_if_long(page, text, departure_of, page.library.tokenizer(name), plain.tokens)
-        _draw_departure(page, lane, found)
+        _render_departure(page, lane, found)
 
 
 def _pages(text: str) -> int:
@@ -114,12 +114,12 @@ def _fewest_and_most(t: Texts, counts: list[tuple[str, Summary]]) -> str:
     return t("tokenizers.two_counts", text=text, low=low_name, fewest=tokens, high=high_name, most=most)
 
 
-def _draw_lane(
+def _render_lane(
     page: Page, scene: TokenizersScene, lane: int, tokenizer: Tokenizer, result: Tokenized
 ) -> None:
     name, tokens, summary = scene.tokenizers[lane], result.tokens, result.summary
     title = page.library.title(name)
-    shown = strip.draw_page(page, f"strip-{lane}", tokens, *_card_span(scene, tokens.text))
+    shown = strip.render_page(page, f"strip-{lane}", tokens, *_card_span(scene, tokens.text))
     page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
     page.render(f"about-{lane}", "tokenizers.about", title=title, summary=summary)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
@@ -164,7 +164,7 @@ def _notes(result: Tokenized, as_library: bool) -> dict[str, object]:
 
 
 @part
-def _draw_departure(canvas: Canvas, lane: int, departure: Departure | None) -> None:
+def _render_departure(canvas: Canvas, lane: int, departure: Departure | None) -> None:
     if departure is None:
         canvas.html(f"departure-{lane}", Markup())
         return
@@ -172,12 +172,14 @@ def _draw_departure(canvas: Canvas, lane: int, departure: Departure | None) -> N
     canvas.render(f"departure-{lane}", "tokenizers.departure", n=departure.tokens, labels=labels)
 
 
-def _draw_without_tokens(page: Page, lane: int, name: str, problem: Problem | None) -> None:
-    _draw_empty_lane(page, lane, name, page.library.title(name), page.t.problem(problem) if problem else None)
+def _render_without_tokens(page: Page, lane: int, name: str, problem: Problem | None) -> None:
+    _render_empty_lane(
+        page, lane, name, page.library.title(name), page.t.problem(problem) if problem else None
+    )
 
 
 @part
-def _draw_empty_lane(canvas: Canvas, lane: int, name: str | None, title: str, problem: str | None) -> None:
+def _render_empty_lane(canvas: Canvas, lane: int, name: str | None, title: str, problem: str | None) -> None:
     """A lane that is unused, loading or failed."""
     canvas.render(f"about-{lane}", "tokenizers.about", title=title, summary=None)
     canvas.render(f"tools-{lane}", "tokenizers.remove_button", name=name, title=title)

@@ -127,7 +127,7 @@ def download(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
     return scene
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
+def render(page: Page, scene: TokenizersScene) -> None:
     try:
         task = _CorpusTask(page, scene)
     except Problem:  # An upload has expired, and needs its remove button.
@@ -135,7 +135,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
         for slot in ("corpus-button", "corpus-status"):
             page.html(slot, Markup())
         page.flags(compared=False)
-        corpus_results.draw(page, None, [], is_final=False)
+        corpus_results.render(page, None, [], is_final=False)
         raise
     if task.is_small:
         task.ask()
@@ -180,7 +180,9 @@ def _show(page: Page, scene: TokenizersScene, task: _CorpusTask) -> None:
         comparison = progress.comparison if progress else None
         is_final = task.result is not None
         page.flags(compared=is_final)
-        corpus_results.draw(page, comparison, task.titles, scene.context_limit, scene.pair, is_final=is_final)
+        corpus_results.render(
+            page, comparison, task.titles, scene.context_limit, scene.pair, is_final=is_final
+        )
 
 
 def _status(task: _CorpusTask) -> str:

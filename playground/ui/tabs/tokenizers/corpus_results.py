@@ -19,7 +19,7 @@ _CHARACTERS = 12
 """How many of the costliest and of the lost characters are listed."""
 
 
-def draw(
+def render(
     canvas: Canvas,
     comparison: Comparison | None,
     titles: list[str],

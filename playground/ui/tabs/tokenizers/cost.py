@@ -14,7 +14,7 @@ _OWN = ""
 """In place of a language code: the visitor's own text."""
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
+def render(page: Page, scene: TokenizersScene) -> None:
     options = [(code, _language(page, code)) for code in _translations()]
     page.render("languages", "controls.options", options=options, chosen=scene.language)
     page.render(
@@ -22,7 +22,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
     )
     series: dict[int, Series] = {}
     missing: dict[int, tuple[str, str | None]] = {}
-    _draw_figures(page, scene, [], [])
+    _render_figures(page, scene, [], [])
     for place, outcome in as_loaded(page, scene.tokenizers):
         title = page.library.title(scene.tokenizers[place])
         missing[place] = (title, page.t.problem(outcome) if isinstance(outcome, Problem) else None)
@@ -33,7 +33,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
                 del missing[place]
             except Problem as problem:
                 missing[place] = (title, page.t.problem(problem))
-        _draw_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
+        _render_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
 
 
 def _costs(scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
@@ -48,7 +48,7 @@ def _passage_costs(tokenizer: Tokenizer) -> dict[str, Cost]:
     return dict(zip(texts, costs(tokenizer, texts["en"], *texts.values()), strict=True))
 
 
-def _draw_figures(
+def _render_figures(
     page: Page,
     scene: TokenizersScene,
     series: list[Series],

@@ -30,13 +30,13 @@ def restore(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
     return scene.but(tokenizers=opening())
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
-    _draw_menu(page, page.library.tokenizers(*scene.tokenizers), scene.tokenizers)
+def render(page: Page, scene: TokenizersScene) -> None:
+    _render_menu(page, page.library.tokenizers(*scene.tokenizers), scene.tokenizers)
     page.flags(trusted=page.library.trusted)
 
 
 @part
-def _draw_menu(canvas: Canvas, offers: list[Offer], chosen: tuple[str, ...]) -> None:
+def _render_menu(canvas: Canvas, offers: list[Offer], chosen: tuple[str, ...]) -> None:
     ranks = {name: rank for rank, name in enumerate(catalogue.LINEUP[: catalogue.LINEUP_SIZE])}
     offers = sorted(offers, key=lambda offer: ranks.get(offer.name, len(ranks)))
     options = [(offer.name, describe_tokenizer(canvas.t, offer)) for offer in offers]

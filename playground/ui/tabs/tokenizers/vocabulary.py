@@ -28,7 +28,7 @@ _JAPANESE = ("kanji", "hiragana", "katakana")
 _EXAMPLE = "Hello, 世界"
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
+def render(page: Page, scene: TokenizersScene) -> None:
     tokenizer_picker(page, "examined", scene.examined)
     try:
         tokenizer = page.library.tokenizer(scene.examined)
@@ -37,13 +37,13 @@ def draw(page: Page, scene: TokenizersScene) -> None:
             page.html(slot, Markup())
         page.chart("scripts", None)
         raise
-    _draw_decoded(page, tokenizer, scene.ids)
+    _render_decoded(page, tokenizer, scene.ids)
     title = page.library.title(scene.examined)
     if _contents.known(tokenizer.vocabulary) is None:
         page.progress(page.t("vocabulary.counting", name=title))
         page.progress("")  # This goes out with the result, so the note stays until then.
-    _draw_contents(page, title, tokenizer.vocabulary)
-    _draw_found(page, tokenizer, scene.query)
+    _render_contents(page, title, tokenizer.vocabulary)
+    _render_found(page, tokenizer, scene.query)
 
 
 @remembered(lambda found: 20_000)
@@ -52,7 +52,7 @@ def _contents(vocabulary: Vocabulary) -> Contents:
 
 
 @part
-def _draw_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
+def _render_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
     t, found, size = canvas.t, _contents(vocabulary), vocabulary.token_count
     # That a vocabulary has no Japanese is a finding, so those bars stay when they are empty.
     bars = [
@@ -75,7 +75,7 @@ def _draw_contents(canvas: Canvas, title: str, vocabulary: Vocabulary) -> None:
 
 
 @part
-def _draw_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
+def _render_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
     vocabulary = tokenizer.vocabulary
     ids = search(vocabulary, query)
     rows = [(label_html(vocabulary.label(n)), n, hexadecimal(vocabulary.data[n])) for n in ids[:_FOUND]]
@@ -92,7 +92,7 @@ def _draw_found(canvas: Canvas, tokenizer: Tokenizer, query: str) -> None:
 
 
 @part
-def _draw_decoded(canvas: Canvas, tokenizer: Tokenizer, typed: str) -> None:
+def _render_decoded(canvas: Canvas, tokenizer: Tokenizer, typed: str) -> None:
     try:
         ids = parse_ids(tokenizer.vocabulary, typed)
     except Problem as problem:  # It is said here, so that the search beside it goes on working.

@@ -68,10 +68,10 @@ def step(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
     return scene.but(steps=max(0, min(min(scene.steps, last) + check_whole("steps", by, -1, 1), ALL_STEPS)))
 
 
-def draw(page: Page, scene: TokenizersScene) -> None:
+def render(page: Page, scene: TokenizersScene) -> None:
     tokenizer_picker(page, "examined", scene.examined)
     try:
-        _draw(page, scene)
+        _render(page, scene)
     except Problem:
         for slot in ("split", "replay", "result"):
             page.html(slot, Markup())
@@ -79,7 +79,7 @@ def draw(page: Page, scene: TokenizersScene) -> None:
         raise
 
 
-def _draw(page: Page, scene: TokenizersScene) -> None:
+def _render(page: Page, scene: TokenizersScene) -> None:
     tokenizer = page.library.tokenizer(scene.examined)
     explanation = explain(tokenizer, scene.word)
     tokens, last = tokenizer.tokenize(scene.word), _length(explanation)

@@ -11,12 +11,12 @@ from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
 from playground.ui.widgets.pickers import model_picker
 
 _SECTIONS = {
-    "merges": merges.draw,
-    "tokenizer": sweep.draw,
-    "extend": extension.draw,
-    "ngram": ngram.draw,
-    "neural": neural.draw,
-    "embeddings": embeddings.draw,
+    "merges": merges.render,
+    "tokenizer": sweep.render,
+    "extend": extension.render,
+    "ngram": ngram.render,
+    "neural": neural.render,
+    "embeddings": embeddings.render,
 }
 
 
@@ -43,7 +43,7 @@ TAB = Tab(
     scene=TrainScene,
     opening=_opening,
     preview=lambda page, scene: model_picker(page, "models", scene.model),
-    draw=lambda page, scene: _SECTIONS[scene.section](page, scene),
+    render=lambda page, scene: _SECTIONS[scene.section](page, scene),
     facts=FACTS,
     link_note=lambda scene: "press_train" if scene.section == "neural" else "",
     actions={

@@ -23,18 +23,20 @@ from playground.ui.widgets.strip import label_html
 _NEIGHBOURS, _EXAMPLES = 10, 6
 
 
-def draw(page: Page, scene: TrainScene) -> None:
+def render(page: Page, scene: TrainScene) -> None:
     model_picker(page, "models", scene.model)
     network = neural.last_trained(page)
     model = network if network and scene.own_network else page.library.model(scene.model)
     if not _has_embeddings(model):
         if network is None:
-            _draw_none(page)
+            _render_none(page)
             return
         model = network
     is_own = model is network
     title = page.t("train.embeddings.own") if is_own else page.library.title(scene.model)
-    _draw(page, model, title, scene.word, scene.token_id, lacks_own_network=scene.own_network and not is_own)
+    _render(
+        page, model, title, scene.word, scene.token_id, lacks_own_network=scene.own_network and not is_own
+    )
 
 
 @remembered(lambda _: 0)
@@ -42,7 +44,7 @@ def _has_embeddings(model: Model) -> bool:
     return model.predictor.embeddings() is not None
 
 
-def _draw_none(page: Page) -> None:
+def _render_none(page: Page) -> None:
     """An n-gram model is no fault of the visitor's, so the page offers a way on."""
     page.render("neighbours", "train_embeddings.none_to_show")
     for slot in ("spelling", "id-neighbours"):
@@ -51,7 +53,7 @@ def _draw_none(page: Page) -> None:
 
 
 @part
-def _draw(
+def _render(
     canvas: Canvas, model: Model, title: str, typed: str, clicked: int | None, *, lacks_own_network: bool
 ) -> None:
     t, vocabulary = canvas.t, model.tokenizer.vocabulary

@@ -63,7 +63,7 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     return scene
 
 
-def draw(page: Page, scene: TrainScene) -> None:
+def render(page: Page, scene: TrainScene) -> None:
     dataset = dataset_of(page, scene)
     outcome = _outcome(page, scene, dataset)
     shorter = percent(1 - outcome.after.tokens / outcome.before.tokens)

@@ -22,12 +22,12 @@ def step(page: Page, scene: TrainScene, by: object) -> TrainScene:
     return scene.but(merges=len(_state(scene, wanted).merges))
 
 
-def draw(page: Page, scene: TrainScene) -> None:
-    _draw(page, scene.small_text, scene.criterion, scene.merges)
+def render(page: Page, scene: TrainScene) -> None:
+    _render(page, scene.small_text, scene.criterion, scene.merges)
 
 
 @part
-def _draw(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
+def _render(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
     state = _merged(text, criterion, merges)
     ranked = state.ranked(criterion)
     following = ranked[0] if ranked else None

@@ -70,7 +70,7 @@ def stop(page: Page, scene: TrainScene) -> None:
     job_of(page, scene).drop()
 
 
-def draw(page: Page, scene: TrainScene) -> None:
+def render(page: Page, scene: TrainScene) -> None:
     job, ngrams = job_of(page, scene), held_out_scores(counted_of(page, scene)[1], "kneser_ney")
     was_asked = job.is_asked
 

@@ -60,21 +60,21 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     )
 
 
-def draw(page: Page, scene: TrainScene) -> None:
+def render(page: Page, scene: TrainScene) -> None:
     _, counted = counted_of(page, scene)
     model = _model(scene, counted)
     run = Run.start(model, scene.context, 0).choose(*scene.chosen)
-    _draw_context(page, run)
-    _draw_counts(page, model, run, smoothing_shown=scene.smoothing_shown)
+    _render_context(page, run)
+    _render_counts(page, model, run, smoothing_shown=scene.smoothing_shown)
     page.flush()
-    _draw_held_out(page, counted, scene.order, scene.smoothing, scene.add_k)
+    _render_held_out(page, counted, scene.order, scene.smoothing, scene.add_k)
 
 
 def _model(scene: TrainScene, counted: CountedText) -> Ngram:
     return Ngram(counted.counts, scene.order, scene.smoothing, k=scene.add_k)
 
 
-def _draw_context(page: Page, run: Run) -> None:
+def _render_context(page: Page, run: Run) -> None:
     inside = len(run.prompt) + len(run.chosen) - run.predictor.window
 
     def cards(tokens: Tokens, shift: int) -> list[Markup]:
@@ -91,7 +91,7 @@ def _draw_context(page: Page, run: Run) -> None:
     page.flags(chosen=bool(run.chosen))
 
 
-def _draw_counts(page: Page, model: Ngram, run: Run, *, smoothing_shown: bool) -> None:
+def _render_counts(page: Page, model: Ngram, run: Run, *, smoothing_shown: bool) -> None:
     vocabulary, d, context = run.prompt.vocabulary, run.distribution(), model.context(run.ids)
     evidence = model.evidence(context)
     if not smoothing_shown:  # The contexts down to the longest that occurred.
@@ -150,7 +150,9 @@ def _context_in_words(t: Texts, vocabulary: Vocabulary, ids: Sequence[int]) -> s
 
 
 @part
-def _draw_held_out(canvas: Canvas, counted: CountedText, order: int, smoothing: Smoothing, k: float) -> None:
+def _render_held_out(
+    canvas: Canvas, counted: CountedText, order: int, smoothing: Smoothing, k: float
+) -> None:
     found, tokens = held_out_scores(counted, smoothing, k), counted.held_out
     result, sparse = found[order - 1], counted.sparsity[order - 1]
     best = min(found, key=lambda result: result.bits)

@@ -75,7 +75,7 @@ def stop(page: Page, scene: TrainScene) -> None:
         in_progress.stop.set()
 
 
-def draw(page: Page, scene: TrainScene) -> None:
+def render(page: Page, scene: TrainScene) -> None:
     dataset, job = dataset_of(page, scene), job_of(page, scene)
 
     def is_missing() -> bool:

@@ -1,4 +1,4 @@
-// Draw the figures that the server built, and forward clicks on them.
+// Render the figures that the server built, and forward clicks on them.
 /** @import { Panel } from "../state/panel.js" */
 /** @import { Action, Chart, Table } from "../state/protocol.js" */
 
@@ -50,10 +50,10 @@ function loadPlotly() {
  * @param {Chart | null} chart
  * @param {Panel} panel
  */
-export function drawChart(element, chart, panel) {
+export function renderChart(element, chart, panel) {
   const figure = figures.get(element) ?? new Figure(element, panel);
   figures.set(element, figure);
-  figure.draw(chart);
+  figure.render(chart);
 }
 
 /** A `data-chart` element: a plot, the same figures as a table, and their buttons. */
@@ -87,7 +87,7 @@ class Figure {
   }
 
   /** @param {Chart | null} chart */
-  draw(chart) {
+  render(chart) {
     // A step that was shown ahead comes again, and Plotly takes a frame to find that nothing changed.
     const given = JSON.stringify(chart);
     if (given === this.#given) return;

@@ -5,7 +5,7 @@ const GRACE_MS = 400;
 
 export class Outdated {
   /**
-   * Each slot and chart that has been drawn, with the time since which it may be outdated.
+   * Each slot and chart that has been rendered, with the time since which it may be outdated.
    * @type {Map<string, number | undefined>}
    */
   #since = new Map();
@@ -24,7 +24,7 @@ export class Outdated {
     this.#element = element;
   }
 
-  /** The visitor has asked for a change, so each output is dimmed unless it is soon drawn or kept. */
+  /** The visitor has asked for a change, so each output is dimmed unless it is soon rendered or kept. */
   doubt() {
     for (const [output, since] of this.#since) this.#since.set(output, since ?? performance.now());
     this.#timer ||= setTimeout(() => this.#dim(), GRACE_MS);

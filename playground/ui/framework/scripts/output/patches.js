@@ -4,7 +4,7 @@
 
 import { find, findAll } from "../elements.js";
 import { showScene } from "../input/fields.js";
-import { drawChart } from "./charts.js";
+import { renderChart } from "./charts.js";
 import { fill, setChunks } from "./slots.js";
 
 /**
@@ -15,7 +15,7 @@ export function showPatch(panel, patch) {
   const { element, scene } = panel;
   // Charts first: Plotly measures, and would have the page laid out once more for the new HTML.
   for (const [name, chart] of Object.entries(patch.charts ?? {})) {
-    drawChart(find(element, `[data-chart="${name}"]`), chart, panel);
+    renderChart(find(element, `[data-chart="${name}"]`), chart, panel);
   }
   for (const [name, count] of Object.entries(patch.chunks ?? {})) {
     setChunks(find(element, `[data-slot="${name}"]`), count);

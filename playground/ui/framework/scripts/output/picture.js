@@ -1,6 +1,6 @@
 // Save a chart or tokens as a PNG that explains itself: its headings, its text, the model and the settings.
 //
-// The browser lays a copy out with the page's own style sheet, inside an SVG, which a canvas can then draw.
+// The browser lays a copy out with the page's own style sheet, inside an SVG, which a canvas can then render.
 import { closest, findAll } from "../elements.js";
 import { saveFile } from "./transfer.js";
 

@@ -87,7 +87,7 @@ export class Panel {
   }
 
   /**
-   * Move to an element that has nothing drawn in it, as after a change of language.
+   * Move to an element that has nothing rendered in it, as after a change of language.
    * @param {HTMLElement} element
    */
   attach(element) {
@@ -108,7 +108,7 @@ export class Panel {
   }
 
   /**
-   * Show a whole drawing that this panel did not ask for, in place of all that it held.
+   * Show a whole rendering that this panel did not ask for, in place of all that it held.
    * @param {Patch} patch
    */
   present(patch) {

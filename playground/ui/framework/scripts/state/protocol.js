@@ -45,8 +45,8 @@
  */
 
 /** @typedef {{ text?: string, model?: string, preferred?: Edits }} Carried What the visitor last chose, on whatever tab. */
-/** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it drew. */
-/** @typedef {{ action: string, patch: Patch }} Ahead What an action would draw, sent before it is asked for. */
+/** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it rendered. */
+/** @typedef {{ action: string, patch: Patch }} Ahead What an action would render, sent before it is asked for. */
 
 /**
  * @typedef {object} Chart
