@@ -11,11 +11,12 @@ from playground.generation.continuation import Continuation
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
 from playground.holdout import hold_out
+from playground.models.chat_template import Message
 from playground.models.fixed_window import TrainingData
 from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
-from playground.models.predictor import ExecutionPath, Message, Predictor
+from playground.models.predictor import ExecutionPath, Predictor
 from playground.problems import check_text, check_whole
 from playground.runtime.work import Progress
 from playground.sampling.draw import seeds
@@ -53,12 +54,21 @@ class Model:
 
     @property
     def can_chat(self) -> bool:
-        """Whether the model comes with a chat template."""
+        """Whether the model has a chat template. A base model of the catalogue has none."""
         return self.predictor.chat_template is not None
 
-    def chat(self, messages: Sequence[Mapping[str, str] | Message], *, seed: int | None = None) -> Run:
-        """Begin the assistant's reply to messages such as `{"role": "user", "content": "Hello"}`."""
-        return Run.start_chat(self.predictor, messages, seed)
+    def chat(
+        self,
+        messages: Sequence[Mapping[str, str] | Message],
+        *,
+        seed: int | None = None,
+        thinking: bool = False,
+    ) -> Run:
+        """Begin the assistant's reply to messages such as `{"role": "user", "content": "Hello"}`.
+
+        `thinking` lets a model think before it replies, if its template has that switch.
+        """
+        return Run.start_chat(self.predictor, messages, seed, thinking=thinking)
 
     def score(self, text: str, *, window: int | None = None) -> Score:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""

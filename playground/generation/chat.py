@@ -8,13 +8,15 @@ All but the question is the template's wrapping. The model then continues this t
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, count, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playground.models.predictor import ChatTemplate, Message, Predictor
+from playground.generation.thinking import TAGS
+from playground.models.chat_template import ChatTemplate, Message
+from playground.models.predictor import Predictor
 from playground.problems import Problem, check_text
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens, code_points
@@ -37,6 +39,16 @@ class Chat:
     """For each token of the prompt, the index of the message that it spells, or None if it is wrapping."""
     end_id: int | None
     """The control token that ends the assistant's turn."""
+    thinking: bool = False
+    """Whether thinking was asked for."""
+
+    @property
+    def ignored(self) -> tuple[int, ...]:
+        """The indices of the messages whose text the template leaves out."""
+        read = set(self.sources)
+        return tuple(
+            n for n, message in enumerate(self.messages) if message.content.strip() and n not in read
+        )
 
     @property
     def wrapping(self) -> int:
@@ -44,12 +56,17 @@ class Chat:
         return self.sources.count(None)
 
 
-def chat_prompt(predictor: Predictor, messages: Sequence[Mapping[str, str] | Message]) -> tuple[Tokens, Chat]:
+def chat_prompt(
+    predictor: Predictor, messages: Sequence[Mapping[str, str] | Message], *, thinking: bool = False
+) -> tuple[Tokens, Chat]:
     """The prompt after which the assistant's reply begins. Its text has the control tokens by name."""
-    template, tokenizer = predictor.chat_template, predictor.tokenizer
-    if template is None:
-        message = f"{predictor.name} has no chat template, so it can only continue a text"
+    if predictor.chat_template is None:
+        message = f"{predictor.name} is a base model or has no chat template, so it can only continue a text"
         raise Problem("no_chat_template", message, name=predictor.name)
+    if not isinstance(thinking, bool):
+        message = f"thinking must be True or False, not {thinking!r}"
+        raise Problem("bad_value", message, name="thinking", value=thinking)
+    template, tokenizer = replace(predictor.chat_template, thinking=thinking), predictor.tokenizer
     checked = _checked(messages)
     marker = _unused_character(template.source + "".join(message.content for message in checked))
 
@@ -63,7 +80,7 @@ def chat_prompt(predictor: Predictor, messages: Sequence[Mapping[str, str] | Mes
     for index, (start, end) in enumerate(_places(checked, template, prompt.text, marker)):
         for position in np.flatnonzero(np.maximum(starts, start) < np.minimum(ends, end)).tolist():
             sources[position] = index
-    return prompt, Chat(checked, tuple(sources), _end_of_turn(tokenizer, template, marker))
+    return prompt, Chat(checked, tuple(sources), _end_of_turn(tokenizer, template, marker), thinking)
 
 
 def _checked(messages: object) -> tuple[Message, ...]:
@@ -94,9 +111,9 @@ def _unused_character(text: str) -> str:
 def _mark_control_tokens(
     messages: Sequence[Message], tokenizer: Tokenizer, template: ChatTemplate, marker: str
 ) -> list[Message]:
-    """Control tokens are the special ones, and those that the template names, such as `<think>`.
+    """Control tokens are the special ones, and those that the template names, such as `<tool_call>`.
 
-    The model wrote the latter as tokens in its own turns, where templates look for them, so there they stay.
+    In the model's own turns the latter stay, as do the tags of thinking: templates look for them there.
     """
     special = {tokenizer.vocabulary.pieces[token_id] for token_id in tokenizer.vocabulary.special}
     named = {tag for tag in _TAG.findall(template.source) if len(spell(tokenizer, tag)) == 1}
@@ -108,7 +125,7 @@ def _mark_control_tokens(
         return text
 
     return [
-        Message(role, mark(content, special if role == "assistant" else special | named))
+        Message(role, mark(content, special - set(TAGS) if role == "assistant" else special | named))
         for role, content in messages
     ]
 

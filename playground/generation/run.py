@@ -11,7 +11,9 @@ from playground.analysis.influence import NEAREST_WORDS, Influence
 from playground.analysis.segmenting import words
 from playground.generation.chat import Chat, chat_prompt
 from playground.generation.lookahead import NextCharacters, next_characters
-from playground.models.predictor import Context, Logits, Message, Predictor
+from playground.generation.thinking import split_turn, write_with_tags
+from playground.models.chat_template import Message
+from playground.models.predictor import Context, Logits, Predictor
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
@@ -49,9 +51,14 @@ class Run:
 
     @classmethod
     def start_chat(
-        cls, predictor: Predictor, messages: Sequence[Mapping[str, str] | Message], seed: int | None = None
+        cls,
+        predictor: Predictor,
+        messages: Sequence[Mapping[str, str] | Message],
+        seed: int | None = None,
+        *,
+        thinking: bool = False,
     ) -> "Run":
-        prompt, chat = chat_prompt(predictor, messages)
+        prompt, chat = chat_prompt(predictor, messages, thinking=thinking)
         return replace(cls.start(predictor, "", seed), prompt=prompt, chat=chat)
 
     @property
@@ -93,14 +100,30 @@ class Run:
     @property
     def text(self) -> str:
         """The prompt and its continuation, less `pending`. Bytes that are not UTF-8 read as `\\xe9`."""
-        data = self.prompt.vocabulary.write(self.chosen, at_start=not self.prompt.ids)
+        if self.chat:
+            data = write_with_tags(self.prompt.vocabulary, self.chosen)
+        else:
+            data = self.prompt.vocabulary.write(self.chosen, at_start=not self.prompt.ids)
         return self.prompt.text + split_pending(data)[0].decode(errors="backslashreplace")
 
     @property
     def reply(self) -> str:
-        """What has been generated. In a chat it is a new text, so a tokenizer's added space is left out."""
-        reply = self.text[len(self.prompt.text) :]
-        return reply.removeprefix(" ") if self.chat and self.prompt.vocabulary.adds_space else reply
+        """What has been generated, less any `thinking`."""
+        return self._thinking_and_reply[1]
+
+    @property
+    def thinking(self) -> str:
+        """What a chat model has written between `<think>` and `</think>`, before its reply."""
+        return self._thinking_and_reply[0]
+
+    @lazy
+    def _thinking_and_reply(self) -> tuple[str, str]:
+        written = self.text[len(self.prompt.text) :]
+        if not self.chat:
+            return "", written
+        if self.prompt.vocabulary.adds_space:  # A turn is a new text.
+            written = written.removeprefix(" ")
+        return split_turn(self.prompt.text, written)
 
     @property
     def end_ids(self) -> frozenset[int]:

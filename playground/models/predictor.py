@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from playground.models.chat_template import ChatTemplate
 from playground.problems import Problem
 from playground.runtime.cache import lazy
 from playground.sampling.distribution import Floats
@@ -37,21 +38,6 @@ class ExecutionPath(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.network} path, {self.weights} weights, on {self.device}"
-
-
-class Message(NamedTuple):
-    role: str
-    content: str
-
-
-class ChatTemplate(ABC):
-    """Writes messages as the text that a chat model was trained on."""
-
-    source: str
-
-    @abstractmethod
-    def render(self, messages: Sequence[Message], *, add_generation_prompt: bool) -> str:
-        """With `add_generation_prompt`, the text ends where the assistant's reply begins."""
 
 
 class Predictor(ABC):

@@ -20,6 +20,8 @@ class Entry:
     start: bool = False
     base: str = ""
     """Of an instruct model: the model that it was tuned from."""
+    system: str = ""
+    """The system message that it was tuned with, if its template does not add one by itself."""
 
 
 def _entries(kind: str) -> dict[str, Entry]:

@@ -1,31 +1,30 @@
 """Chat prompts, against transformers' own `apply_chat_template`."""
 
 import json
-import shutil
+import subprocess
+import sys
 from functools import cache
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import AddedToken
 from transformers import AutoTokenizer
 
 import playground as pg
 from playground.generation.chat import chat_prompt
+from playground.models.chat_template import ChatTemplate
 from playground.models.transformer.chat_template import load_chat_template
-from playground.resources import hub
+from playground.resources import catalogue, hub
 from playground.tokens.display.groups import groups
-from tests.standins import save_tiny_llama, unigram_tokenizer
+from tests.chat_models import PREAMBLE, REASONING, TURNS, save_chat_model
 
 INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TURNS = (
-    "{{ bos_token }}{% for m in messages %}<turn>{{ m.role }}\n{{ BODY }}<end>\n{% endfor %}"
-    "{% if add_generation_prompt %}<turn>assistant\n{% endif %}"
-)
 TEMPLATES = {
     "plain": TURNS.replace("BODY", "m.content"),
     "dated": "{{ strftime_now('%Y') }}" + TURNS.replace("BODY", "m.content | trim"),
     "thinking": TURNS.replace("BODY", "m.content.split('</think>')[-1].lstrip()") + "<think>\n",
+    "reasoning": REASONING,
+    "preamble": PREAMBLE,
     "strict": "{% if messages[0].role == 'system' %}{{ raise_exception('no system role') }}{% endif %}a",
 }
 CONVERSATION = [
@@ -49,20 +48,10 @@ def spelled(prompt, chat, index):
 @pytest.fixture(scope="module")
 def chatty(tmp_path_factory):
     """`chatty(name)` is the tiny model with one of `TEMPLATES`, and transformers' tokenizer for it."""
-    base, tokenizer = save_tiny_llama(tmp_path_factory.mktemp("chat") / "base"), unigram_tokenizer()
-    tokenizer.add_special_tokens(["<turn>", "<end>"])
-    tokenizer.add_tokens([AddedToken(tag, normalized=False) for tag in ("<think>", "</think>")])
-    tokenizer.save(str(base / "tokenizer.json"))
 
     @cache
-    def load(name):
-        folder = shutil.copytree(base, base.with_name(name))
-        config = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": "<s>", "add_bos_token": True}
-        if name == "dated":
-            config["chat_template"] = [{"name": "default", "template": TEMPLATES[name]}]
-        else:
-            (folder / "chat_template.jinja").write_text(TEMPLATES[name])
-        (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    def load(name, *, special_tags=False):
+        folder = save_chat_model(tmp_path_factory.mktemp(name), TEMPLATES[name], special_tags=special_tags)
         return pg.load_model(folder), AutoTokenizer.from_pretrained(folder)
 
     return load
@@ -73,12 +62,18 @@ def instruct(tokenizer):
     """SmolLM2-135M-Instruct without its weights, which a prompt does not need."""
     folder = hub.fetch(INSTRUCT, "tokenizer_config.json").parent
     predictor = pg.train_ngram("a", tokenizer=tokenizer(INSTRUCT)).predictor
-    predictor.chat_template = load_chat_template(folder)
+    predictor.chat_template = load_chat_template(INSTRUCT, folder)
     return predictor, AutoTokenizer.from_pretrained(folder)
 
 
-def library_ids(library, messages):
-    return library.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
+def library_ids(library, messages, **switches):
+    return library.apply_chat_template(messages, add_generation_prompt=True, **switches)["input_ids"]
+
+
+def written(run, text):
+    """`run` after the model has written `text`, with tags as their tokens."""
+    ids = run.predictor.tokenizer.encode_with_special(text)[0]
+    return run.choose(*ids)
 
 
 def test_a_question_of_7_tokens_costs_37(instruct):
@@ -168,3 +163,89 @@ def test_a_model_without_a_template_says_so(tiny, chatty):
 def test_bad_messages_are_refused_with_the_cause(chatty, messages, cause):
     with pytest.raises(pg.Problem, match=cause):
         chatty("strict")[0].chat(messages)
+
+
+ENDS = "{{ bos_token }}{% for m in messages %}{{ m.content + eos_token }}{% endfor %}"
+NAMED = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": "<s>", "eos_token": "</s>"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "text"),
+    [
+        (NAMED | {"chat_template": {"tool_use": "a", "default": ENDS}}, "<s>a hat</s>"),
+        (NAMED | {"chat_template": [{"name": "default", "template": ENDS}]}, "<s>a hat</s>"),
+        ({"tokenizer_class": "LlamaTokenizer", "chat_template": ENDS}, "<s>a hat</s>"),
+        ({"tokenizer_class": "LlamaTokenizerFast", "bos_token": None, "chat_template": ENDS}, "a hat</s>"),
+        ({"tokenizer_class": "Qwen2Tokenizer", "chat_template": ENDS}, "a hat<|endoftext|>"),
+    ],
+)
+def test_settings_give_the_template_and_tokens_that_transformers_takes_from_them(tmp_path, settings, text):
+    folder = save_chat_model(tmp_path, None)
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    library = AutoTokenizer.from_pretrained(folder)
+    assert library.apply_chat_template(user("a hat"), tokenize=False) == text
+    assert pg.load_model(folder).chat(user("a hat")).prompt.text == text
+
+
+def test_a_model_tuned_with_a_preamble_gets_it_and_says_that_it_ignores_another(chatty):
+    model, library = chatty("preamble")
+    system = [{"role": "system", "content": "関西弁で答えて"}]
+    bare, instructed = model.chat(user("猫")), model.chat(system + user("猫"))
+    assert list(bare.ids) == list(instructed.ids) == library_ids(library, system + user("猫"))
+    assert spelled(bare.prompt, bare.chat, 0).strip() == "猫"
+    assert (bare.chat.ignored, instructed.chat.ignored) == ((), (0,))
+    assert chatty("plain")[0].chat(system + user("猫")).chat.ignored == ()
+
+
+def test_the_catalogue_gives_a_system_message_and_takes_a_base_models_template_away():
+    entry = catalogue.MODELS["llm-jp/llm-jp-3-150m-instruct3"]
+    assert ChatTemplate.of(entry.name, TEMPLATES["plain"], {}).system.startswith("以下は、タスクを")
+    assert ChatTemplate.of("Qwen/Qwen3-0.6B", REASONING, {}).system == ""
+    assert ChatTemplate.of("Qwen/Qwen3-0.6B-Base", REASONING, {}) is None
+
+
+def test_a_template_of_plain_values_needs_no_torch():
+    program = """
+import sys
+from playground.models.chat_template import ChatTemplate, Message
+template = ChatTemplate.of("a.gguf", "{{ bos_token + messages[0].content }}", {"bos_token": "<s>"})
+print(template.render([Message("user", "a")], add_generation_prompt=True), "torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "<s>a False"
+
+
+@pytest.mark.parametrize("special_tags", [False, True])
+def test_thinking_is_off_unless_asked_for(chatty, special_tags):
+    model, library = chatty("reasoning", special_tags=special_tags)
+    off, on = model.chat(user("a")), model.chat(user("a"), thinking=True)
+    assert list(off.ids) == library_ids(library, user("a"), enable_thinking=False)
+    assert list(on.ids) == library_ids(library, user("a")) != list(off.ids)
+    assert (written(off, "Yes").thinking, written(off, "Yes").reply) == ("", "Yes")
+    with pytest.raises(pg.Problem, match="True or False"):
+        model.chat(user("a"), thinking="no")
+
+
+@pytest.mark.parametrize("special_tags", [False, True])
+@pytest.mark.parametrize(
+    ("name", "turn", "thinking", "reply"),
+    [
+        ("reasoning", "<think>hm</think>Yes", "hm", "Yes"),
+        ("reasoning", "<think>\nhm\n</think>\n\nYes<end>", "hm", "Yes"),
+        ("reasoning", "<think>hm", "hm", ""),
+        ("reasoning", "Yes", "", "Yes"),
+        ("thinking", "hm</think>Yes", "hm", "Yes"),  # Its template opens the thinking.
+    ],
+)
+def test_thinking_is_told_apart_from_the_reply(chatty, special_tags, name, turn, thinking, reply):
+    run = written(chatty(name, special_tags=special_tags)[0].chat(user("a"), thinking=True), turn)
+    assert (run.thinking, run.reply) == (thinking, reply)
+
+
+@pytest.mark.parametrize("special_tags", [False, True])
+def test_the_template_drops_the_thinking_of_an_earlier_turn(chatty, special_tags):
+    model, _ = chatty("reasoning", special_tags=special_tags)
+
+    def after(turn):
+        return model.chat([*user("a"), {"role": "assistant", "content": turn}, *user("b")]).ids
+
+    assert after("<think>hm</think>Yes") == after("Yes")

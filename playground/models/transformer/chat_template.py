@@ -1,54 +1,36 @@
-"""A model's own chat template, rendered by transformers in its sandbox."""
+"""The chat template of a transformers folder, and the special tokens that it may name."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import inspect
 from pathlib import Path
-from typing import Any
 
-from transformers.utils.chat_template_utils import render_jinja_template
+from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES, tokenizer_class_from_name
 
-from playground.models.predictor import ChatTemplate, Message
-from playground.problems import Problem
+from playground.models.chat_template import ChatTemplate
 from playground.tokens.formats.config import FILES, TokenizerConfig
 
 
-@dataclass(frozen=True)
-class JinjaTemplate(ChatTemplate):
-    source: str
-    variables: Mapping[str, str]
-    """The special tokens by role, such as `bos_token`."""
-
-    def render(self, messages: Sequence[Message], *, add_generation_prompt: bool) -> str:
-        try:
-            result: Any = render_jinja_template(
-                [[message._asdict() for message in messages]],
-                chat_template=self.source,
-                add_generation_prompt=add_generation_prompt,
-                **self.variables,  # type: ignore[arg-type]
-            )
-        except Exception as error:  # A template is a program, and may fail in any way.
-            cause = str(error)[:200]
-            raise Problem(
-                "chat_refused", f"the chat template refuses these messages: {cause}", cause=cause
-            ) from None
-        texts, _ = result  # transformers annotates this pair as a str.
-        return str(texts[0])
-
-
-def load_chat_template(folder: Path) -> JinjaTemplate | None:
-    """From `chat_template.jinja`, or else `tokenizer_config.json`, which may list several by name."""
+def load_chat_template(name: str, folder: Path) -> ChatTemplate | None:
+    """From `chat_template.jinja`, or else `tokenizer_config.json`, which may hold several by name."""
     config = TokenizerConfig.read(
         {file: (folder / file).read_bytes() for file in FILES if (folder / file).is_file()}
     )
     file = folder / "chat_template.jinja"
     source = file.read_text("utf-8") if file.is_file() else config.get("chat_template")
     if isinstance(source, list):
-        source = next((named["template"] for named in source if named["name"] == "default"), None)
-    if not source:
-        return None
-    roles = [
-        key
+        source = {named["name"]: named["template"] for named in source}
+    if isinstance(source, dict):
+        source = source.get("default")
+    return ChatTemplate.of(name, source, _special_tokens(config)) if source else None
+
+
+def _special_tokens(config: TokenizerConfig) -> dict[str, str]:
+    """By role. One that the settings leave out is the default of transformers' tokenizer class."""
+    class_name = config.tokenizer_class or TOKENIZER_MAPPING_NAMES.get(config.model_type)
+    if class_name and (tokenizer_class := tokenizer_class_from_name(class_name)):
+        parameters = inspect.signature(tokenizer_class).parameters
+        config = config.with_defaults(**{key: parameter.default for key, parameter in parameters.items()})
+    return {
+        key: config.token(key.removesuffix("_token")) or ""
         for key, value in config.settings.items()
         if key.endswith("_token") and isinstance(value, str | dict)
-    ]
-    return JinjaTemplate(source, {key: config.token(key.removesuffix("_token")) or "" for key in roles})
+    }

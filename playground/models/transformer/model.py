@@ -35,7 +35,7 @@ class Transformer(Predictor):
         config = checkpoint.config
         self.name, self.revision = name, checkpoint.revision
         self.tokenizer = load_tokenizer(name)
-        self.chat_template = load_chat_template(checkpoint.folder)
+        self.chat_template = load_chat_template(name, checkpoint.folder)
         self.window = min(window, checkpoint.longest or window)
         self.end_ids = frozenset(checkpoint.end_ids)
         starts = (getattr(config, "bos_token_id", None), *checkpoint.end_ids, 0)

@@ -157,6 +157,7 @@ class HttpApi:
         top_k: int = 0,
         top_p: float = 1.0,
         seed: int | None = None,
+        thinking: bool = False,
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Reply to messages, each with a role and a content. The last answer is the whole."""
@@ -164,10 +165,11 @@ class HttpApi:
             sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Conversation.checked({"messages": messages, "model": model})
-            run = library.model(asked.model).chat(asked.messages, seed=seed)
-        prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat and run.chat.wrapping}
+            run = library.model(asked.model).chat(asked.messages, seed=seed, thinking=thinking)
+        assert run.chat
+        prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat.wrapping, "ignored": run.chat.ignored}
         for longer in self._write(run, sampler, length, request):
-            yield _about(longer) | {"reply": longer.reply} | prompt
+            yield _about(longer) | {"reply": longer.reply, "thinking": longer.thinking} | prompt
 
     def _write(self, run: Run, sampler: Sampler, length: int, request: gr.Request | None) -> Iterator[Run]:
         while len(run.chosen) < length and not run.ended:

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from playground.generation.run import Run, prefetch_logits
-from playground.models.predictor import Message, Predictor
+from playground.models.chat_template import Message
+from playground.models.predictor import Predictor
 from playground.problems import Problem
 from playground.runtime import work
 from playground.ui.framework.library import Library
