@@ -13,6 +13,7 @@ import segno
 
 from playground.cli.terminal import writes_unicode
 from playground.problems import Problem, check_whole
+from playground.resources import hub
 from playground.resources.catalogue import BUILT_IN
 from playground.runtime.loader import in_background
 from playground.runtime.memory import keep_tidy
@@ -159,12 +160,14 @@ def _bypass_proxy_for(host: str) -> None:
 
 
 def _download(host: Host) -> int:
-    """Fails if a model or tokenizer that the host named cannot be had."""
+    """Fails if a model or tokenizer that the host named cannot be had, or if any is damaged."""
     failures = host.download()
     for problem in failures.values():
         print(f"Not downloaded: {problem}", file=sys.stderr)
-    if failures.keys() & {*host.settings.models, *host.settings.tokenizers}:
+    named = {*host.settings.models, *host.settings.tokenizers}
+    if any(name in named or hub.is_damage(problem) for name, problem in failures.items()):
         return 1
     offered = dict.fromkeys([*host.models(trusted=False), *host.tokenizers(trusted=False)])
-    print("Ready without a network:", *(n for n in offered if not n.startswith(BUILT_IN)), sep="\n  ")
+    ready = [name for name in offered if not name.startswith(BUILT_IN) and name not in failures]
+    print("Ready without a network:", *ready, sep="\n  ")
     return 0

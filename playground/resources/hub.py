@@ -1,7 +1,7 @@
 """Find a model's files: in a folder, in the Hugging Face cache, or else by download.
 
 All files of a repository come from one commit, the one that the cache already holds. Files of two
-commits would lie in two folders, and might not fit each other.
+commits would lie in two folders, and might not fit each other. Only huggingface_hub writes to the cache.
 """
 
 import contextlib
@@ -9,23 +9,19 @@ import errno
 import io
 import json
 import os
-import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
-from huggingface_hub.file_download import repo_folder_name
+from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
 from playground.problems import Problem
 from playground.resources.catalogue import BUILT_IN
 from playground.runtime.work import Progress
-
-T = TypeVar("T")
 
 TEMPORARY = ("hub_busy", "offline", "download_broke")
 """The codes of the problems that may be gone at a later try."""
@@ -39,7 +35,6 @@ _SETTINGS = (
     "chat_template.jinja",
 )
 _BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
-_RETRY_SECONDS = (1.0, 2.0, 4.0)
 _BRIEF_SECONDS = 2.0
 """How long to wait for the hub when what is stored can run without it."""
 
@@ -63,170 +58,156 @@ def has_weights(name: str) -> bool:
     return bool(stored(name, _WEIGHTS) or stored(name, _SHARD_INDEX))
 
 
+def is_damage(error: BaseException) -> bool:
+    return isinstance(error, Problem) and error.code in ("damaged_download", "damaged_file")
+
+
+def listing(name: str, seconds: float = constants.HF_HUB_ETAG_TIMEOUT) -> dict[str, int]:
+    """The names and sizes of the files of a folder or repository. The hub is asked only the first time."""
+    if is_folder(name):
+        return {
+            path.name: path.stat().st_size for path in Path(name).expanduser().iterdir() if path.is_file()
+        }
+    if name.startswith(BUILT_IN):  # It is misspelt, and the hub must not supply another of that name.
+        raise Problem("not_found", f"nothing built in is called {name!r}", name=name)
+    if not _stored_listing(name):
+        with _as_problem(name):
+            # The client stores the listing along with any snapshot. Every repository has one of these.
+            small = [".gitattributes", "config.json"]
+            commit = _reach(name, seconds)
+            hf.snapshot_download(name, revision=commit, allow_patterns=small, tqdm_class=_bar(lambda _: None))
+            hf.get_cached_repo_tree(name)
+    return _stored_listing(name)
+
+
 def fetch(name: str, filename: str, progress: Progress | None = None) -> Path:
     """The file `filename` of the folder or hub repository `name`."""
-    return stored(name, filename) or _download(name, [filename], progress)[0]
+    return fetch_all(name, [filename], progress)[0]
+
+
+def fetch_all(name: str, filenames: Sequence[str], progress: Progress | None = None) -> list[Path]:
+    """The files, each checked for having been cut short. Their progress is reported as one."""
+    if missing := [filename for filename in filenames if not stored(name, filename)]:
+        _download(name, missing, progress)
+    return [_intact(name, filename) for filename in filenames]
 
 
 def fetch_first(name: str, filenames: Sequence[str], progress: Progress | None = None) -> Path:
     """The first of `filenames` that `name` has. One that is stored wins, so that no network is needed."""
-    problems = []
-    for filename in sorted(filenames, key=lambda filename: not stored(name, filename)):
-        try:
-            return fetch(name, filename, progress)
-        except Problem as problem:
-            # A mirror of the hub may answer alike for a missing file and a missing repository.
-            if problem.code not in ("file_missing", "not_found"):
-                raise
-            problems.append(problem)
-    raise problems[0]
+    return fetch(name, _first(name, filenames), progress)
 
 
-def fetch_optional(name: str, filenames: Sequence[str], *, insist: bool) -> None:
-    """Store those of `filenames` that the repository has. Call it after one of its files is stored.
+def fetch_optional(name: str, filenames: Sequence[str], *, insist: bool = False) -> list[Path]:
+    """Those of `filenames` that `name` has. Call it after one of its files is stored.
 
-    The hub is asked only once about each. Unless `insist`, a hub that is slow or fails is passed over.
+    Other programs fill the cache without a listing. If the hub then gives none either, what they stored
+    is taken to be all, unless `insist`.
     """
-    if is_folder(name) or not (commit := _stored_commit(name)):
-        return
-    for filename in filenames:
-        if hf.try_to_load_from_cache(name, filename):  # It is stored, or known not to exist.
-            continue
+    listed = _stored_listing(name)
+    if not (listed or is_folder(name) or all(hf.try_to_load_from_cache(name, file) for file in filenames)):
         try:
-            if not insist:
-                with _explained(name, filename):
-                    _size(name, filename, commit, _BRIEF_SECONDS)
-            fetch(name, filename)
-        except Problem as problem:
-            if problem.code == "file_missing":
-                _record_absence(name, filename)
-            elif insist:
+            listed = listing(name) if insist else listing(name, _BRIEF_SECONDS)
+        except Problem:
+            if insist:
                 raise
-            else:
-                return
+    return fetch_all(name, [file for file in filenames if file in listed or stored(name, file)])
 
 
 def fetch_model(name: str, progress: Progress | None = None) -> Path:
-    """The folder with a model's configuration, settings and safetensors weights."""
-    folder = fetch(name, "config.json").parent
+    """The folder with a model's configuration, settings and safetensors weights, whole or in shards."""
+    fetch(name, "config.json")
     fetch_optional(name, _SETTINGS, insist=not has_weights(name))
-    _fetch_weights(name, progress)
-    # The folder changes only if the stored commit was deleted from the hub.
-    return folder if stored(name, "config.json") == folder / "config.json" else fetch_model(name, progress)
-
-
-def _fetch_weights(name: str, progress: Progress | None) -> None:
-    """They are one file, or shards with an index that lists them."""
-    if not stored(name, _SHARD_INDEX) or stored(name, _WEIGHTS):
-        with _unless_missing():
-            fetch(name, _WEIGHTS, progress)
-            return
-    with _unless_missing():
-        fetch(name, _SHARD_INDEX)
-    if not (index := stored(name, _SHARD_INDEX)):
+    if not (has_weights(name) or listing(name).keys() & {_WEIGHTS, _SHARD_INDEX}):
         message = f"{name} has no safetensors weights; pickles are never loaded"
         raise Problem("no_safetensors", message, name=name)
-    shards = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-    if missing := [shard for shard in shards if not stored(name, shard)]:
-        _download(name, missing, progress)
+    if _first(name, [_WEIGHTS, _SHARD_INDEX]) == _WEIGHTS:
+        return fetch(name, _WEIGHTS, progress).parent
+    index = fetch(name, _SHARD_INDEX)
+    fetch_all(name, sorted(set(json.loads(index.read_bytes())["weight_map"].values())), progress)
+    return index.parent
 
 
-def _download(name: str, filenames: Sequence[str], progress: Progress | None) -> list[Path]:
-    """Download the files, and report their progress as one."""
-    if is_folder(name):
-        raise _missing(name, filenames[0])
-    if name.startswith(BUILT_IN):  # It is misspelt, and the hub must not supply another of that name.
-        raise Problem("not_found", f"nothing built in is called {name!r}", name=name)
-    sizes = [_ask(name, filename, partial(_size, name, filename)) for filename in filenames]
-    highest = 0
-    paths: list[Path] = []
+def _first(name: str, filenames: Sequence[str]) -> str:
+    found = [file for file in filenames if stored(name, file)]
+    return (found or [file for file in filenames if file in listing(name)] or filenames)[0]
+
+
+def _download(name: str, filenames: Sequence[str], progress: Progress | None) -> None:
+    sizes = listing(name)
+    if absent := next((file for file in filenames if file not in sizes), None):
+        raise Problem("file_missing", f"{name} has no {absent}", name=name, file=absent)
+    total, finished, highest = sum(sizes[file] for file in filenames), 0, 0
 
     def report(count: int) -> None:
         # The Xet backend counts received and written bytes on two bars, and a retry counts from 0 again.
         nonlocal highest
-        before, size = sum(sizes[: len(paths)]), sizes[len(paths)]
-        highest = max(highest, before + min(count, size))
+        highest = max(highest, finished + min(count, sizes[file]))
         if progress:
-            progress(highest, sum(sizes))
+            progress(highest, total)
 
-    def save(filename: str, commit: str | None) -> Path:
-        return Path(hf.hf_hub_download(name, filename, revision=commit, tqdm_class=bar))
-
-    bar = _reporter(report) if progress else None
-    for filename in filenames:
-        paths.append(_ask(name, filename, partial(save, filename)))
-    return paths
+    with _as_problem(name):
+        commit = _reach(name)
+        for file in filenames:
+            hf.hf_hub_download(name, file, revision=commit, tqdm_class=_bar(report) if progress else None)
+            finished += sizes[file]
 
 
-def _size(
-    name: str, filename: str, commit: str | None, seconds: float = constants.HF_HUB_ETAG_TIMEOUT
-) -> int:
-    """This fails at once without a network, where the download itself would retry for half a minute."""
-    return hf.get_hf_file_metadata(hf.hf_hub_url(name, filename, revision=commit), timeout=seconds).size or 0
+def _reach(name: str, seconds: float = constants.HF_HUB_ETAG_TIMEOUT) -> str | None:
+    """The stored commit, if any. Without a network this fails at once, where a download retries for long."""
+    commit = None
+    with contextlib.suppress(errors.RevisionResolutionError):
+        commit = hf.resolve_revision(name, local_files_only=True).resolved
+    hf.model_info(name, revision=commit, timeout=seconds)
+    return commit
 
 
-def _ask(name: str, filename: str, request: Callable[[str | None], T]) -> T:
-    """Make a request at the stored commit, or else the newest. It is repeated while the hub is busy."""
-    waits = list(_RETRY_SECONDS)
-    with _explained(name, filename):
-        while True:
-            commit = _stored_commit(name)
-            try:
-                return request(commit)
-            except errors.HfHubHTTPError as error:
-                if commit and isinstance(error, errors.RevisionNotFoundError):
-                    (_cache_folder(name) / "refs" / "main").unlink()
-                elif waits and error.response.status_code in _BUSY_STATUSES:
-                    time.sleep(waits.pop(0))
-                else:
-                    raise
-
-
-def _cache_folder(name: str) -> Path:
-    return Path(constants.HF_HUB_CACHE) / repo_folder_name(repo_id=name, repo_type="model")
-
-
-def _stored_commit(name: str) -> str | None:
+def _stored_listing(name: str) -> dict[str, int]:
     try:
-        return (_cache_folder(name) / "refs" / "main").read_text("ascii").strip()
-    except (OSError, ValueError):
-        return None
+        return {} if is_folder(name) else {file.path: file.size for file in hf.get_cached_repo_tree(name)}
+    except (errors.CachedRepoTreeNotFoundError, OSError, ValueError):
+        return {}
 
 
-def _record_absence(name: str, filename: str) -> None:
-    """Leave the mark by which the hub client's cache says that a commit lacks a file."""
-    mark = _cache_folder(name) / ".no_exist" / str(_stored_commit(name)) / filename
-    with contextlib.suppress(OSError):  # A read-only cache only means asking again next time.
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.touch()
+def _intact(name: str, filename: str) -> Path:
+    path = stored(name, filename)
+    if path and path.stat().st_size >= _stored_listing(name).get(filename, 0) and _ends_properly(path):
+        return path
+    if is_folder(name):
+        message = f"{name} is damaged: its {filename} is incomplete; copy or save it again"
+        raise Problem("damaged_file", message, name=name, file=filename)
+    message = f"{name} is damaged: its {filename} is incomplete; {_remedy(name)}"
+    raise Problem("damaged_download", message, name=name, file=filename)
+
+
+def _ends_properly(path: Path) -> bool:
+    """For files that no listing gives a size for."""
+    try:
+        if path.suffix == ".safetensors":
+            safe_open(path, "numpy")
+    except SafetensorError:
+        return False
+    return path.suffix != ".json" or path.read_bytes().rstrip().endswith(b"}")
+
+
+def _remedy(name: str) -> str:
+    return f"run `hf cache rm model/{name}`, and it is downloaded again"
 
 
 @contextlib.contextmanager
-def _unless_missing() -> Iterator[None]:
-    """Go on after the block if it finds that a file does not exist."""
-    try:
-        yield
-    except Problem as problem:
-        if problem.code != "file_missing":
-            raise
-
-
-@contextlib.contextmanager
-def _explained(name: str, filename: str) -> Iterator[None]:
+def _as_problem(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub client lets its HTTP library's own errors through.
         wrapped = isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__
-        raise _explain(name, filename, wrapped or error) from error
+        raise _problem(name, wrapped or error) from error
 
 
-def _explain(name: str, filename: str, error: BaseException) -> Problem:
+def _problem(name: str, error: BaseException) -> Problem:
     response = error.response if isinstance(error, errors.HfHubHTTPError) else None
     status, code = response and response.status_code, getattr(error, "errno", None)
-    # A mirror sends a bare 404 for a missing file, where the hub itself says what is missing.
-    bare_404 = response and status == 404 and "X-Error-Code" not in response.headers
-    if isinstance(error, errors.RemoteEntryNotFoundError) or (bare_404 and _stored_commit(name)):
-        return _missing(name, filename)
+    if isinstance(error, errors.RevisionNotFoundError):
+        message = f"the hub no longer has the stored version of {name}; {_remedy(name)}"
+        return Problem("commit_deleted", message, name=name)
     if response and status == 401 and "Authorization" in response.request.headers:
         message = "the hub rejects the access token (HF_TOKEN, or `hf auth login`); renew or remove it"
         return Problem("bad_token", message, name=name)
@@ -244,14 +225,10 @@ def _explain(name: str, filename: str, error: BaseException) -> Problem:
     return Problem("download_broke", f"the download of {name} broke off: {error}", name=name)
 
 
-def _missing(name: str, filename: str) -> Problem:
-    return Problem("file_missing", f"{name} has no {filename}", name=name, file=filename)
+def _bar(report: Callable[[int], None]) -> Any:
+    """The hub client reports progress only to a tqdm class. This one prints nothing."""
 
-
-def _reporter(report: Callable[[int], None]) -> Any:
-    """The hub client reports progress only to a tqdm class."""
-
-    class Reporter(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: object) -> None:
             super().__init__(total=total, initial=initial, file=io.StringIO())
 
@@ -259,4 +236,4 @@ def _reporter(report: Callable[[int], None]) -> Any:
             self.n += n
             report(self.n)
 
-    return Reporter
+    return Bar

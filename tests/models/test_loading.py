@@ -110,7 +110,7 @@ def test_damaged_or_missing_weights_are_refused_not_replaced_by_random_ones(tmp_
     with pytest.raises(ValueError, match="has no weights for"):
         pg.load_model(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"half a file")
-    with pytest.raises(ValueError, match="could not be loaded"):
+    with pytest.raises(ValueError, match=r"damaged: its model\.safetensors is incomplete; copy"):
         pg.load_model(tmp_path)
 
 

@@ -2,18 +2,24 @@
 
 import json
 import socket
+from functools import partial
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from huggingface_hub import file_download
+from huggingface_hub import file_download, hf_hub_download
 from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
+from safetensors.numpy import save
 
+import playground as pg
+from playground.cli import main
 from playground.problems import Problem
 from playground.resources import catalogue
 from playground.resources.hub import fetch, fetch_first, fetch_model, stored
 from playground.tokens.loading import download_tokenizer
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from tests.visitor import Visitor
 
 NAME = "some/model"
 
@@ -35,13 +41,18 @@ def fetch_with_tokenizer(name):
 
 
 def cache_without_settings():
+    """As another program does it, which stores no listing."""
     for filename in ("config.json", "tokenizer.json", "model.safetensors"):
-        fetch(NAME, filename)
+        hf_hub_download(NAME, filename)
 
 
-@pytest.mark.parametrize(("method", "status"), [("HEAD", 429), ("HEAD", 503), ("GET", 503)])
-def test_a_busy_hub_is_asked_again(hub, method, status):
-    hub.failures[method] = [status, status]
+def truncate(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_asked_again_about_a_file(hub, status):
+    hub.failures["HEAD"] = [status, status]
     assert fetch(NAME, "config.json").read_bytes() == hub.files["config.json"]
 
 
@@ -72,11 +83,40 @@ def test_all_files_come_from_the_commit_that_is_stored(hub):
     assert contents(fetch_with_tokenizer(NAME)) == before
 
 
-def test_all_files_come_from_the_newest_commit_if_the_stored_one_was_deleted(hub):
+def test_a_stored_commit_that_the_hub_has_deleted_is_named_with_the_remedy(hub):
     fetch(NAME, "config.json")
     hub.commit({"config.json": b"{}"})
     del hub.commits["0" * 40]
-    assert contents(fetch_with_tokenizer(NAME)) == hub.files
+    with pytest.raises(Problem, match=r"no longer has the stored version.*hf cache rm model/some/model"):
+        fetch_model(NAME)
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json", "config.json"])
+@pytest.mark.parametrize("store", [partial(fetch_with_tokenizer, NAME), cache_without_settings])
+def test_a_truncated_download_is_named_as_damaged_with_the_remedy(hub, file, store):
+    store()
+    hub.unplug()
+    truncate(stored(NAME, file))
+    with pytest.raises(Problem, match=f"damaged: its {file} is incomplete; run `hf cache rm model/{NAME}`"):
+        pg.load_model(NAME)
+
+
+def test_a_truncated_chat_template_is_known_by_its_size(hub):
+    hub.files["chat_template.jinja"] = b"{{ messages }} and more"
+    truncate(fetch_model(NAME) / "chat_template.jinja")
+    assert code_of(fetch_model, NAME) == "damaged_download"
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json"])
+def test_a_damaged_default_model_fails_the_download_flag_and_is_not_replaced(hub, file, monkeypatch, capsys):
+    name = Host(Settings()).default_model
+    truncate(fetch_with_tokenizer(name) / file)
+    assert f"hf cache rm model/{name}" in Visitor(Host(Settings()), "generate").edit().problem
+    monkeypatch.setattr("sys.argv", ["token-playground", "--download"])
+    with pytest.raises(SystemExit, match="1"):
+        main()
+    ready, failed = capsys.readouterr()
+    assert ("Ready" in ready, f"{name} is damaged: its {file}" in failed) == (False, True)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -110,19 +150,18 @@ def test_a_model_stored_without_settings_loads_when_the_hub_is_busy_silent_or_aw
 def test_a_new_model_is_not_stored_without_its_settings(hub):
     fetch(NAME, "config.json")
     fetch(NAME, "tokenizer.json")
-    hub.failures["HEAD"] = [503] * 4
+    hub.failures["HEAD"] = [503] * 20
     assert (code_of(fetch_model, NAME), stored(NAME, "model.safetensors")) == ("hub_busy", None)
 
 
 def test_shards_report_one_progress(hub):
     del hub.files["model.safetensors"]
     index = json.dumps({"weight_map": {"x": "a.safetensors", "y": "b.safetensors"}}).encode()
-    hub.commit(
-        {"model.safetensors.index.json": index, "a.safetensors": b"a" * 70, "b.safetensors": b"b" * 30}
-    )
+    a, b = save({"x": np.zeros(7)}), save({"y": np.zeros(3)})
+    hub.commit({"model.safetensors.index.json": index, "a.safetensors": a, "b.safetensors": b})
     reports = []
     fetch_model(NAME, lambda *report: reports.append(report))
-    assert reports == [(70, 100), (100, 100)]
+    assert reports == [(len(a), len(a + b)), (len(a + b), len(a + b))]
 
 
 def test_the_two_bars_of_the_xet_backend_make_one_rising_progress(hub, monkeypatch):
@@ -133,8 +172,10 @@ def test_the_two_bars_of_the_xet_backend_make_one_rising_progress(hub, monkeypat
                 counts = {"total_transfer_bytes_completed": received, "total_bytes_completed": written}
                 rates = {"total_bytes_completion_rate": 1, "total_transfer_bytes_completion_rate": 1}
                 bars.update_progress(SimpleNamespace(total_bytes=100, **counts, **rates))
+        file.write(hub.files["file"])
 
     hub.files["file"] = b"x" * 100
+    fetch(NAME, "config.json")
     monkeypatch.setattr(file_download, "http_get", download_as_xet_does)
     reports = []
     fetch(NAME, "file", lambda *report: reports.append(report))

@@ -15,6 +15,7 @@ import pytest
 import sentencepiece
 import tiktoken
 import tokenizers
+from huggingface_hub import hf_hub_download
 from hypothesis import given
 from tiktoken_ext import openai_public
 from tokenizers import models, pre_tokenizers
@@ -327,7 +328,7 @@ def test_a_repository_with_only_a_sentencepiece_model_loads_and_then_needs_no_ne
 
 def test_a_sentencepiece_model_whose_settings_never_arrived_is_not_loaded_with_other_ids(hub):
     hub.commit({"config.json": b'{"model_type": "xlm-roberta"}', "sentencepiece.bpe.model": trained()})
-    fetch("some/model", "sentencepiece.bpe.model")
+    hf_hub_download("some/model", "sentencepiece.bpe.model")
     hub.unplug()
     assert code_of(pg.load_tokenizer, "some/model") == "offline"
 

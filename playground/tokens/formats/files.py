@@ -42,15 +42,13 @@ def fetch(name: str) -> list[Path]:
         beside = _stored(str(Path(path).parent), config.FILES) if Path(path).name == VOCAB_TXT else []
         return [Path(path), *beside]
 
-    is_new = not is_stored(name)
     vocabulary = _fetch_vocabulary(name)
     # A stored tokenizer.json can run without the settings. The other formats would give wrong ids.
-    hub.fetch_optional(name, config.FILES, insist=is_new or vocabulary.name != TOKENIZER_JSON)
-    settings = _stored(name, config.FILES)
+    settings = hub.fetch_optional(name, config.FILES, insist=vocabulary.name != TOKENIZER_JSON)
     if read_config(name, {path.name: read_bytes(path) for path in settings}).tokenizer_class == bert.JAPANESE:
         hub.fetch_optional(name, [VOCAB_TXT], insist=True)
     elif vocabulary.name == TOKENIZER_JSON and "▁".encode() in read_bytes(vocabulary):
-        hub.fetch_optional(name, _SENTENCEPIECE, insist=False)  # It may be a port of one of these.
+        hub.fetch_optional(name, _SENTENCEPIECE)  # It may be a port of one of these.
     return list(dict.fromkeys([vocabulary, *_stored(name, _VOCABULARIES), *settings]))
 
 

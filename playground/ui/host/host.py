@@ -49,7 +49,7 @@ class Host:
                     print(f"Model ready: {loading.name}", file=sys.stderr)
                     break
                 print(f"Model not available: {error}", file=sys.stderr)
-                if loading.name == self._candidates[-1]:
+                if not self._gives_way(loading.name, error):
                     break
             for problem in self.download().values() if self.settings.public else ():
                 print(f"Not offered: {problem}", file=sys.stderr)
@@ -78,13 +78,16 @@ class Host:
             download_tokenizer(name)
             hub.fetch_model(repository(name))
 
-        while not fetch(name := self.default_model, fetch_model) and name != self._candidates[-1]:
+        while not fetch(name := self.default_model, fetch_model) and self._gives_way(name, failures[name]):
             self.passed_over[name] = failures[name]
         twins = [entry.name for entry in catalogue.MODELS.values() if entry.base == name]
         for name in self.settings.models[1:] if self.settings.models else twins:  # The lessons chat too.
             fetch(name, fetch_model)
         for name in (*(e.name for e in catalogue.TOKENIZERS.values() if e.start), *self.settings.tokenizers):
             fetch(name, download_tokenizer)
+        for name in self.tokenizers(trusted=False):  # What was stored earlier is checked too.
+            if name not in failures:
+                fetch(name, fetch_model if name in self.models(trusted=False) else download_tokenizer)
         return failures
 
     @property
@@ -109,7 +112,7 @@ class Host:
         while not name:
             loading = self._models.get(self.default_model)
             error = loading.result.exception() if loading.result.done() else None
-            if error is None or loading.name == self._candidates[-1]:
+            if error is None or not self._gives_way(loading.name, error):
                 return loading
             self.passed_over[loading.name] = error
         if not self._offers_model(name, trusted):
@@ -120,6 +123,10 @@ class Host:
         if not self._offers_tokenizer(name, trusted):
             raise _not_offered(name)
         return self._tokenizers.get(name)
+
+    def _gives_way(self, name: str, error: BaseException) -> bool:
+        """Whether the next candidate stands in. Damage is the host's to mend, so it is not hidden."""
+        return name != self._candidates[-1] and not hub.is_damage(error)
 
     def _retry_passed_over(self) -> None:
         """A model that only the network held back loads in the background, and is then the default again."""
