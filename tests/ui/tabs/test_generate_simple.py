@@ -37,7 +37,7 @@ def percentages(text):
 
 def test_simple_has_one_percentage_a_row_no_hex_and_both_brackets(host):
     visitor = Visitor(host, "generate", "ja", narrow=True).edit(model=SMOL, prompt="日本の首都は東")
-    assert [row[0] for row in rows(visitor)[:2]] == ["京の一部", "西など"]
+    assert [row[0] for row in rows(visitor)[:2]] == ["京の一部", "西か別の字の一部"]
     assert [row[0] for row in rows(visitor)[5:]] == ["さらに 13 個", "残り 49,134 個"]
     chart = visitor.charts["next"]
     bars, texts, top_k, top_p = go.Figure(chart["data"], chart["layout"]).data

@@ -13,7 +13,7 @@ from playground.ui.tabs.generate.scene import GenerateScene, run_of
 
 
 def next_message(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
-    """The reply so far joins the conversation, as text."""
+    """The reply so far joins the conversation, as text. Its thinking does not."""
     if scene.mode != "chat" or not scene.chosen:
         return scene
     reply = run_of(page.library, scene).reply
@@ -36,6 +36,8 @@ def ask_base(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
 
 
 def render_conversation(page: Page, scene: GenerateScene) -> None:
+    template = page.library.model(scene.model).predictor.chat_template
+    page.flags(can_think=bool(template and template.can_think))
     _render_turns(page, scene.turns)
     base = _base_of(page.library, scene.model)
     page.render("base", "chat.ask_base", base=base)

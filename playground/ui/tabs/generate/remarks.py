@@ -33,11 +33,13 @@ def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
     generated = t("generate.generated", n=len(run.chosen)) if run.chosen else ""
     # As JSON, since HTML would not keep a carriage return.
     canvas.html("written", escape(json.dumps(run.reply, ensure_ascii=False)))
+    canvas.html("thinking", escape(run.thinking))
     canvas.render("remarks", "generate.remarks", remarks=_remarks(t, run, name))
     canvas.html("counts", escape(" · ".join(counts) + generated))
     canvas.flags(
         generated=bool(run.chosen),
         ended=run.ended,
+        has_thought=bool(run.thinking),
         pending=bool(run.pending),
         can_step=not (run.chat and run.ended),
         lacks_start=not (run.chat or run.predictor.tokenizer.prefix_ids) and run.predictor.has_layers,
@@ -59,8 +61,7 @@ def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
 def render_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     """What needs the model's prediction, or the settings."""
     t, hints = canvas.t, []
-    entry = catalogue.MODELS.get(scene.model)
-    if not run.chat and (entry.base if entry else run.predictor.chat_template):
+    if not run.chat and run.predictor.chat_template:
         probs = softmax(run.logits.astype(np.float64))
         if run.ended or sum(probs[end] for end in run.end_ids if end < len(probs)) > _WANTS_TO_STOP:
             hints.append(t("generate.wants_to_stop"))
@@ -93,6 +94,8 @@ def _remarks(t: Texts, run: Run, name: str) -> list[str]:
     if run.ended:
         remarks.append(t("chat.ended" if run.chat else "generate.ended"))
     if run.chat:
+        if any(run.chat.messages[index].role == "system" for index in run.chat.ignored):
+            remarks.append(t("chat.ignores_system"))
         own = len(run.prompt) - run.chat.wrapping
         remarks.append(t("chat.wrapping", own=own, wrapping=run.chat.wrapping))
     elif not run.chosen:

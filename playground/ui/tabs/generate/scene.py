@@ -40,6 +40,8 @@ class GenerateScene(SamplerScene):
     """A chat's earlier messages, the visitor's and the model's by turns."""
     message: Prompt = ""
     """The chat message that the model is answering."""
+    thinking: bool = False
+    """The model thinks before it replies, if its template has that switch."""
     chosen: Chosen = ()
     """The generated ids."""
     branches: Branches = ()
@@ -118,7 +120,8 @@ class GenerateScene(SamplerScene):
             follows |= {"chosen": self.parked_chosen, "parked_chosen": self.chosen}
             follows |= {"branches": self.parked_branches, "parked_branches": self.branches}
         # Ids mean nothing after another text, or to another model.
-        texts = {"system", "turns", "message"} if changed.get("mode", self.mode) == "chat" else {"prompt"}
+        is_chat = changed.get("mode", self.mode) == "chat"
+        texts = {"system", "turns", "message", "thinking"} if is_chat else {"prompt"}
         if changed.keys() & {"model", *texts}:
             follows |= {"chosen": (), "branches": (), "why_of": ""}
         if "parked_model" in changed:
@@ -149,16 +152,16 @@ def check_prompt_size(size: int) -> None:
 def run_of(library: Library, scene: GenerateScene) -> Run:
     if scene.mode == "chat":
         predictor = library.model(scene.model).predictor
-        start = Run(predictor, seed=scene.seed, **_chat_prompt(predictor, scene.messages))
+        start = Run(predictor, seed=scene.seed, **_chat_prompt(predictor, scene.messages, scene.thinking))
     else:
         start = replace(library.start(scene.model, scene.prompt, scene.seed), start_token=scene.start_token)
     return start.choose(*scene.chosen)
 
 
 @remembered(lambda fields: 8 * fields["prompt"].nbytes)
-def _chat_prompt(predictor: Predictor, messages: list[Message]) -> dict[str, Any]:
+def _chat_prompt(predictor: Predictor, messages: list[Message], thinking: bool) -> dict[str, Any]:
     """Not the run itself, which would keep its model loaded."""
-    run = Run.start_chat(predictor, messages)
+    run = Run.start_chat(predictor, messages, thinking=thinking)
     return {"prompt": run.prompt, "chat": run.chat}
 
 
