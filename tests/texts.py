@@ -1,6 +1,5 @@
 """Awkward texts, and one tokenizer of each kind to try them on."""
 
-import pytest
 from hypothesis import strategies as st
 
 from playground.tokens.built_in import BUILDERS
@@ -35,11 +34,3 @@ WORK = """雨の日
 底本：「架空全集」架空書房
 入力：誰か
 """
-
-
-def load(tokenizer, name):
-    """Through the `tokenizer` fixture. MeCab is an optional extra."""
-    if "mecab" in name:
-        pytest.importorskip("fugashi")
-        pytest.importorskip("unidic_lite")
-    return tokenizer(name)

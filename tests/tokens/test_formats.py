@@ -179,7 +179,6 @@ def test_a_port_says_where_it_departs_from_sentencepiece(tokenizer):
     ],
 )
 def test_vocab_txt_gives_the_ids_of_its_class(tmp_path, settings):
-    pytest.importorskip("fugashi")
     settings = {"tokenizer_class": "BertJapaneseTokenizer"} | settings
     saved(tmp_path, {"vocab.txt": lines(BERT_PIECES)}, **settings)
     tokenizer, expected = pg.load_tokenizer(tmp_path / "vocab.txt"), library_ids(tmp_path)
@@ -195,7 +194,6 @@ def test_an_added_space_stands_under_no_character_even_in_a_text_that_loses_some
 
 
 def test_japanese_bert_has_offsets_in_the_text_as_typed():
-    pytest.importorskip("fugashi")
     settings = {"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab"}
     files = {"vocab.txt": lines(BERT_PIECES), "tokenizer_config (1).json": json.dumps(settings).encode()}
     tokenizer, text = tokenizer_from_files(files), "㍻の ﾊﾟﾝ"

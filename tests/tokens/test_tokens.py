@@ -12,7 +12,6 @@ import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
-import playground as pg
 from playground.resources import hub
 from playground.tokens.built_in import BUILDERS
 from playground.tokens.contents import contents
@@ -23,7 +22,7 @@ from playground.tokens.omitted import Omitted, omitted
 from playground.tokens.summary import Change, summarize
 from playground.tokens.tokenizer import FileTokenizer
 from tests.standins import unigram_tokenizer
-from tests.texts import BERT, GPT2, KINDS, SMOL, T5, TEXTS, XLMR, load
+from tests.texts import BERT, GPT2, KINDS, SMOL, T5, TEXTS, XLMR
 
 ALWAYS_LOSSLESS = (GPT2, "built-in/bytes", "built-in/characters")
 
@@ -34,7 +33,7 @@ def summary_of(tokenizer, text):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_groups_show_all_of_any_text_once_and_in_order(tokenizer, name):
-    tokenizer = load(tokenizer, name)
+    tokenizer = tokenizer(name)
 
     @given(TEXTS, st.integers(0, 40))
     def check(text, position):
@@ -59,7 +58,7 @@ def test_groups_show_all_of_any_text_once_and_in_order(tokenizer, name):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_batch_has_the_ids_of_its_texts_taken_one_by_one(tokenizer, name):
-    tokenizer, texts = load(tokenizer, name), ["明日、雨が降る", "", " a</s>\n<0xE9> 🍣"]
+    tokenizer, texts = tokenizer(name), ["明日、雨が降る", "", " a</s>\n<0xE9> 🍣"]
     assert tokenizer.encode_batch(texts) == [tokenizer.tokenize(text).ids for text in texts]
 
 
@@ -213,21 +212,20 @@ def test_splitting_on_spaces_fails_on_japanese(tokenizer):
 
 
 def test_mecab_finds_the_words_first(tokenizer):
-    mecab_wordpiece, text = load(tokenizer, "built-in/mecab-wordpiece"), "すもももももももものうち"
+    mecab_wordpiece, text = tokenizer("built-in/mecab-wordpiece"), "すもももももももものうち"
     assert mecab_wordpiece.words(text) == ["すもも", "も", "もも", "も", "もも", "の", "うち"]
     spans = [(token.start, token.end) for token in mecab_wordpiece.tokenize("猫が 鬱だ")]
     assert spans == [(0, 1), (1, 2), (3, 4), (4, 5)]
 
 
-def test_without_mecab_the_entry_says_how_to_install_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "fugashi", None)
-    mecab._tagger.cache_clear()
-    with pytest.raises(ValueError, match="pip install fugashi unidic-lite"):
-        pg.load_tokenizer("built-in/mecab-wordpiece")
+def test_a_dictionary_that_is_missing_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipadic", None)
+    with pytest.raises(ValueError, match="pip install ipadic"):
+        mecab.segment("猫", "ipadic")
 
 
 def test_built_in_ids_are_the_same_in_another_process(tokenizer):
-    names = [name for name in BUILDERS if name not in ALWAYS_LOSSLESS and "mecab" not in name]
+    names = [name for name in BUILDERS if name not in ALWAYS_LOSSLESS]
     code = (
         "import json, sys, playground as pg;"
         "print(json.dumps([pg.load_tokenizer(name).vocabulary.pieces for name in sys.argv[1:]]))"

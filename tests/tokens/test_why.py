@@ -9,7 +9,7 @@ from playground.tokens.costs import costs
 from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import FileTokenizer
 from playground.tokens.why import explain
-from tests.texts import BERT, GPT2, KINDS, T5, TEXTS, XLMR, load
+from tests.texts import BERT, GPT2, KINDS, T5, TEXTS, XLMR
 
 NOTHING_TO_DECIDE = ("built-in/characters", "built-in/bytes", "built-in/spaces")
 
@@ -30,7 +30,7 @@ def spelled(tokenizer, ids):
 
 @pytest.mark.parametrize("name", [name for name in KINDS if name not in NOTHING_TO_DECIDE])
 def test_a_replay_ends_in_the_real_ids(tokenizer, name):
-    tokenizer = load(tokenizer, name)
+    tokenizer = tokenizer(name)
 
     @given(TEXTS)
     def check(text):

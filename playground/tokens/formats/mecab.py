@@ -1,10 +1,11 @@
-"""As Japanese BERT does it: MeCab finds the words with a dictionary, and WordPiece cuts up the rare ones."""
+"""MeCab, which finds Japanese words with a dictionary. In Japanese BERT, WordPiece then cuts up rare ones."""
 
+import csv
 import importlib
 import re
 import unicodedata
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +17,18 @@ from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.tokens.tokens import Encoded
 
 DICTIONARIES = ("unidic_lite", "ipadic", "unidic")
-"""Each is a Python package."""
+"""Each is a Python package. The first is installed with this one."""
 _PART = re.compile(r"[^\0]{1,20000}(?:\Z|(?=\0)|(?<=[。\n]))|[^\0]{1,2000}|\0")
 """MeCab stops at NUL and fails on very long input, so it gets parts, cut at a sentence's end if possible."""
+_ANALYSES = 30
+"""Of a word, among which its readings are looked for."""
+_KANA = 17
+"""Which of unidic-lite's features is the word written in katakana."""
+
+
+class Morpheme(NamedTuple):
+    surface: str
+    part_of_speech: str
 
 
 class MecabTokenizer(Tokenizer):
@@ -83,21 +93,40 @@ class MecabTokenizer(Tokenizer):
 
 def segment(text: str, dictionary: str = DICTIONARIES[0]) -> list[str]:
     """The words of `text`. Spaces, tabs and line breaks are in none of them."""
-    tagger = _tagger(dictionary)
     words: list[str] = []
     for part in _PART.findall(text):
-        words += [part] if part == "\0" else [word.surface for word in tagger(part)]
+        words += [part] if part == "\0" else [morpheme.surface for morpheme in morphemes(part, dictionary)]
     return words
+
+
+def morphemes(sentence: str, dictionary: str = DICTIONARIES[0]) -> list[Morpheme]:
+    """Any thread may call it: `parse` is one call under the GIL, while nodes point into shared memory."""
+    lines = (line.partition("\t") for line in _tagger(dictionary).parse(sentence).split("\n"))
+    return [Morpheme(surface, features.partition(",")[0]) for surface, tab, features in lines if tab]
+
+
+def readings(word: str) -> set[str]:
+    """In katakana, each way that the dictionary reads `word`: 明日 is アス, アシタ or ミョウニチ."""
+    output = _tagger(DICTIONARIES[0]).nbest(word, _ANALYSES).removesuffix("EOS")
+    analyses = [
+        [(line.partition("\t")[0], next(csv.reader([line]))) for line in analysis.splitlines()]
+        for analysis in output.split("EOS\n")
+    ]
+    return {
+        "".join("".join(features[_KANA : _KANA + 1]) or surface for surface, features in analysis)
+        for analysis in analyses
+        if 0 < len(analysis) <= len(analyses[0])  # More parts would read it kanji by kanji.
+    }
 
 
 @cache
 def _tagger(dictionary: str) -> Any:
-    try:
-        import fugashi
+    """It writes a line for each morpheme: the surface, a tab, and the features with commas between them."""
+    import fugashi
 
+    try:
         folder = importlib.import_module(dictionary).DICDIR
-        return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc"')
+        return fugashi.GenericTagger(f'-d "{folder}" -r "{folder}/mecabrc" -O ""')
     except (ImportError, RuntimeError):
-        package = dictionary.replace("_", "-")
-        message = f"MeCab or its dictionary is not installed: pip install fugashi {package}"
-        raise Problem("no_mecab", message, package=package) from None
+        message = f"MeCab's dictionary is not installed: pip install {dictionary}"
+        raise Problem("no_mecab", message, package=dictionary) from None

@@ -85,5 +85,6 @@ WATCH_SECONDS = 25
 GUESS_CHARACTERS = 30
 HIDDEN_GUESSES = 1_000
 GAME_ROUNDS = 100
+CLASS_GAMES = 50
 JOB_BYTES = 512 * MB
 """For all visitors' long scores, continuations and trainings. An unfinished one is never pushed out."""

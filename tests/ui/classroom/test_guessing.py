@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from playground.ui.classroom.game import tally, wording
+from playground.ui.classroom.game import tally, weighing, wording
 from playground.ui.classroom.game.scene import GameScene
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.classroom.game.weighing import likely_words, weigh
@@ -37,7 +37,35 @@ def probability(reference):
 def test_width_case_and_stray_spaces_do_not_split_a_guess():
     guesses = ["Tokyo", "Tokyo", " tokyo　", "ＴＯＫＹＯ", "To\u200bkyo", "ﾊﾟﾝ", "パ ン", "パン"]
     guesses += ["New  York", "newyork", "ぱん"]
-    assert tally.count(guesses) == [("Tokyo", 5), ("パン", 3), ("New York", 2), ("ぱん", 1)]
+    assert tally.count(guesses) == [("Tokyo", 5), ("パン", 4), ("New York", 2)]
+
+
+def test_punctuation_around_a_word_is_no_part_of_the_guess_but_alone_it_is_one():
+    guesses = ["雨。", "「雨」", "雨！？", "giraffe.", '"giraffe"', "。", "C#", "C", "100%"]
+    assert tally.count(guesses) == [("雨", 3), ("giraffe", 2), ("100%", 1), ("C", 1), ("C#", 1), ("。", 1)]
+
+
+@pytest.mark.parametrize(
+    ("word", "right", "wrong"),
+    [
+        ("雨", ["雨。", "あめ", "ｱﾒ"], ["飴", "あ"]),
+        ("ねこ", ["ネコ"], ["いぬ"]),
+        ("giraffe", ["giraffe."], ["giraffes"]),
+        ("明日", ["あした", "あす"], ["めいにち"]),
+        ("図書館", ["としょかん"], ["としょ"]),
+        ("辻\U000e0100", ["辻", "つじ"], ["つ"]),
+    ],
+)
+def test_a_guess_is_right_however_it_is_written(word, right, wrong):
+    bits = [tally.surprise_bits([Entry(guess, 30)], word) for guess in (*right, *wrong)]
+    assert bits == pytest.approx([0.05] * len(right) + [20.56] * len(wrong), abs=0.01)
+
+
+def test_the_right_guesses_share_the_words_row(visit):
+    game = visit("game", "ja", model=GPT2, opening="明日は", secret="雨です").act("start")
+    game.act("reveal", [["晴れ", 3], ["あめ", 2], ["雨", 2], ["飴", 1]])
+    assert "8 人中 4 人が「雨」と予想しました" in game.text("reveal")
+    assert re.findall("<bdi>(.*?)<", game.html["reveal"]) == ["雨", "晴れ", "飴"]
 
 
 @given(st.lists(st.text("aAａßİ ’'　\u200b\u200d\u0301ハﾊﾟ゛東…", max_size=6), max_size=20))
@@ -63,15 +91,15 @@ def test_smoothed_shares_add_up_to_one_and_are_those_of_the_manual():
     ("text", "words"),
     [
         ("It's well-known, at 3.5 km/h.", "It's well-known at 3.5 km h"),
-        ("吾輩は猫である。コーヒーをAIが", "吾輩 は 猫 である コーヒー を AI が"),
-        ("食べ物/が／好き。です", "食べ物 が 好き です"),
+        ("吾輩は猫である。コーヒーをAIが", "吾輩 は 猫 で ある コーヒー を AI が"),
+        ("会議は1/4です", "会議 は 1/4 です"),
         ("…", ""),
     ],
 )
-def test_a_text_is_cut_into_words_and_loses_only_its_marks(text, words):
+def test_a_text_is_cut_into_words_and_loses_nothing(text, words):
     pieces = wording.cut(text)
     assert [piece.word for piece in pieces] == [*words.split(), ""]
-    assert "".join(map("".join, pieces)) == (text if text.isascii() else re.sub("[/／]", "", text))
+    assert "".join(map("".join, pieces)) == text
 
 
 def test_a_guess_gets_the_probability_of_its_likeliest_spelling_over_all_its_tokens(gpt2, probability):
@@ -127,6 +155,20 @@ def test_surprise_adds_up_over_the_teachers_text(visit, probability):
     assert list(map(float, totals)) == pytest.approx([of_class, of_model], abs=0.051)
     assert game.text("surprise").startswith("The model was less surprised.")
     assert "50,000" in game.text("surprise")
+
+
+def test_a_new_question_is_a_free_round_and_the_tally_keeps_every_game(visit, monkeypatch):
+    game = visit("game", opening="a", secret="red hat").act("start").act("reveal", [["red", 2]])
+    game.act("prepare").edit(opening="the").act("start")
+    game.act("reveal", [[f"w{n}", 1] for n in range(20)])
+    assert "✓" not in game.text("reveal") and not game.text("surprise")
+
+    monkeypatch.setattr(weighing, "prefetch_logits", None)
+    rows = list(csv.DictReader(io.StringIO(game.act("download").downloaded().decode("utf-8-sig"))))
+    assert [(row["game"], row["text_before"], row["actual_word"]) for row in rows] == [
+        ("1", "a", "red"),
+        *[("2", "the", "")] * 20,
+    ]
 
 
 def test_suggestions_hold_the_texts_word_in_an_order_that_tells_nothing(visit):

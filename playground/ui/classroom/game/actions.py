@@ -14,12 +14,14 @@ _SUGGESTIONS = 6
 
 
 def start(page: Page, scene: GameScene, _: Any) -> GameScene:
-    first = wording.cut(scene.secret)[0]
+    if len(scene.games) >= limits.CLASS_GAMES:
+        raise Problem("too_many_games", "the tally is full", limit=limits.CLASS_GAMES)
+    first = wording.cut(scene.secret, scene.opening)[0]
     if scene.secret.strip() and not first.word:
         raise Problem("secret_without_words", "the text has no word to guess")
     space = wording.spaces_between(scene.opening, first.word)[0] if first.word and not first.given else ""
     secret = scene.secret if first.word else ""
-    return _ask(scene.but(secret=secret, rounds=(), choices=""), scene.opening + space)
+    return _ask(scene.but(secret=secret, earlier=scene.games, rounds=(), choices=""), scene.opening + space)
 
 
 def reveal(page: Page, scene: GameScene, counts: Any) -> GameScene:
@@ -62,8 +64,10 @@ def suggest(page: Page, scene: GameScene, _: Any) -> GameScene:
 
 
 def prepare(page: Page, scene: GameScene, _: Any) -> GameScene:
-    """The rounds stay until the next game starts, so that they can still be downloaded."""
-    return scene.but(phase="preparing")
+    """The game joins the class's tally. Its text is no answer to the next question."""
+    if scene.phase == "preparing":
+        return scene
+    return scene.but(phase="preparing", secret="", earlier=scene.games, rounds=())
 
 
 def _ask(scene: GameScene, sentence: str) -> GameScene:

@@ -13,7 +13,7 @@ from playground.generation.run import Run
 from playground.ui.classroom.game import tally, wording
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import ModelScene, Prompt, Seed, text_of
+from playground.ui.framework.scene import ModelScene, Name, Prompt, Seed, text_of
 from playground.ui.host import limits
 
 Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
@@ -29,7 +29,19 @@ class Round(NamedTuple):
 
     @property
     def tally(self) -> list[Entry]:
-        return [Entry(*pair) for pair in self.counts]
+        entries = [Entry(*pair) for pair in self.counts]
+        return tally.credit(entries, self.actual) if self.actual else entries
+
+
+Rounds = Annotated[tuple[Round, ...], Field(max_length=limits.GAME_ROUNDS)]
+
+
+class Game(NamedTuple):
+    """What the tally needs of a game."""
+
+    model: Name
+    sentence: Prompt
+    rounds: Rounds
 
 
 class GameScene(ModelScene):
@@ -42,8 +54,10 @@ class GameScene(ModelScene):
     """Words to tap, separated by spaces or commas."""
     sentence: Prompt = ""
     """The opening, and all that the rounds have added."""
-    rounds: tuple[Round, ...] = Field((), max_length=limits.GAME_ROUNDS)
+    rounds: Rounds = ()
     """Those that have been revealed."""
+    earlier: tuple[Game, ...] = Field((), max_length=limits.CLASS_GAMES)
+    """The class's games before this one."""
     question: Seed = 0
     """Names the round, so that a late guess cannot land in the next. It also seeds the draw."""
 
@@ -56,6 +70,11 @@ class GameScene(ModelScene):
         return self.phase != "preparing"
 
     @property
+    def games(self) -> tuple[Game, ...]:
+        """All that have a revealed round."""
+        return (*self.earlier, Game(self.model, self.sentence, self.rounds)) if self.rounds else self.earlier
+
+    @property
     def words_to_tap(self) -> list[str]:
         words = dict.fromkeys(map(tally.tidy, re.split(r"[\s,、，]+", self.choices)))
         return [word for word in words if 0 < len(word) <= limits.GUESS_CHARACTERS]
@@ -63,13 +82,13 @@ class GameScene(ModelScene):
     @property
     def coming(self) -> wording.Piece:
         """The first piece of the secret that has not been revealed."""
-        pieces = wording.cut(self.secret)
+        pieces = wording.cut(self.secret, self.opening)
         return pieces[min(len(self.rounds), len(pieces) - 1)]
 
     def for_students(self) -> Self:
-        return self.checked({}) if self.phase == "preparing" else self.but(secret="")
+        return self.checked({}) if self.phase == "preparing" else self.but(secret="", earlier=())
 
 
-def run_after(library: Library, scene: GameScene, characters: int | None = None) -> Run:
+def run_after(library: Library, game: GameScene | Game, characters: int | None = None) -> Run:
     """A space at the end belongs to the next token, so the model is not given it."""
-    return library.start(scene.model, scene.sentence[:characters].rstrip(" "), 0)
+    return library.start(game.model, game.sentence[:characters].rstrip(" "), 0)

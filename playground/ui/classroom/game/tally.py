@@ -10,13 +10,19 @@ from typing import NamedTuple
 
 import regex
 
-from playground.ui.classroom.game.wording import JAPANESE
+from playground.tokens.formats import mecab
+from playground.tokens.segmenting import JAPANESE
+from playground.ui.classroom.game.wording import TO_HIRAGANA
 
 POSSIBLE_WORDS = 50_000
 """Smoothing spreads one extra guess over so many words."""
 _INVISIBLE = regex.compile(r"(?![\s\u200d])[\p{Cc}\p{Cf}]")
 """U+200D joins emoji, so it stays."""
 _SPACE_IN_JAPANESE = regex.compile(rf"(?<={JAPANESE}) (?={JAPANESE})")
+_OPENING = regex.compile(r'^[\p{Ps}\p{Pi}"¿¡ ]+')
+_CLOSING = regex.compile(r"""(?r)[\p{Terminal_Punctuation}\p{Pe}\p{Pf}"'~〜 ]+$""")
+_UNSEEN = regex.compile(r"[ \u200d\p{Variation_Selector}]")
+_KANJI = regex.compile(r"\p{Han}")
 
 
 class Entry(NamedTuple):
@@ -25,14 +31,21 @@ class Entry(NamedTuple):
 
 
 def tidy(guess: str) -> str:
-    """In the usual width, with single spaces between words and nothing invisible."""
+    """In the usual width, with single spaces, nothing invisible, and no punctuation around a word."""
     words = unicodedata.normalize("NFKC", _INVISIBLE.sub("", guess)).split()
-    return _SPACE_IN_JAPANESE.sub("", " ".join(words))
+    spaced = _SPACE_IN_JAPANESE.sub("", " ".join(words))
+    return _OPENING.sub("", _CLOSING.sub("", spaced)) or spaced
 
 
 def key_of(guess: str) -> str:
-    """Equal for guesses that differ only in width, case or spaces."""
-    return tidy(guess).casefold().replace(" ", "").replace("\u200d", "").replace("’", "'")
+    """Equal for guesses that differ only in width, case, spaces, closing punctuation or kind of kana."""
+    return _UNSEEN.sub("", tidy(guess).casefold()).replace("’", "'").translate(TO_HIRAGANA)
+
+
+def right_keys(word: str) -> set[str]:
+    """Of the guesses that are right for `word`: itself and, if it has kanji, its readings in kana."""
+    readings = mecab.readings(_UNSEEN.sub("", tidy(word))) if _KANJI.search(word) else ()
+    return set(map(key_of, (word, *readings)))
 
 
 def count(guesses: Iterable[str]) -> list[Entry]:
@@ -42,6 +55,15 @@ def count(guesses: Iterable[str]) -> list[Entry]:
         spellings[key_of(guess)][tidy(guess)] += 1
     entries = [Entry(group.most_common(1)[0][0], group.total()) for group in spellings.values()]
     return sorted(entries, key=lambda entry: (-entry.students, key_of(entry.guess)))
+
+
+def credit(tally: Sequence[Entry], word: str) -> list[Entry]:
+    """With the guesses that are right for `word` as one entry, named after the commonest of them."""
+    keys = right_keys(word)
+    right = [entry for entry in tally if key_of(entry.guess) in keys]
+    others = [entry for entry in tally if entry not in right]
+    merged = [Entry(right[0].guess, total(right))] if right else []
+    return sorted([*merged, *others], key=lambda entry: -entry.students)
 
 
 def total(tally: Sequence[Entry]) -> int:
@@ -61,4 +83,6 @@ def draw(tally: Sequence[Entry], number: float) -> Entry:
 
 def surprise_bits(tally: Sequence[Entry], word: str) -> float:
     """-log2 of the class's share for `word`, by additive smoothing, so that it is never infinite."""
-    return -math.log2((students_for(tally, word) + 1 / POSSIBLE_WORDS) / (total(tally) + 1))
+    keys = right_keys(word)
+    right = total([entry for entry in tally if key_of(entry.guess) in keys])
+    return -math.log2((right + 1 / POSSIBLE_WORDS) / (total(tally) + 1))

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from playground.generation.run import Run
 from playground.runtime import work
 from playground.ui.classroom.game import tally
-from playground.ui.classroom.game.scene import GameScene, Round, run_after
+from playground.ui.classroom.game.scene import Game, GameScene, Round, run_after
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.classroom.game.weighing import Weighed, weigh
 from playground.ui.framework.formats import decimals, percent
@@ -21,7 +21,7 @@ _ROWS = 7
 _SHOWN_CHARACTERS = 160
 """Of the end of the sentence."""
 _COLUMNS = (
-    *("round", "text_before", "guess", "students", "class_share"),
+    *("game", "round", "text_before", "guess", "students", "class_share"),
     *("model_spelling", "model_tokens", "model_probability", "actual_word"),
 )
 
@@ -43,25 +43,33 @@ def render(page: Page, scene: GameScene) -> None:
     last = scene.rounds[-1] if scene.rounds else None
     revealed = last if scene.phase == "revealed" else None
     model_picker(page, "models", scene.model)
-    page.flags(has_rounds=bool(scene.rounds))
+    page.flags(has_rounds=bool(scene.games))
     _render_sentence(page, scene, revealed)
     page.render("choices", "game.choices", words=scene.words_to_tap if scene.phase == "asking" else [])
     page.render("go_on", "game.go_on", played=revealed)
     page.html("reveal", _reveal(page, scene, revealed) if revealed else Markup())
     is_scored = last and last.actual and scene.phase in ("revealed", "finished")
     page.html("surprise", _surprise(page, scene) if is_scored else Markup())
+    if revealed:
+        with page.spare_time():  # While the class talks, so that the download has nothing left to compute.
+            _lines(page, scene.games[-1])
 
 
 def download(page: Page, scene: GameScene, _: Any) -> GameScene:
-    lines = []
     with work.urgency(work.Urgency.BULK):
-        for number, played in enumerate(scene.rounds, 1):
-            run = run_after(page.library, scene, played.after)
-            for entry, share, model, _is_actual in _rows(run, played, len(played.counts)):
-                figures = (share, model.spelling, model.tokens, model.probability)
-                lines.append((number, run.text[-_SHOWN_CHARACTERS:], *entry, *figures, played.actual))
+        lines = [(number, *line) for number, game in enumerate(scene.games, 1) for line in _lines(page, game)]
     page.download("guesses.csv", csv_bytes(_COLUMNS, lines))
     return scene
+
+
+def _lines(page: Page, game: Game) -> list[tuple[Any, ...]]:
+    lines = []
+    for number, played in enumerate(game.rounds, 1):
+        run = run_after(page.library, game, played.after)
+        for entry, share, model, _is_actual in _rows(run, played, len(played.counts)):
+            figures = (share, model.spelling, model.tokens, model.probability)
+            lines.append((number, run.text[-_SHOWN_CHARACTERS:], *entry, *figures, played.actual))
+    return lines
 
 
 def _render_sentence(page: Page, scene: GameScene, revealed: Round | None) -> None:
@@ -83,10 +91,12 @@ def _render_sentence(page: Page, scene: GameScene, revealed: Round | None) -> No
 
 def _rows(run: Run, played: Round, most: int) -> list[Row]:
     """The commonest guesses, and the text's own word even if nobody chose it."""
-    entries, actual = played.tally[:most], tally.key_of(played.actual)
-    if actual and not tally.students_for(entries, played.actual):
-        entries.append(Entry(played.actual, tally.students_for(played.tally, played.actual)))
-    answers, is_actual = tally.total(played.tally), [tally.key_of(guess) == actual for guess, _ in entries]
+    counted, keys = played.tally, tally.right_keys(played.actual) if played.actual else set()
+    entries, answers = counted[:most], tally.total(counted)
+    right = [entry for entry in counted if tally.key_of(entry.guess) in keys] or [Entry(played.actual, 0)]
+    if played.actual and right[0] not in entries:
+        entries.append(right[0])
+    is_actual = [entry in right for entry in entries]
     words = [played.actual if is_it else guess for (guess, _), is_it in zip(entries, is_actual, strict=True)]
     shares = [entry.students / answers if answers else 0 for entry in entries]
     return list(map(Row, entries, shares, weigh(run, words), is_actual))

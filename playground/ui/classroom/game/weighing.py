@@ -9,13 +9,17 @@ import numpy as np
 
 from playground.generation.run import Run, prefetch_logits
 from playground.runtime import work
+from playground.runtime.fingerprint import fingerprint
 from playground.sampling.sampler import softmax
 from playground.tokens.words import spell
 from playground.ui.classroom.game.wording import Piece, cut, spellings
 from playground.ui.framework.memo import remembered
+from playground.ui.host import limits
 
 Ids = tuple[int, ...]
 _AT_ONCE = 32
+"""Contexts."""
+_GUESSES_AT_ONCE = 16
 _LONGEST_WORD = 9
 """Tokens. Three Japanese characters may take so many bytes."""
 
@@ -33,24 +37,66 @@ class Weighed(NamedTuple):
 
 def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
     """Each guess in the spelling that the model finds likeliest after the run, at T = 1 and with no cut."""
-    forms = [{form: _ids_of(run, form) for form in spellings(run.text, guess)} for guess in guesses]
-    bits = iter(_bits_of(run, [ids for spelled in forms for ids in spelled.values()]))
-    weighed = [[Weighed(form, len(ids), next(bits)) for form, ids in spelled.items()] for spelled in forms]
-    return [min(candidates, key=lambda one: one.bits) for candidates in weighed]
+    known = _figures(run)
+    new = [guess for guess in dict.fromkeys(guesses) if fingerprint(guess) not in known]
+    for first in range(0, len(new), _GUESSES_AT_ONCE):
+        batch = new[first : first + _GUESSES_AT_ONCE]
+        forms = [[_ids_of(run, form) for form in spellings(run.text, guess)] for guess in batch]
+        known.update(zip(map(fingerprint, batch), _likeliest(run, forms), strict=True))
+    figures = (known[fingerprint(guess)] for guess in guesses)
+    return [
+        Weighed(spellings(run.text, guess)[form], tokens, bits)
+        for guess, (form, tokens, bits) in zip(guesses, figures, strict=True)
+    ]
 
 
-@remembered(lambda bits: 32 * len(bits))
-def _bits_of(run: Run, paths: Sequence[Ids]) -> list[float]:
-    """By the chain rule: probabilities multiply, so bits add. Only figures are remembered, never a guess."""
+class _Figures(NamedTuple):
+    form: int
+    """Which of the guess's spellings."""
+    tokens: int
+    bits: float
+
+
+@remembered(lambda figures: 250 * limits.CLASS_STUDENTS)
+def _figures(run: Run) -> dict[str, _Figures]:
+    """Empty at first, and filled by `weigh`. Guesses are known by their fingerprints, so none is kept."""
+    return {}
+
+
+def _likeliest(run: Run, forms: list[list[Ids]]) -> list[_Figures]:
+    """Of each guess's spellings, the one with the likeliest first token is weighed first.
+
+    Another is weighed only if its first token alone costs less than that whole spelling.
+    """
+    at_least = _bits_of(run, [ids[:1] for spelled in forms for ids in spelled])
+    leaders = [min(spelled, key=lambda ids: at_least[ids[:1]]) for spelled in forms]
+    bits = _bits_of(run, leaders)
+    rivals = [
+        ids
+        for spelled, leader in zip(forms, leaders, strict=True)
+        for ids in spelled
+        if ids != leader and at_least[ids[:1]] < bits[leader]
+    ]
+    bits |= _bits_of(run, rivals)
+    best = [min(spelled, key=lambda ids: bits.get(ids, math.inf)) for spelled in forms]
+    return [
+        _Figures(spelled.index(ids), len(ids), bits.get(ids, math.inf))
+        for spelled, ids in zip(forms, best, strict=True)
+    ]
+
+
+def _bits_of(run: Run, paths: Sequence[Ids]) -> dict[Ids, float]:
+    """By the chain rule: probabilities multiply, so bits add."""
     bits = _bits_of_last_tokens(run, paths)
-    return [sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf for ids in paths]
+    return {ids: sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf for ids in paths}
 
 
 def likely_words(run: Run, count: int) -> list[str]:
     """The word that each of the likeliest tokens begins, finished greedily. Punctuation begins none."""
 
     def pieces(path: Run) -> list[Piece]:
-        return cut(path.text[len(run.text) :].lstrip(" "))
+        written = path.text[len(run.text) :].lstrip(" ")
+        return cut(written, path.text.removesuffix(written))
 
     def is_unfinished(path: Run) -> bool:
         first, *rest = pieces(path)
