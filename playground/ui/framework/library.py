@@ -1,6 +1,6 @@
 """The models, tokenizers and files that one visitor may use: the host's, and their own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,6 +37,8 @@ class Library:
     """The visitor is the host, at their own machine."""
     waiting: Callable[[Loading[Any] | None], None] = lambda loading: work.checkpoint()
     """Called now and then while something loads, and with None afterwards."""
+    only: Collection[str] | None = None
+    """When rendering for other people: the only ones of the visitor's own items that may be listed."""
 
     def model(self, name: str) -> Model:
         """Waits for it to load. An empty name is the host's default."""
@@ -90,7 +92,8 @@ class Library:
         return self.host.store.get(self.visitor, name, kind)
 
     def owned(self, kind: Kind | None = None) -> list[Item]:
-        return self.host.store.of(self.visitor, kind)
+        items = self.host.store.of(self.visitor, kind)
+        return [item for item in items if self.only is None or item.name in self.only]
 
     def _offers(self, offered: Iterable[str], kind: Kind, chosen: Iterable[str]) -> list[Offer]:
         own = sorted(item.name for item in self.owned(kind))

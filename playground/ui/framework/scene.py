@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema, ErrorDetails
 
 from playground.problems import Problem, check_text
 from playground.sampling.draw import MAX_SEED, new_seed
@@ -39,12 +48,40 @@ Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 Chosen = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=limits.RUN_TOKENS)]
 
 
+def _stop_at_the_first_fault(schema: Any, handler: GetCoreSchemaHandler) -> None:
+    """In every list and table of `schema`. Pydantic would build an error for each faulty item."""
+    if isinstance(schema, dict):
+        if schema.get("type") == "definition-ref":
+            schema = handler.resolve_ref_schema(schema)
+        if schema.get("type") in ("list", "tuple", "dict"):
+            schema["fail_fast"] = True
+        schema = list(schema.values())
+    for inner in schema if isinstance(schema, list) else ():
+        _stop_at_the_first_fault(inner, handler)
+
+
 class Scene(BaseModel):
     """Fields are flat and have defaults, so a link or a lesson may name only some."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     folds: ClassVar[Mapping[str, set[str]]] = {}
     """Each field that opens a fold, with the fields whose controls are inside it."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler, /) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_the_first_fault(schema, handler)
+        return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_field(cls, fields: Any) -> Any:
+        """Pydantic would build an error for each unknown one."""
+        known = cls.model_fields
+        for name in fields if isinstance(fields, Mapping) else ():
+            if name not in known:
+                raise Problem("unknown_field", f"{name}: there is no such field", name=name)
+        return fields
 
     @model_validator(mode="before")
     @classmethod
@@ -86,6 +123,15 @@ class Scene(BaseModel):
         """The other fields that change when these do."""
         return {}
 
+    def shown_fields(self) -> set[str]:
+        """Those that are on the screen now, or that its figures depend on. Any other is private."""
+        return set()
+
+    def on_show(self) -> dict[str, Any]:
+        """All that may go to other people: in a link, in a built lesson, or to a class's phones."""
+        shown = self.shown_fields()
+        return {name: value for name, value in vars(self).items() if name in shown}
+
     @property
     def has_work(self) -> bool:
         """The visitor has made something of the text, so one from another tab must not replace it."""
@@ -97,6 +143,9 @@ class ModelScene(Scene):
     """A name from the picker. Left out, it is the one that the visitor is using."""
     next_model: Name = Field("", exclude=True)
     """Chosen, and still loading. `model` goes on working until then, and stays if this fails."""
+
+    def shown_fields(self) -> set[str]:
+        return super().shown_fields() | ({"model"} if self.uses_model else set())
 
     @property
     def uses_model(self) -> bool:
@@ -129,6 +178,9 @@ class SamplerScene(ModelScene):
     """The same seed draws the same tokens."""
     bars: int = Field(10, ge=1, le=limits.BARS)
     """How many tokens get a bar of their own. A projector shows seven tenths as many."""
+
+    def shown_fields(self) -> set[str]:
+        return super().shown_fields() | {*asdict(self.sampler), "cooling", "seed", "bars"}
 
     @property
     def sampler(self) -> Sampler:
@@ -167,8 +219,6 @@ def problem_of(error: ErrorDetails) -> Problem:
         if value in (None, ""):
             return Problem("empty_number", message, name=name)
         return Problem("not_a_number", message, name=name, value=value)
-    if kind == "extra_forbidden":
-        return Problem("unknown_field", message, name=name)
     if kind == "missing":
         return Problem("missing_field", message, name=name)
     return Problem("bad_value", message, name=name, value=value)

@@ -31,6 +31,11 @@ class FileScene(Scene):
     """Leave out ruby, notes, header and footer, if the file has them."""
 
     @property
+    def file_fields(self) -> set[str]:
+        """What is on show of the file, in a view that reads it."""
+        return {"file", "encoding", "strip_aozora"} if self.file else set()
+
+    @property
     def has_work(self) -> bool:
         return bool(self.file)
 
@@ -45,6 +50,10 @@ class ReadingScene(FileScene):
     """As typed."""
     page: int = Field(1, ge=1, le=limits.TEXT_CHARACTERS)
     """Of a long text."""
+
+    @property
+    def reading_fields(self) -> set[str]:
+        return {"page"} | (self.file_fields or {"text"})
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)

@@ -49,6 +49,11 @@ class PerplexityScene(ReadingScene, ModelScene):
             **fields,
         }
 
+    def shown_fields(self) -> set[str]:
+        shown = super().shown_fields() | self.reading_fields | {"compare", "window", "side", "token"}
+        shown |= {"show_expected", "show_along", "show_working", "show_size", "show_window"}
+        return shown | {"texts": {"text_b"}, "models": {"model_b"}}.get(self.compare, set())
+
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
         causes = {"text", "file", "encoding", "strip_aozora", "model", "compare"}

@@ -23,6 +23,16 @@ Temperature = Annotated[float, Field(ge=0, le=10**6)]
 TopK = Annotated[int, Field(ge=0, le=10**9)]
 TopP = Annotated[float, Field(ge=0, le=1)]
 Rank = Annotated[int, Field(ge=1, le=limits.BARS)]
+_OF_SECTION: dict[str, set[str]] = {
+    "compare": set(),
+    "working": {"side", "formulas"},
+    "temperature": {"side", "left_temperature", "right_temperature", "curves", "rank_i", "rank_j"},
+    "draws": {"side", "seed", "draws"},
+    "continuations": {
+        *("side", "seed", "length", "samples", "as_tokens", "more_methods", "beams", "third"),
+        *("temperature_2", "top_k_2", "top_p_2", "temperature_3", "top_k_3", "top_p_3"),
+    },
+}
 
 
 class Entry(NamedTuple):
@@ -113,6 +123,12 @@ class SamplingScene(SamplerScene):
         if changed.keys() & {"model", f"{self.side}_text"}:
             follows["written"] = False
         return follows
+
+    def shown_fields(self) -> set[str]:
+        shown = super().shown_fields() | {"section"} | _OF_SECTION[self.section]
+        for side in self.shown_sides:
+            shown |= {f"{side}_kind", f"{side}_{self.entry(side).kind}"}
+        return shown if "seed" in _OF_SECTION[self.section] else shown - {"seed"}
 
     @property
     def shown_sides(self) -> tuple[Side, ...]:

@@ -76,6 +76,25 @@ class TokenizersScene(ReadingScene):
     def examined(self) -> str:
         return self.tokenizer or next(iter(self.tokenizers), "built-in/char-bpe")
 
+    def shown_fields(self) -> set[str]:
+        pair = {"reference", "translation"} if self.own_pair else {"language"}
+        of_view = {
+            "compare": {"tokenizers", "as_library", "show_bytes", *self.reading_fields},
+            "why": {"tokenizer", "word", "steps"},
+            "cost": {"tokenizers", "own_pair", *pair},
+            "vocabulary": {"tokenizer", "query", "ids"},
+            "corpus": {
+                *("tokenizers", "corpus", "corpus_fields", "corpus_encodings", "strip_aozora"),
+                *("unit", "header", "skip_bad_rows", "context_limit", "pair"),
+            },
+        }
+        return {"view"} | of_view[self.view]
+
+    def on_show(self) -> dict[str, Any]:
+        """The examined tokenizer is named, since the list that it may come from is not on show."""
+        fields = super().on_show()
+        return fields | {"tokenizer": self.examined} if "tokenizer" in fields else fields
+
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
         if changed.keys() & {"word", "tokenizer"} and self.steps:

@@ -76,6 +76,19 @@ class TrainScene(FileScene, ModelScene):
     def uses_model(self) -> bool:
         return self.section == "embeddings"
 
+    def shown_fields(self) -> set[str]:
+        dataset = self.file_fields or {"corpus"}
+        prediction = set() if self.sparsity else {"context", "chosen", "smoothing_shown"}
+        of_section = {
+            "merges": {"small_text", "criterion", "merges", "pair_counts"},
+            "tokenizer": {*dataset, "algorithm", "vocab_size"},
+            "extend": {*self.file_fields, "new_tokens"},
+            "ngram": {*dataset, *prediction, "tokenizer", "order", "smoothing", "add_k", "sparsity"},
+            "neural": {*dataset, "tokenizer", "reach", "width", "dropout", "seed"},
+            "embeddings": {"own_network", "word", "token_id", "by_id"},
+        }
+        return super().shown_fields() | {"section"} | of_section[self.section]
+
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
         if "small_text" in changed:
