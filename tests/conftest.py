@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import playground as pg
-from playground.ui.framework import jobs
+from playground.ui.framework import jobs, tasks
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from tests.browser.driving import free_port
@@ -96,6 +96,7 @@ def _no_job_is_left_from_another_test():
     """Visitors share equal jobs, so one would already be finished."""
     for key, _ in jobs._RECORDS.items():
         jobs._RECORDS.discard(key)
+    tasks.TABLE._claims.clear()
 
 
 @pytest.fixture

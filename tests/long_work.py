@@ -2,11 +2,13 @@
 
 import re
 import threading
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from playground.runtime import work
-from playground.ui.framework import jobs
+from playground.ui.framework import tasks
+from playground.ui.host import limits
 
 LONG = "a red hat ok ... 日本の首都は東京 猫が犬の鬱 " * 60
 
@@ -21,7 +23,7 @@ def interrupt(visitor, monkeypatch, request):
             stop.set()
 
     with monkeypatch.context() as patched, work.doing(work.Work(stop=stop)), pytest.raises(work.Stopped):
-        patched.setattr(jobs, "_RENDER_EVERY", -1)
+        patched.setattr(tasks, "_RENDER_EVERY", -1)
         patched.setattr(visitor, "_apply", apply_then_stop)
         request()
     return done(visitor)
@@ -52,3 +54,12 @@ def interrupt_when(visitor, when, request):
     with pytest.raises(Interrupted):
         request()
     del visitor._apply
+
+
+@contextmanager
+def others_at_work(cost):
+    """Other visitors hold every turn of that queue."""
+    with ExitStack() as others:
+        for n in range(limits.STEPS_AT_ONCE):
+            others.enter_context(tasks.QUEUES[cost].turn(f"other {n}", n))
+        yield

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from cachetools import LRUCache, TTLCache
 
 from playground.runtime.memory import expire_regularly
-from playground.runtime.sharing import SingleFlight
+from playground.runtime.tasks import once
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -51,7 +51,6 @@ class Cache(Generic[K, V]):
             TTLCache(budget, seconds, getsizeof=size) if self._expires else LRUCache(budget, size)
         )
         self._lock = threading.Lock()
-        self._flights = SingleFlight()
         expire_regularly(self)
 
     @property
@@ -81,7 +80,7 @@ class Cache(Generic[K, V]):
     def get_or_make_once(self, key: K, make: Callable[[], V]) -> V:
         """As `get_or_make`, but those who miss at the same time wait for one of them to make it."""
         value = self.get(key)
-        return self._flights.run(key, lambda: self.get_or_make(key, make)) if value is None else value
+        return once((self, key), lambda: self.get_or_make(key, make)) if value is None else value
 
     def pop(self, key: K) -> V | None:
         with self._lock:

@@ -73,8 +73,12 @@ def checkpoint(pause: float = 0) -> None:
         raise Stopped
 
 
-def wait_for(future: "Future[Any]", meanwhile: Callable[[], None] = lambda: None) -> None:
-    """Return once `future` is done, or raise `Stopped` once the work is no longer wanted."""
-    while not wait([future], POLL).done:
+def wait_until(ready: Callable[[float], object], meanwhile: Callable[[], None] = lambda: None) -> None:
+    """Return once `ready(timeout)` is true, or raise `Stopped` once the work is no longer wanted."""
+    while not ready(POLL):
         checkpoint()
         meanwhile()
+
+
+def wait_for(future: "Future[Any]", meanwhile: Callable[[], None] = lambda: None) -> None:
+    wait_until(lambda timeout: wait([future], timeout).done, meanwhile)

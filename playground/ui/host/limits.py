@@ -37,8 +37,8 @@ TRAINED_VOCABULARY = 50_000
 NEURAL_WIDTH = 512
 LIGHT_TRAINING_CHARACTERS = 50_000
 """Counting or training a tokenizer on more than this is heavy work, as neural training always is."""
-TRAININGS_AT_ONCE = 2
-"""So many heavy ones and so many light ones, for all visitors together. Others wait their turn."""
+STEPS_AT_ONCE = 2
+"""Of long work, in each of the two queues. Tokenizing a Japanese novel takes the library 170 MB."""
 WRITINGS_AT_ONCE = 2
 """Of sets of whole continuations."""
 LOOKAHEADS_AT_ONCE = 2
@@ -88,3 +88,7 @@ GAME_ROUNDS = 100
 CLASS_GAMES = 50
 JOB_BYTES = 512 * MB
 """For all visitors' long scores, continuations and trainings. An unfinished one is never pushed out."""
+TASK_BYTES_IN_ALL = 1024 * MB
+"""For long scores, comparisons, continuations and trainings. Forty small corpora take four fifths of this."""
+TASK_BYTES_PER_VISITOR = 64 * MB
+"""Of unfinished ones. Beyond it their oldest gives way."""

@@ -17,22 +17,22 @@ from hypothesis import strategies as st
 import playground as pg
 from playground.corpus import corpus
 from playground.runtime.cache import Cache
-from playground.ui.framework import memo
+from playground.runtime.tasks import TaskTable
+from playground.ui.framework import cache, tasks
 from playground.ui.framework.formats import power_of_two, probability_of_bits
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.lessons import built_in
-from playground.ui.tabs.perplexity import TAB, expected
+from playground.ui.tabs.perplexity import TAB, expected, sides
 from playground.ui.tabs.perplexity.expected import add_completions
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.second_model import default_second_model
-from playground.ui.tabs.perplexity.sides import scorable
 from playground.ui.tabs.perplexity.verdict import verdict
 from playground.ui.widgets.score import score_html
 from tests.figures import number
-from tests.long_work import LONG, done, interrupt
+from tests.long_work import LONG, done, interrupt, interrupt_when
 from tests.visitor import Visitor
 
 GPT2, SMOL, NGRAM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "built-in/japanese-ngram"
@@ -356,12 +356,28 @@ def test_typing_scores_only_what_changed_and_gives_a_fresh_visit_s_figures(visit
     assert number(v.facts["total_bits"]) == pytest.approx(tiny.score("a red hat 犬が").total_bits, abs=0.01)
 
 
-def test_a_text_that_another_request_has_scored_meanwhile_is_shown_as_scored(visit):
-    v = visit("perplexity")
-    (side,) = scorable(v.page(), TAB.scene.checked(v.scene | {"text": "a red hat"}))
-    v.edit(text="a red hat")
-    side.catch_up()
-    assert side.score.complete
+def test_a_character_added_to_a_scored_long_text_is_scored_at_once(visit, tiny):
+    v = visit("perplexity", text=LONG).act("score")
+    for text in (LONG + "猫", LONG + "猫が", LONG[:-5]):
+        total = number(v.edit(text=text).facts["total_bits"])
+        assert total == pytest.approx(tiny.score(text).total_bits, abs=0.02) and not v.text("job")
+    assert "Score" in v.edit(text=LONG[:9] + LONG).text("job")
+    assert "Score" in v.edit(text=LONG, window=4).text("job")
+
+
+def test_a_visitor_who_stops_a_long_text_29_times_leaves_room_for_others(visit, tiny, monkeypatch):
+    size = 1_000_000
+    monkeypatch.setattr(sides, "_BYTES_PER_TOKEN", size // len(tiny.tokenizer.tokenize(LONG)))
+    monkeypatch.setattr(tasks, "TABLE", TaskTable(budget=10 * size, quota=7 * size // 2, seconds=600))
+    v, told = visit("perplexity"), []
+    for n in range(29):
+        v.edit(text="猫" * n + "犬" + LONG)
+        interrupt_when(v, lambda: "Stop" in v.text("job"), lambda: v.act("score"))
+        told.append("to make room" in (v.problem or ""))
+        v.act("stop")
+    assert told == [False] * 3 + [True] * 26
+    other = visit("perplexity", text=LONG).act("score")
+    assert other.problem is None and other.facts["perplexity"] != "–"
 
 
 def test_a_long_text_waits_to_be_asked_and_is_then_scored_in_full(visit, tiny):
@@ -408,7 +424,7 @@ def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, m
 
 
 def test_two_long_texts_do_not_push_out_what_is_remembered_for_others(tiny_folder, monkeypatch):
-    monkeypatch.setattr(memo, "_RESULTS", Cache(limits.REMEMBERED_BYTES // 100, lambda entry: entry[1]))
+    monkeypatch.setattr(cache, "_RESULTS", Cache(limits.REMEMBERED_BYTES // 100, lambda entry: entry[1]))
     host = Host(Settings(models=(str(tiny_folder),)))
     other = Visitor(host, "sampling").edit(section="continuations", length=2, samples=1).act("write")
     novel = "𠮷" * (limits.SCORED_TOKENS // 50 // 4 - 1)

@@ -3,7 +3,6 @@ import math
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 import tokenizers
@@ -11,9 +10,9 @@ import tokenizers
 import playground as pg
 from playground.corpus import corpus
 from playground.runtime import work
-from playground.ui.host import limits
-from playground.ui.tabs.train import sweep, turns
-from tests.long_work import SMALL, interrupt_when
+from playground.ui.tabs.train import sweep
+from tests.long_work import SMALL, interrupt_when, others_at_work
+from tests.visitor import Visitor
 
 LINES = corpus("ja").splitlines(keepends=True)
 HELD_OUT = "".join(LINES[9::10])
@@ -209,7 +208,7 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     visitor.edit(order=2)  # An unrelated click.
     assert "So far" not in visitor.text("neural-verdict") and not visitor.flags["can_start"]
 
-    (kept,) = visitor.library.owned("model")
+    *_, kept = visitor.library.owned("model")  # The network as it was stopped is there too.
     held_out = "".join(SMALL.decode().splitlines(keepends=True)[9::10])
     neural = kept.value.score(held_out).perplexity
     assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
@@ -217,6 +216,28 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     assert visitor.act("use_neural", "generate").last("open")["fields"] == {"model": kept.name}
     assert "your own network" in visitor.edit(section="embeddings", own_network=True).text("neighbours")
     assert visitor.problem is None
+
+
+def test_a_network_that_is_stopped_early_is_in_the_pickers(visit):
+    visitor = visit("train", section="neural", width=16).upload("file", SMALL)
+    interrupt_when(visitor, lambda: visitor.flags["has_neural"], lambda: visitor.act("start"))
+    assert "So far" in visitor.act("stop").text("neural-verdict")
+    picker = Visitor(visitor.host, "generate", name=visitor.name).edit().text("models")
+    assert f"{visitor.facts['neural_perplexity']}" in picker and "upload.txt" in picker
+
+
+def test_no_two_models_that_are_handed_over_have_one_name(visit):
+    visitor = (
+        visit("train", section="ngram")
+        .upload("file", "猫《ねこ》が｜三匹《さんびき》いる。［＃改ページ］\n".encode() * 40)
+        .act("use_ngram", "generate")
+    )
+    visitor.edit(strip_aozora=True).act("use_ngram", "generate").act("use_ngram", "sampling")
+    visitor.edit(strip_aozora=False).upload("file", SMALL).act("use_ngram", "generate")
+    kept = visitor.library.owned("model")
+    endings = ["upload.txt", "upload.txt (2)", "upload.txt without ruby"]
+    assert sorted(item.title.rpartition(" · ")[2] for item in kept) == endings
+    assert all(item.value.name == item.title for item in kept)
 
 
 def test_the_embeddings_button_opens_the_network_on_show_and_not_a_later_one(visit):
@@ -238,9 +259,7 @@ def test_a_request_that_is_late_to_end_does_not_undo_the_click_that_ended_it(vis
 
 def test_training_beyond_the_limit_waits_for_a_turn(visit):
     visitor = visit("train", section="neural", width=8).upload("file", SMALL)
-    with ExitStack() as others:
-        for n in range(limits.TRAININGS_AT_ONCE):
-            others.enter_context(turns.HEAVY.turn(f"other {n}", n, print))
+    with others_at_work("medium"):
         interrupt_when(
             visitor, lambda: "Waiting" in visitor.html.get("progress", ""), lambda: visitor.act("start")
         )

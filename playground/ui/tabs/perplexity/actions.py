@@ -1,6 +1,7 @@
 """What the Perplexity tab's buttons do."""
 
 from playground.problems import Problem, check_whole
+from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import page_count, scorable
@@ -8,13 +9,12 @@ from playground.ui.tabs.perplexity.sides import page_count, scorable
 
 def score(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
-        side.ask()
+        side.start()
     return scene
 
 
 def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
-    for side in scorable(page, scene):
-        side.job.drop()
+    tasks.stop(page, "score a", "score b")
     return scene
 
 

@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 
 from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.runtime.cache import MB, Cache
 from playground.runtime.fingerprint import fingerprint
 from playground.sampling.distribution import Floats
-from playground.ui.framework.jobs import Job
+from playground.ui.framework import tasks
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
-from playground.ui.host import limits
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.second_model import default_second_model
@@ -23,53 +21,54 @@ from playground.ui.widgets.score import check_scorable
 from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
 
 LIVE_TOKENS = 512
-"""A text of up to so many tokens is scored as it is typed. A longer one waits to be asked for."""
+"""Up to so many tokens are scored as they are typed. More wait for the button."""
+URGENT_TOKENS = 64
+"""So few are what a keystroke or an example adds. They do not queue behind other visitors' novels."""
+_BYTES_PER_TOKEN = 20
 
 
 class _Scored(NamedTuple):
     """Not the score itself, which would keep its model loaded."""
 
+    reader: str
+    """The fingerprint of the model and the window."""
     ids: NDArray[np.int32]
     surprisal: Floats
     entropy: Floats
 
 
-_BYTES_PER_TOKEN = 20
-_TYPED: Cache[str, _Scored] = Cache(
-    16 * MB, lambda scored: _BYTES_PER_TOKEN * len(scored.ids) + 1024, limits.STORED_SECONDS
-)
-"""The last short text on each side of each visitor's page."""
-
-
 class Side:
-    """A short text is scored as it is typed. A long one is a job."""
+    """One text under one model. It begins from the visitor's earlier score that shares most with it."""
 
     def __init__(self, page: Page, letter: Letter, title: str, unread: Score) -> None:
         """`title` is the model's."""
         self.letter, self.title, self._unread = letter, title, unread
         self.pages = Pages(unread.tokens)
-        self.is_long = len(unread.tokens) > LIVE_TOKENS
-        self.job = Job(page, f"score {letter}", _read_on, unread)
-        self._key = fingerprint(page.library.visitor, letter, unread.predictor, unread.window)
-        self.score = _resumed(unread, self.job.state if self.is_long else _TYPED.get(self._key))
+        name, reader, ids = f"score {letter}", _reader(unread), np.array(unread.tokens.ids, np.int32)
+        shared = (
+            _shared_start(scored, ids) for scored in tasks.states(page, name) if scored.reader == reader
+        )
+        self._earlier = max(shared, key=lambda scored: len(scored.surprisal), default=None)
+        self.score = _resumed(unread, self._earlier)
+        self.left = len(ids) - self.score.count
+        cost: tasks.Cost = "medium" if self.left > URGENT_TOKENS else "light"
+        self.task = tasks.Task(page, name, _read_on, unread, nbytes=_BYTES_PER_TOKEN * len(ids), cost=cost)
+        self.has_button = self.left > LIVE_TOKENS or self.task.was_requested
+        if self.has_button and not self.task.was_requested and self.score.count <= LIVE_TOKENS:
+            self.score = unread  # A few opening tokens in common do not make it a score to continue.
 
     @property
     def is_running(self) -> bool:
-        return not self.score.complete and (not self.is_long or self.job.is_asked)
+        return not self.score.complete and self.task.is_running
 
-    def ask(self) -> None:
-        if self.is_long:
-            self.job.ask(_BYTES_PER_TOKEN * len(self.score.tokens))
+    def start(self) -> None:
+        if not self.score.complete:
+            self.task.start(self._earlier, automatic=not self.has_button)
 
     def catch_up(self) -> None:
-        """Score the rest of a short text, or take in what the job has done of a long one."""
-        if self.is_long:
-            self.score = _resumed(self._unread, self.job.state)
-            return
-        known = _TYPED.get(self._key)  # Another request may have scored more, or all, since this one began.
-        self.score = _resumed(self._unread, known)
-        for scored in _read_on(known, self._unread):
-            self.score = _resumed(self._unread, _TYPED.put(self._key, scored))
+        """Take in what the task has done."""
+        if (scored := self.task.state) and len(scored.surprisal) > self.score.count:
+            self.score = _resumed(self._unread, scored)
 
 
 def visible_tokens(score: Score) -> int:
@@ -88,19 +87,25 @@ def fact_name(letter: Letter, name: str) -> str:
 
 
 def _read_on(so_far: _Scored | None, unread: Score) -> Iterator[_Scored]:
-    ids = np.array(unread.tokens.ids, np.int32)
+    reader, ids = _reader(unread), np.array(unread.tokens.ids, np.int32)
     for score in _resumed(unread, so_far).read_on():
-        yield _Scored(ids, score.surprisal, score.entropy)
+        yield _Scored(reader, ids, score.surprisal, score.entropy)
+
+
+def _reader(score: Score) -> str:
+    return fingerprint(score.predictor, score.window)
+
+
+def _shared_start(scored: _Scored, ids: NDArray[np.int32]) -> _Scored:
+    """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
+    length = min(len(scored.surprisal), len(ids))
+    differ = np.flatnonzero(scored.ids[:length] != ids[:length])
+    same = differ[0] if len(differ) else length
+    return _Scored(scored.reader, ids, scored.surprisal[:same], scored.entropy[:same])
 
 
 def _resumed(unread: Score, scored: _Scored | None) -> Score:
-    """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
-    if scored is None:
-        return unread
-    length = min(len(scored.surprisal), len(unread.tokens))
-    differ = np.flatnonzero(scored.ids[:length] != unread.tokens.ids[:length])
-    same = differ[0] if len(differ) else length
-    return replace(unread, surprisal=scored.surprisal[:same], entropy=scored.entropy[:same])
+    return replace(unread, surprisal=scored.surprisal, entropy=scored.entropy) if scored else unread
 
 
 def sides_of(page: Page, scene: PerplexityScene) -> dict[Letter, Side | Problem]:

@@ -26,7 +26,7 @@ def render(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
         a, b = (side.score for side in sides)
         if a.complete and b.complete:
             lines, is_repeat = verdict(page.t, scene.compare, a, b), _repeats(a, b)
-        elif a.count and b.count and any(side.is_long for side in sides):
+        elif a.count and b.count and any(side.has_button for side in sides):
             lines = [page.t("verdict.unfinished")]
     page.render("verdict", "perplexity.verdict", lines=lines, is_repeat=is_repeat)
     page.facts(verdict=lines[0] if lines else "")

@@ -6,8 +6,7 @@ from markupsafe import Markup, escape
 
 from playground.analysis.scoring import Score
 from playground.problems import Problem
-from playground.runtime import work
-from playground.ui.framework import jobs
+from playground.ui.framework import tasks
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import percent, probability_of_bits
@@ -17,6 +16,7 @@ from playground.ui.tabs.perplexity.compression import render_sizes
 from playground.ui.tabs.perplexity.paging import Pages
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import (
+    URGENT_TOKENS,
     Side,
     fact_name,
     is_beyond_window,
@@ -30,8 +30,6 @@ from playground.ui.widgets import score as widget
 from playground.ui.widgets.pickers import model_picker
 from playground.ui.widgets.strip import label_html
 
-_URGENT_TOKENS = 64
-"""So few are what a keystroke or an example adds. They do not queue behind other visitors' novels."""
 _NOTHING_TO_SCORE = ("empty_text", "all_dropped")
 
 
@@ -53,13 +51,14 @@ def render(page: Page, scene: PerplexityScene) -> None:
             side.catch_up()
         _render_scores(page, scene, sides)
 
-    left = sum(len(side.score.tokens) - side.score.count for side in sides if side.is_running)
-    if left > _URGENT_TOKENS:
+    for side in sides:
+        if not side.has_button:
+            side.start()
+    if any(side.is_running and side.left > URGENT_TOKENS for side in sides):
         _render_scores(page, scene, sides)
         expected.render(page, scene, sides)
-    with work.urgency(work.Urgency.BULK if left > _URGENT_TOKENS else work.Urgency.NOW):
-        jobs.run(page, [side.job for side in sides], catch_up)
-        catch_up()
+    tasks.run(page, [side.task for side in sides], catch_up)
+    catch_up()
     expected.render(page, scene, sides)
     expected.add_completions(page, scene, sides)
 
@@ -71,7 +70,7 @@ def render_pickers(page: Page, scene: PerplexityScene) -> None:
 
 
 def _render_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> None:
-    waiting = [side for side in sides if side.is_long and not side.score.complete]
+    waiting = [side for side in sides if side.has_button and not side.score.complete]
     job = {
         "done": sum(side.score.count for side in waiting),
         "total": sum(len(side.score.tokens) for side in waiting),

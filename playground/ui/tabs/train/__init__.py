@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from playground.ui.framework import tasks
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
@@ -29,12 +30,12 @@ def _opening(library: Library) -> dict[str, Any]:
 
 
 def _start(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    (neural if scene.section == "neural" else sweep).ask(page, scene)
+    (neural if scene.section == "neural" else sweep).task_of(page, scene).start()
     return scene
 
 
 def _stop(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    (neural if scene.section == "neural" else sweep).stop(page, scene)
+    tasks.stop(page, scene.section)
     return scene
 
 

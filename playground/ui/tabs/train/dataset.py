@@ -3,24 +3,25 @@
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
+from itertools import chain, count
+from typing import TypeVar, TypeVarTuple, cast
 
 from playground.corpus import corpus
 from playground.holdout import hold_out
 from playground.problems import Problem
-from playground.runtime.lines import Line
 from playground.tokens.display.groups import Group, groups
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.ui.framework import tasks
+from playground.ui.framework.cache import cached, key_of
 from playground.ui.framework.charts import Action
-from playground.ui.framework.jobs import in_turn
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import Kind
-from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.text_file import uploaded_text
 
+Args = TypeVarTuple("Args")
+T = TypeVar("T")
 GPT2 = "openai-community/gpt2"
 _SAMPLE_CHARACTERS = {"ja": 22, "en": 70}
 
@@ -35,8 +36,9 @@ class Dataset:
         return len(self.training) > limits.LIGHT_TRAINING_CHARACTERS
 
     @property
-    def line(self) -> Line:
-        return turns.HEAVY if self.heavy else turns.LIGHT
+    def cost(self) -> tasks.Cost:
+        """Of counting it, or of training a tokenizer on it."""
+        return "heavy" if self.heavy else "medium"
 
     @property
     def sample(self) -> str:
@@ -61,14 +63,21 @@ def dataset_of(page: Page, scene: TrainScene) -> Dataset:
 
 
 def dataset_title(page: Page, scene: TrainScene) -> str:
-    return page.library.title(scene.file) if scene.file else page.t(f"train.corpus.{_language(scene)}")
+    if not scene.file:
+        return page.t(f"train.corpus.{_language(scene)}")
+    title = page.library.title(scene.file)
+    return page.t("train.without_ruby", name=title) if scene.strip_aozora else title
+
+
+def trained(page: Page, train: Callable[[Dataset, *Args], T], dataset: Dataset, *args: *Args) -> T:
+    return tasks.compute(page, train, dataset, *args, cost=dataset.cost, note=page.t("train.working"))
 
 
 def _language(scene: TrainScene) -> str:
     return "ja" if scene.section == "extend" else scene.corpus
 
 
-@remembered(lambda dataset: 5 * len(dataset.training))
+@cached(lambda dataset: 5 * len(dataset.training))
 def _split(text: str) -> Dataset:
     return Dataset(*hold_out(text))
 
@@ -78,29 +87,39 @@ def sample_groups(tokenizer: Tokenizer, dataset: Dataset) -> list[Group]:
 
 
 def keep_unless_kept(
-    page: Page, kind: Kind, title: str, key: str, make: Callable[[], tuple[object, int]]
+    page: Page, kind: Kind, title: str, key: str, make: Callable[[str], tuple[object, int]]
 ) -> str:
-    """Store `make()`, a value and its size, unless the visitor still has the one for `key`."""
-    kept = next((item.name for item in page.library.owned(kind) if item.identity == key), None)
-    return kept or page.library.keep(kind, title, *make(), identity=key)
+    """Store `make(title)`, a value and its size, unless the visitor still has the one for `key`.
+
+    A title that the visitor has already gets a number, so that a picker tells the two apart.
+    """
+    owned = page.library.owned(kind)
+    if kept := next((item.name for item in owned if item.identity == key), None):
+        return kept
+    taken, numbered = {item.title for item in owned}, (f"{title} ({n})" for n in count(2))
+    title = next(free for free in chain([title], numbered) if free not in taken)
+    return page.library.keep(kind, title, *make(title), identity=key)
 
 
 def hand_over_tokenizer(
-    page: Page, dataset: Dataset, where: object, title: str, key: str, make: Callable[[], FileTokenizer]
+    page: Page,
+    where: object,
+    title: str,
+    train: Callable[[Dataset, *Args], FileTokenizer],
+    dataset: Dataset,
+    *args: *Args,
 ) -> None:
-    """Only figures are remembered of a tokenizer, so it is trained again, to the same result."""
+    """Only a tokenizer's figures are cached, so it is trained again, to the same result."""
 
-    def trained() -> tuple[FileTokenizer, int]:
-        with in_turn(page, dataset.line, key):
-            page.progress(page.t("train.working"))
-            tokenizer = make()
+    def make(_: str) -> tuple[FileTokenizer, int]:
+        tokenizer = trained(page, train, dataset, *args)
         return tokenizer, tokenizer.nbytes
 
     check_destination(where, "tokenizers", "download")
     if where == "download":
-        page.download("tokenizer.json", cast(str, trained()[0].source).encode())
+        page.download("tokenizer.json", cast(str, make(title)[0].source).encode())
     else:
-        name = keep_unless_kept(page, "tokenizer", title, key, trained)
+        name = keep_unless_kept(page, "tokenizer", title, key_of(train, (dataset, *args)), make)
         page.hand_over("tokenizers", {"view": "compare"}, Action("add", name))
 
 

@@ -11,8 +11,8 @@ from playground.problems import Problem
 from playground.tokens.display.labels import Label, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.words import forms, spell
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.train import neural
 from playground.ui.tabs.train.scene import TrainScene
@@ -39,7 +39,7 @@ def render(page: Page, scene: TrainScene) -> None:
     )
 
 
-@remembered(lambda _: 0)
+@cached(lambda _: 0)
 def _has_embeddings(model: Model) -> bool:
     return model.predictor.embeddings() is not None
 

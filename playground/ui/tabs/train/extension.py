@@ -9,10 +9,9 @@ from playground.tokens.display.groups import Group
 from playground.tokens.display.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.tokens.training.extending import extend_tokenizer
+from playground.ui.framework.cache import cached
 from playground.ui.framework.formats import percent
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
-from playground.ui.tabs.train import turns
 from playground.ui.tabs.train.dataset import (
     GPT2,
     Dataset,
@@ -20,6 +19,7 @@ from playground.ui.tabs.train.dataset import (
     dataset_title,
     hand_over_tokenizer,
     sample_groups,
+    trained,
 )
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
@@ -58,8 +58,7 @@ class Outcome(NamedTuple):
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     dataset = dataset_of(page, scene)
     title = f"GPT-2 + {_outcome(page, scene, dataset).added:,} · {dataset_title(page, scene)}"
-    inputs = page.library.tokenizer(GPT2), dataset, scene.new_tokens
-    hand_over_tokenizer(page, dataset, where, title, _measure.key(*inputs), lambda: _extend(*inputs))
+    hand_over_tokenizer(page, where, title, _extend, dataset, page.library.tokenizer(GPT2), scene.new_tokens)
     return scene
 
 
@@ -85,19 +84,17 @@ def render(page: Page, scene: TrainScene) -> None:
 
 
 def _outcome(page: Page, scene: TrainScene, dataset: Dataset) -> Outcome:
-    return turns.computed(
-        page, dataset.line, _measure, page.library.tokenizer(GPT2), dataset, scene.new_tokens
-    )
+    return trained(page, _measure, dataset, page.library.tokenizer(GPT2), scene.new_tokens)
 
 
-@remembered(lambda outcome: 131_072)
-def _measure(base: Tokenizer, dataset: Dataset, new_tokens: int) -> Outcome:
-    extended = _extend(base, dataset, new_tokens)
+@cached(lambda outcome: 131_072)
+def _measure(dataset: Dataset, base: Tokenizer, new_tokens: int) -> Outcome:
+    extended = _extend(dataset, base, new_tokens)
     new = range(base.vocab_size, extended.vocab_size)
     first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
     labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
     return Outcome(Measures.of(base, dataset), Measures.of(extended, dataset), *labels)
 
 
-def _extend(base: Tokenizer, dataset: Dataset, new_tokens: int) -> FileTokenizer:
+def _extend(dataset: Dataset, base: Tokenizer, new_tokens: int) -> FileTokenizer:
     return extend_tokenizer(base, dataset.training, new_tokens)

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from playground.api import Model
-from playground.ui.framework import charts, jobs
+from playground.ui.framework import charts, tasks
 from playground.ui.framework.charts import Chart, Json, Table
 from playground.ui.framework.formats import power_of_two
-from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
-from playground.ui.tabs.train import turns
+from playground.ui.framework.tasks import Task
 from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
 from playground.ui.tabs.train.line_charts import chart_height, line, ring
 from playground.ui.tabs.train.ngram_counts import (
@@ -25,69 +24,59 @@ from playground.ui.tabs.train.scene import TrainScene
 if TYPE_CHECKING:
     from playground.models.neural.training import Training
 
-_JOB = "neural"
-_BYTES_PER_PARAMETER = 20
-"""A weight, its gradient, Adam's two averages and the best copy."""
+_BYTES_PER_ROW = 64 * 20
+"""For each of a row's 64 weights: itself, its gradient, Adam's two averages and the best copy."""
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     check_destination(where, "generate", "sampling", "perplexity")
-    job = job_of(page, scene)
-    if job.state is None or not job.state.points:
-        return scene
-    return open_model(page, scene, where, _keep(page, scene, job.key, job.state))
+    task = task_of(page, scene)
+    name = _keep(page, scene, task)
+    return open_model(page, scene, where, name) if name else scene
 
 
 def last_trained(page: Page) -> Model | None:
     """The network that the visitor last trained, also if they stopped it early."""
-    training: Training | None = jobs.last_state(page, _JOB)
-    return Model(training.best) if training and training.points else None
+    trainings: list[Training] = tasks.states(page, "neural")
+    return next((Model(training.best) for training in trainings if training.points), None)
 
 
 def show_embeddings(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    """Of the network on show. If another was trained since, asking for this one again makes it the last."""
-    job = job_of(page, scene)
-    if job.state and job.state is not job.last_state:
-        ask(page, scene)
-        job.drop()
+    """Of the network on show. If another was trained since, starting this one again makes it the last."""
+    task = task_of(page, scene)
+    if task.state and task.state is not tasks.states(page, "neural")[0]:
+        task.start()
+        tasks.stop(page, "neural")
     return scene.edited({"section": "embeddings", "own_network": True, "token_id": None})
 
 
-def job_of(page: Page, scene: TrainScene) -> "Job[Training]":
+def task_of(page: Page, scene: TrainScene) -> "Task[Training]":
     _, counted = counted_of(page, scene)
-    return Job(page, _JOB, _train, counted, scene.reach, scene.width, scene.dropout, scene.seed)
-
-
-def ask(page: Page, scene: TrainScene) -> None:
-    from playground.models.neural.model import EMBEDDING_SIZE  # It imports torch.
-
-    _, counted = counted_of(page, scene)
-    parameters = EMBEDDING_SIZE * (counted.sparsity[0].seen + (scene.reach + 1) * scene.width)
-    job_of(page, scene).ask(_BYTES_PER_PARAMETER * parameters + counted.nbytes)
-
-
-def stop(page: Page, scene: TrainScene) -> None:
-    job_of(page, scene).drop()
+    rows = counted.sparsity[0].seen + (scene.reach + 1) * scene.width
+    settings = scene.reach, scene.width, scene.dropout, scene.seed
+    return Task(page, "neural", _train, counted, *settings, nbytes=_BYTES_PER_ROW * rows + counted.nbytes)
 
 
 def render(page: Page, scene: TrainScene) -> None:
-    job, ngrams = job_of(page, scene), held_out_scores(counted_of(page, scene)[1], "kneser_ney")
-    was_asked = job.is_asked
+    task, ngrams = task_of(page, scene), held_out_scores(counted_of(page, scene)[1], "kneser_ney", 1.0)
 
     def show() -> None:
-        training = job.state
-        _show(page, training, ngrams, running=job.is_asked)
-        if job.is_asked and training:
+        training = task.state
+        _show(page, training, ngrams, running=task.is_running)
+        if not task.is_running:
+            page.progress("")
+        elif training:
             steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
             page.progress(steps, training.step / training.steps)
-        elif job.is_asked:
+        else:
             page.progress(page.t("train.neural.preparing"))
 
     show()
-    jobs.run(page, [job], show, turns.HEAVY)
-    if was_asked and job.state:
+    was_running = task.is_running
+    tasks.run(page, [task], show)
+    if was_running:
         show()
-        _keep(page, scene, job.key, job.state)
+    _keep(page, scene, task)
 
 
 def _train(
@@ -103,10 +92,14 @@ def _train(
         yield training
 
 
-def _keep(page: Page, scene: TrainScene, key: str, training: "Training") -> str:
-    best, lowest = training.best, training.lowest
+def _keep(page: Page, scene: TrainScene, task: "Task[Training]") -> str | None:
+    """Put the best network so far in the visitor's pickers, and return its name there."""
+    if task.state is None or not task.state.points:
+        return None
+    best, lowest = task.state.best, task.state.lowest
     title = model_title(page, scene, page.t("train.neural.title", perplexity=power_of_two(lowest.held_out)))
-    return keep_unless_kept(page, "model", title, f"{key} {lowest.step}", lambda: (Model(best), best.nbytes))
+    key = f"{task.key} {lowest.step}"
+    return keep_unless_kept(page, "model", title, key, lambda _: (Model(best), best.nbytes))
 
 
 def _show(page: Page, training: "Training | None", ngrams: list[HeldOutScore], *, running: bool) -> None:

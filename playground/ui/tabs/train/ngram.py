@@ -50,14 +50,14 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
     model = _model(scene, counted)
     k = scene.smoothing == "add_k" and scene.add_k
     smoothing = f"add-{k:g}" if k else page.t(f"train.smoothing.{scene.smoothing}")
-    model.name = model_title(page, scene, f"{scene.order}-gram {smoothing}")
+    title = model_title(page, scene, f"{scene.order}-gram {smoothing}")
+
+    def named(title: str) -> tuple[Model, int]:
+        model.name = title
+        return Model(model), model.nbytes
+
     key = fingerprint(counted, scene.order, scene.smoothing, k)
-    return open_model(
-        page,
-        scene,
-        where,
-        keep_unless_kept(page, "model", model.name, key, lambda: (Model(model), model.nbytes)),
-    )
+    return open_model(page, scene, where, keep_unless_kept(page, "model", title, key, named))
 
 
 def render(page: Page, scene: TrainScene) -> None:

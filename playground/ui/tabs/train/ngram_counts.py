@@ -11,10 +11,9 @@ from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.runtime.fingerprint import fingerprint
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
-from playground.ui.tabs.train import turns
-from playground.ui.tabs.train.dataset import Dataset, dataset_of, dataset_title
+from playground.ui.tabs.train.dataset import Dataset, dataset_of, dataset_title, trained
 from playground.ui.tabs.train.scene import CHARACTERS, TrainScene
 from playground.ui.widgets.pickers import tokenizer_picker
 
@@ -45,18 +44,18 @@ class HeldOutScore(NamedTuple):
 def counted_of(page: Page, scene: TrainScene) -> tuple[Dataset, CountedText]:
     tokenizer_picker(page, "tokenizers", scene.tokenizer)
     dataset, tokenizer = dataset_of(page, scene), page.library.tokenizer(scene.tokenizer)
-    return dataset, turns.computed(page, dataset.line, _count, dataset, tokenizer)
+    return dataset, trained(page, _count, dataset, tokenizer)
 
 
-@remembered(lambda counted: counted.nbytes)
+@cached(lambda counted: counted.nbytes)
 def _count(dataset: Dataset, tokenizer: Tokenizer) -> CountedText:
     counts = Counts(TrainingData.of(dataset.training, tokenizer), HIGHEST_ORDER)
     held_out = counts.training_data.tokenizer.tokenize(dataset.held_out)
     return CountedText(fingerprint(dataset, tokenizer), counts, held_out, sparsity(counts, held_out))
 
 
-@remembered(lambda found: 1024)
-def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float = 1.0) -> list[HeldOutScore]:
+@cached(lambda found: 1024)
+def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float) -> list[HeldOutScore]:
     """For every order."""
 
     def result(order: int) -> HeldOutScore:

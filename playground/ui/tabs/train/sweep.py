@@ -1,28 +1,24 @@
 """Train one kind of tokenizer at several sizes, and chart how long the held-out text comes out."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from playground.runtime import work
-from playground.runtime.cache import Cache
 from playground.tokens.display.groups import Group
 from playground.tokens.display.labels import Label
 from playground.tokens.tokenizer import FileTokenizer
 from playground.tokens.training import Algorithm, train_tokenizer
-from playground.ui.framework import charts, jobs
+from playground.ui.framework import charts, tasks
+from playground.ui.framework.cache import cached
 from playground.ui.framework.charts import Action, Chart, Table
-from playground.ui.framework.jobs import Job
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
-from playground.ui.host import limits
-from playground.ui.tabs.train import turns
+from playground.ui.framework.tasks import Task
 from playground.ui.tabs.train.dataset import (
     Dataset,
     dataset_of,
     dataset_title,
     hand_over_tokenizer,
     sample_groups,
+    trained,
 )
 from playground.ui.tabs.train.line_charts import chart_height, line, ring
 from playground.ui.tabs.train.scene import TrainScene
@@ -30,8 +26,7 @@ from playground.ui.widgets import strip
 
 _BEYOND_THE_ALPHABET = (200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _PIECES_SHOWN = 16
-_IN_PROGRESS: Cache[str | None, work.Work] = Cache(limits.REQUESTS_IN_ALL)
-"""By owner. The library cannot resume a size, so a click does not end that work. Stop and leaving do."""
+_SIZES, _BYTES_PER_TRIAL = len(_BEYOND_THE_ALPHABET) + 2, 65_536
 
 
 class Trial(NamedTuple):
@@ -46,83 +41,80 @@ class Trial(NamedTuple):
     longest: list[Label]
 
 
+Trials = dict[int, Trial]
+"""By the size that was asked for."""
+
+
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
-    dataset = dataset_of(page, scene)
-
-    def make() -> FileTokenizer:
-        return train_tokenizer(dataset.training, scene.algorithm, scene.vocab_size)
-
-    inputs = dataset, scene.algorithm, scene.vocab_size
-    size = turns.computed(page, dataset.line, _trial, *inputs).vocab_size
+    inputs = dataset_of(page, scene), scene.algorithm, scene.vocab_size
+    size = trained(page, _trial, *inputs).vocab_size
     title = f"{page.t(f'algorithm.{scene.algorithm}')} {size:,} · {dataset_title(page, scene)}"
-    hand_over_tokenizer(page, dataset, where, title, _trial.key(*inputs), make)
+    hand_over_tokenizer(page, where, title, _train, *inputs)
     return scene
 
 
-def job_of(page: Page, scene: TrainScene) -> Job[float]:
-    return Job(
-        page, "tokenizer sizes", _train_all, dataset_of(page, scene), scene.algorithm, scene.vocab_size
-    )
-
-
-def ask(page: Page, scene: TrainScene) -> None:
-    job_of(page, scene).ask(nbytes=0)  # The trials themselves are remembered.
-
-
-def stop(page: Page, scene: TrainScene) -> None:
-    job_of(page, scene).drop()
-    if in_progress := _IN_PROGRESS.pop(work.current().owner):
-        in_progress.stop.set()
+def task_of(page: Page, scene: TrainScene) -> Task[Trials]:
+    dataset = dataset_of(page, scene)
+    inputs = dataset, scene.algorithm, scene.vocab_size
+    return Task(page, "tokenizer", _train_all, *inputs, nbytes=_SIZES * _BYTES_PER_TRIAL, cost=dataset.cost)
 
 
 def render(page: Page, scene: TrainScene) -> None:
-    dataset, job = dataset_of(page, scene), job_of(page, scene)
+    dataset, task = dataset_of(page, scene), task_of(page, scene)
 
-    def is_missing() -> bool:
-        sizes = _sizes(dataset, scene.algorithm, scene.vocab_size)
-        return any(not _trial.known(dataset, scene.algorithm, size) for size in sizes)
+    def known() -> tuple[Trials, list[int]]:
+        return _known(task.state or {}, dataset, scene.algorithm, scene.vocab_size)
 
     def show() -> None:
-        page.flags(can_start=is_missing() and not job.is_asked, running=job.is_asked and dataset.heavy)
-        _show(page, dataset, scene, waiting=not job.is_asked)
-        if job.is_asked:
-            page.progress(page.t("train.tokenizer.progress"), job.state or 0)
+        (trials, missing), running = known(), task.is_running
+        page.flags(can_start=bool(missing) and not running, running=running and dataset.heavy)
+        _show(page, dataset, scene, trials, waiting=not running)
+        page.progress(page.t("train.tokenizer.progress") if running else "", len(trials) / _SIZES)
 
-    if is_missing() and not dataset.heavy:
-        ask(page, scene)
+    if known()[1] and not dataset.heavy:
+        task.start(automatic=True)
     page.render("sweep-buttons", "train.start_and_stop", shown=dataset.heavy, resumes=False)
     show()
-    if job.is_asked:
-        work.checkpoint(turns.QUIET)
-    jobs.run(page, [job], show, dataset.line)
+    tasks.run(page, [task], show)
     show()
 
 
-def _train_all(_: float | None, dataset: Dataset, algorithm: Algorithm, chosen: int) -> Iterator[float]:
-    """Yields how far along it is."""
-    for done, size in enumerate(_sizes(dataset, algorithm, chosen), 1):
-        request = work.current()
-        training = _IN_PROGRESS.put(request.owner, replace(request, stop=request.abandoned))
-        with work.doing(training):
-            _trial(dataset, algorithm, size)
-        if _IN_PROGRESS.get(request.owner) is training:
-            _IN_PROGRESS.pop(request.owner)
-        yield done / (len(_BEYOND_THE_ALPHABET) + 2)
+def _train_all(
+    so_far: Trials | None, dataset: Dataset, algorithm: Algorithm, chosen: int
+) -> Iterator[Trials]:
+    trials, missing = _known(so_far or {}, dataset, algorithm, chosen)
+    while missing:
+        trials = trials | {missing[0]: _trial(dataset, algorithm, missing[0])}
+        trials, missing = _known(trials, dataset, algorithm, chosen)
+        yield trials
 
 
-def _sizes(dataset: Dataset, algorithm: Algorithm, chosen: int) -> Iterator[int]:
-    """The chosen size, the alphabet alone, and then more until the text has no more pieces to give."""
-    yield from (chosen, 1)
-    smallest = _trial.known(dataset, algorithm, 1)
-    for size in [smallest.vocab_size + more for more in _BEYOND_THE_ALPHABET] if smallest else ():
-        yield size
-        if (trial := _trial.known(dataset, algorithm, size)) and trial.vocab_size < size:
-            return
+def _known(so_far: Trials, dataset: Dataset, algorithm: Algorithm, chosen: int) -> tuple[Trials, list[int]]:
+    """The trials that are done or cached, and the sizes that are left.
+
+    The sizes are the chosen one, the alphabet alone, and then more until the text has no more pieces to give.
+    """
+
+    def trial_at(size: int) -> Trial | None:
+        return so_far.get(size) or _trial.known(dataset, algorithm, size)
+
+    found = {size: trial_at(size) for size in (chosen, 1)}
+    if smallest := found[1]:
+        for size in (smallest.vocab_size + more for more in _BEYOND_THE_ALPHABET):
+            found[size] = trial = trial_at(size)
+            if trial and trial.vocab_size < size:
+                break
+    missing = [size for size, trial in found.items() if trial is None]
+    return {size: trial for size, trial in found.items() if trial}, missing
 
 
-@remembered(lambda trial: 65_536)
+def _train(dataset: Dataset, algorithm: Algorithm, size: int) -> FileTokenizer:
+    return train_tokenizer(dataset.training, algorithm, size)
+
+
+@cached(lambda trial: _BYTES_PER_TRIAL)
 def _trial(dataset: Dataset, algorithm: Algorithm, size: int) -> Trial:
-    tokenizer = train_tokenizer(dataset.training, algorithm, size)
+    tokenizer = _train(dataset, algorithm, size)
     vocabulary, held_out = tokenizer.vocabulary, tokenizer.tokenize(dataset.held_out)
     by_length = sorted(range(len(vocabulary)), key=lambda i: -len(vocabulary.data[i].strip()))
     return Trial(
@@ -135,15 +127,14 @@ def _trial(dataset: Dataset, algorithm: Algorithm, size: int) -> Trial:
     )
 
 
-def _show(page: Page, dataset: Dataset, scene: TrainScene, *, waiting: bool) -> None:
-    sizes = _sizes(dataset, scene.algorithm, scene.vocab_size)
-    chosen, *others = (_trial.known(dataset, scene.algorithm, size) for size in sizes)
-    curve = sorted({trial.vocab_size: trial for trial in (*others, chosen) if trial}.values())
+def _show(page: Page, dataset: Dataset, scene: TrainScene, trials: Trials, *, waiting: bool) -> None:
+    chosen = trials.get(scene.vocab_size)
+    curve = sorted({trial.vocab_size: trial for trial in (*trials.values(), chosen) if trial}.values())
     page.flags(has_tokenizer=chosen is not None)
     page.chart("sweep", _chart(page, curve, chosen) if curve else None)
     if chosen:
         page.render(
-            "trial", "train_tokenizers.trial", trial=chosen, smallest=others[0], asked=scene.vocab_size
+            "trial", "train_tokenizers.trial", trial=chosen, smallest=trials.get(1), asked=scene.vocab_size
         )
         page.render("longest", "train_tokenizers.chips", labels=list(map(strip.label_html, chosen.longest)))
         page.html("trial-sample", strip.cards(page.t, chosen.sample))
