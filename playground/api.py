@@ -18,6 +18,7 @@ from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import ExecutionPath, Predictor
 from playground.problems import check_text, check_whole
+from playground.runtime.cache import MB
 from playground.runtime.work import Progress
 from playground.sampling.draw import seeds
 from playground.sampling.sampler import Sampler
@@ -127,15 +128,24 @@ def load_model(
     """Load a causal language model by hub name or folder, or a model of a registered kind, such as `NGRAMS`.
 
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
-    Without `device`, CUDA or MPS is used if present. One that fails or disagrees gives way to the CPU.
+    Without `device`, CUDA is used if present. A GPU that fails or disagrees gives way to the CPU.
     """
+    window, budget = check_whole("window", window, 4), check_whole("cache_mb", cache_mb, 1) * MB
+    logit_bytes = budget * 3 // 8
     if load := registered(name := os.fspath(name)):
-        return Model(load(name))
+        predictor = load(name)
+    else:
+        from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
 
-    from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
-
-    name = repository(name)
-    return Model(Transformer(name, window=window, cache_mb=cache_mb, device=device, progress=progress))
+        predictor = Transformer(
+            repository(name),
+            window=window,
+            cache_bytes=budget - logit_bytes,
+            device=device,
+            progress=progress,
+        )
+    predictor.set_limits(window=window, logit_bytes=logit_bytes)
+    return Model(predictor)
 
 
 def train_ngram(

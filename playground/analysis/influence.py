@@ -69,13 +69,13 @@ class Influence(Sequence[Word]):
                 return whole
             return predictor.context(ids[: word.positions.start] + ids[word.positions.stop :])
 
-        found = cls(token_id, probability(predictor.predict([whole])[0]), complete=complete and not words)
+        found = cls(token_id, probability(predictor.next_logits([whole])[0]), complete=complete and not words)
         yield found
         for stop in range(len(words), 0, -_AT_ONCE):
             work.checkpoint()
             batch = words[max(0, stop - _AT_ONCE) : stop]
             # Up to the missing word each context is the whole one, which the model has cached.
-            rows = predictor.predict([context_without(word) for word in batch])
+            rows = predictor.next_logits([context_without(word) for word in batch])
             new = (
                 Word(word.text, word.start, word.end, word.positions, probability(logits))
                 for word, logits in zip(batch, rows, strict=True)

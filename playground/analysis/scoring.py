@@ -136,7 +136,7 @@ class Score:
 
     def expected(self, index: int) -> Distribution:
         """What the model expected in place of token `index`."""
-        return Sampler().apply(self.predictor.predict([self.context(index)])[0])
+        return Sampler().apply(self.predictor.next_logits([self.context(index)])[0])
 
     def __repr__(self) -> str:
         return (

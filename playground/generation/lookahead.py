@@ -146,7 +146,7 @@ def _expand_likeliest(
 ) -> None:
     batch = sorted(open_, key=lambda pair: -pair[0].probability)[:width]
     contexts = [predictor.context(ids + branch.path) for branch, _ in batch]
-    for (branch, search), logits in zip(batch, predictor.predict(contexts), strict=True):
+    for (branch, search), logits in zip(batch, predictor.next_logits(contexts), strict=True):
         search.expand(branch, logits)
 
 

@@ -86,7 +86,7 @@ class Run:
     @lazy
     def logits(self) -> Logits:
         """For the next token, by id."""
-        return self.predictor.predict([self.context])[0]
+        return self.predictor.next_logits([self.context])[0]
 
     @lazy
     def continuation(self) -> Tokens:
@@ -188,16 +188,18 @@ class Run:
 
     def by_layer(self) -> Logits:
         """The logit lens, as (layers, vocabulary). The last row is `logits`."""
-        return self.predictor.by_layer(self.context)
+        with self.predictor.in_use():
+            return self.predictor.by_layer(self.context)
 
     def attention(self) -> NDArray[np.floating]:
         """What the last position attends to, as (layers, heads, tokens of `context`)."""
-        return self.predictor.attention(self.context)
+        with self.predictor.in_use():
+            return self.predictor.attention(self.context)
 
 
 def prefetch_logits(runs: Sequence[Run]) -> None:
     """Compute the logits of several runs of one model as a batch."""
     if runs:
         predictor = runs[0].predictor
-        for run, logits in zip(runs, predictor.predict([run.context for run in runs]), strict=True):
+        for run, logits in zip(runs, predictor.next_logits([run.context for run in runs]), strict=True):
             vars(run)["logits"] = logits  # Where `lazy` keeps it.

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from playground.models.predictor import Context, Logits, Predictor, TokenScores
+from playground.models.prediction import Context, Logits, TokenScores
+from playground.models.predictor import Predictor
 from playground.problems import Problem, check_text, check_whole
 from playground.sampling.distribution import Ids
 from playground.tokens.built_in.alphabet import Alphabet
@@ -58,6 +59,7 @@ class FixedWindowModel(Predictor):
 
     def __init__(self, name: str, training_data: TrainingData, window: int) -> None:
         self.name, self.training_data, self.window = name, training_data, window
+        self._columns = window  # A host's limit may shrink `window`, but a row keeps its length.
         self.tokenizer, self.empty_id = training_data.tokenizer, int(training_data.stream[0])
 
     @abstractmethod
@@ -71,9 +73,7 @@ class FixedWindowModel(Predictor):
     def predict(self, contexts: Sequence[Context]) -> list[Logits]:
         if not contexts:
             return []
-        logits = self.logits_after(np.stack([self.row(context) for context in contexts]))
-        logits.flags.writeable = False
-        return list(logits)
+        return list(self.logits_after(np.stack([self.row(context) for context in contexts])))
 
     def read(self, ids: Context, first: int) -> Iterator[TokenScores]:
         return self.read_all(ids, first)
@@ -97,15 +97,15 @@ class FixedWindowModel(Predictor):
 
     def rows(self, ids: Context, start: int, end: int, window: int | None = None) -> tuple[Ids, Ids]:
         """The context of each of `ids[start:end]`, and those ids."""
-        missing = max(0, self.window - start)
-        real = np.array(ids[start - self.window + missing : end], np.int64)
+        missing = max(0, self._columns - start)
+        real = np.array(ids[start - self._columns + missing : end], np.int64)
         for extreme in (real.min(), real.max()):
             check_whole("token_id", extreme, 0, len(self.training_data.exists) - 1)
         # What a tokenizer puts before a text was never trained on, and means the same as no context.
         starts = np.isin(real, self.tokenizer.prefix_ids)
         line = np.concatenate([np.full(missing, PADDING), np.where(starts, self.empty_id, real)])
-        contexts = sliding_window_view(line, self.window + 1)[:, :-1].copy()
-        contexts[:, : max(0, self.window - (window or self.window))] = PADDING
+        contexts = sliding_window_view(line, self._columns + 1)[:, :-1].copy()
+        contexts[:, : max(0, self._columns - (window or self.window))] = PADDING
         if start == 0:
             contexts[0, -1:] = self.empty_id
         return contexts, real[start - end :]

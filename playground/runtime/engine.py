@@ -1,7 +1,8 @@
-"""The one thread that runs torch, and the queue in front of it.
+"""The one thread that runs networks, and the queue in front of it.
 
 Whatever is waiting when a pass ends goes into the next pass together, so concurrent callers are
-batched without a timer. One thread also keeps two models from fighting over the same cores.
+batched without a timer. One thread also keeps two models from competing for the same cores, and
+is the only one that touches a GPU: torch on MPS crashes when several do.
 """
 
 import atexit
@@ -69,21 +70,12 @@ class Engine:
         self._last_owner: str | None = None
         self._shared_until = 0.0
 
-    @property
-    def idle_seconds(self) -> float:
-        return 0 if self._tasks else time.monotonic() - self._last_asked
-
     def run(self, tasks: Sequence[Task]) -> list[Any]:
         """Wait for the results of `tasks`."""
         work.checkpoint()
         with self._changed:
-            self._tasks += tasks
-            self._notice(work.current())
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
-                self._thread.start()
-                atexit.register(self._close, self._thread)
-            self._changed.notify()
+            self._note_owner(work.current())
+            self._enqueue(tasks)
         try:
             return [task.result.result() for task in tasks]
         finally:
@@ -92,8 +84,15 @@ class Engine:
 
     def call(self, function: Callable[[], T]) -> T:
         """Run a few tens of milliseconds of other torch work, taking turns with the models."""
+        if threading.current_thread() is self._thread:
+            return function()
         result: T = self.run([Task(runner=_Call(function))])[0]
         return result
+
+    def release(self, tensors: list[Any] | dict[str, Any]) -> None:
+        """Have the engine's thread empty `tensors`, since freeing them may touch a GPU. It does not wait."""
+        with self._changed:
+            self._enqueue([Task(runner=_Call(tensors.clear), work=Work())])
 
     def load(self, function: Callable[[], T]) -> T:
         """Do the seconds of torch work that load a model, on a thread that ends with them.
@@ -105,7 +104,16 @@ class Engine:
         with self._loading, ThreadPoolExecutor(1) as thread:
             return thread.submit(function).result()
 
-    def _notice(self, asking: Work) -> None:
+    def _enqueue(self, tasks: Sequence[Task]) -> None:
+        self._tasks += tasks
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
+            self._thread.start()
+            atexit.register(self._close, self._thread)
+        self._changed.notify()
+
+    def _note_owner(self, asking: Work) -> None:
+        """The machine counts as shared for a while after two owners have asked in turn."""
         now = time.monotonic()
         if asking.owner != self._last_owner and now < self._last_asked + _SHARED_SECONDS:
             self._shared_until = now + _SHARED_SECONDS

@@ -46,9 +46,12 @@ class Loader(Generic[T]):
         size: Callable[[T], int],
         budget: int,
         *,
-        shrink: Callable[[T], None] = lambda _: None,
+        shrink: Callable[[T], bool] = lambda _: True,
     ) -> None:
-        """`size` is what a value takes now, which may grow as it is used. `shrink` takes it back down."""
+        """`size` is what a value takes now, which may grow as it is used.
+
+        `shrink` empties its caches, or returns False if it is in use.
+        """
         self._load, self._size, self._budget, self._shrink = load, size, budget, shrink
         self._loadings: dict[str, Loading[T]] = {}
         self._lock = threading.Lock()
@@ -76,10 +79,9 @@ class Loader(Generic[T]):
                 if time.monotonic() > loading.used + seconds:
                     del self._loadings[loading.name]
 
-    def shrink_all(self) -> None:
+    def loaded(self) -> list[T]:
         with self._lock:
-            for loading in self._ready():
-                self._shrink(loading.result.result())
+            return [loading.result.result() for loading in self._ready()]
 
     def _ready(self) -> list[Loading[T]]:
         """From the one used longest ago."""
@@ -102,7 +104,7 @@ class Loader(Generic[T]):
     def _make_room(self, wanted: Loading[T], value: T) -> None:
         """Shrink the others, those used longest ago first. Only if that is not enough, unload them.
 
-        A scene that names one simply loads it again.
+        A scene that names one simply loads it again. One that is in use is left alone.
         """
         others = [other for other in self._ready() if other is not wanted]
 
@@ -111,9 +113,8 @@ class Loader(Generic[T]):
                 self._size(value) + sum(self._size(other.result.result()) for other in others) > self._budget
             )
 
-        for other in others:
-            if not is_full():
-                return
-            self._shrink(other.result.result())
-        while others and is_full():
-            del self._loadings[others.pop(0).name]
+        idle = [other for other in others if is_full() and self._shrink(other.result.result())]
+        for other in idle:
+            if is_full():
+                others.remove(other)
+                del self._loadings[other.name]

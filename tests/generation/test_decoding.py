@@ -76,9 +76,9 @@ def test_surprisal_is_the_models_own_whatever_the_sampler(tiny, tiny_folder, ref
 
 
 def test_all_strategies_share_one_batch_a_step(tiny, monkeypatch):
-    batches, predict = [], tiny.predictor.predict
+    batches, predict = [], tiny.predictor.next_logits
     monkeypatch.setattr(
-        tiny.predictor, "predict", lambda contexts: batches.append(len(contexts)) or predict(contexts)
+        tiny.predictor, "next_logits", lambda contexts: batches.append(len(contexts)) or predict(contexts)
     )
     steps = list(pg.decode(tiny.start("a"), [pg.BeamSearch(3), *(pg.Sample(seed=n) for n in range(4))], 5))
     assert len(steps) == len(batches) == 5

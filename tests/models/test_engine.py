@@ -86,7 +86,7 @@ def test_prompts_and_steps_of_any_lengths_in_one_pass_get_what_they_get_alone(tm
 def test_identical_contexts_are_computed_once(model):
     with queued(10) as submit:
         for _ in range(10):
-            submit(model.start("a red hat").distribution)
+            submit(lambda: model.predictor.predict([model.start("a red hat").context]))
     assert model.predictor.passes == [4]
 
 

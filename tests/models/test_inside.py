@@ -40,7 +40,7 @@ def assert_equal_views(model, folder, ids, final_norm):
     by_layer, attention = own_views(folder, ids, final_norm)
     np.testing.assert_allclose(model.predictor.by_layer(ids)[:, :size], by_layer[:, :size], atol=5e-3)
     np.testing.assert_allclose(model.predictor.attention(ids), attention, atol=1e-4)
-    assert np.array_equal(model.predictor.by_layer(ids)[-1], model.predictor.predict([ids])[0])
+    assert np.array_equal(model.predictor.by_layer(ids)[-1], model.predictor.next_logits([ids])[0])
 
 
 @pytest.mark.parametrize("name", FINAL_NORMS)
@@ -64,7 +64,7 @@ def test_a_model_without_attention_says_so_and_still_has_layers(folder_of):
 
 def test_a_view_computes_only_the_last_token_and_changes_no_later_prediction(folder_of):
     model, fresh = pg.load_model(folder_of("gpt2")), pg.load_model(folder_of("gpt2"))
-    model.predictor.predict([IDS[:40]])
+    model.predictor.next_logits([IDS[:40]])
     rows = []
     embeddings = model.predictor._passes.network.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].shape[1]))
@@ -79,3 +79,21 @@ def test_a_context_that_the_model_cannot_read_is_refused(tiny, ids):
     for view in (tiny.predictor.by_layer, tiny.predictor.attention):
         with pytest.raises(pg.Problem):
             view(ids)
+
+
+@pytest.mark.parametrize("name", ["llama", "gpt2", "gemma3", "mamba"])
+def test_final_hidden_states_and_their_logits_are_transformers_own(name, folder_of, reference):
+    predictor = pg.load_model(folder_of(name)).predictor
+    output = reference(folder_of(name))(torch.tensor([IDS[:30]]), output_hidden_states=True, use_cache=False)
+    states, size = output.hidden_states[-1][0], predictor.tokenizer.vocab_size
+    (last,) = predictor.next_predictions([IDS[:30]])
+    np.testing.assert_allclose(last.hidden, states[-1], atol=1e-3)
+    assert predictor.next_predictions([IDS[:30]])[0] is last
+    logits, hidden = map(np.concatenate, zip(*predictor.read_predictions(IDS[:31], 5), strict=True))
+    np.testing.assert_allclose(hidden, states[4:], atol=1e-3)
+    np.testing.assert_allclose(logits[:, :size], output.logits[0, 4:, :size], atol=5e-3)
+
+
+def test_the_default_scorer_gives_a_transformers_own_scores(tiny):
+    default, own = pg.Predictor.read(tiny.predictor, IDS, 3), tiny.predictor.read(IDS, 3)
+    np.testing.assert_allclose(np.hstack(list(default)), np.hstack(list(own)), atol=1e-3)

@@ -5,6 +5,8 @@ import platform
 import shutil
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText
 
 import playground as pg
 from playground.cli.serve import parse
-from playground.models.transformer import attention, cached, lean, paths, weights
+from playground.models.transformer import attention, cached, llama, paths, weights
 from playground.runtime.engine import ENGINE
 from playground.ui.host.host import Host
 from tests.architectures import ARCHITECTURES, IDS, QWEN3_5, error
@@ -52,7 +54,7 @@ def test_the_catalogues_models_take_the_fast_paths(smol, gpt2):
     assert (smol.path[:2], gpt2.path[:2]) == (("lean", packed[0]), ("pooled", packed[1]))
 
 
-@pytest.mark.parametrize("name", ["gemma3", "lfm2", "qwen3_5", "mamba", "bamba with no attention"])
+@pytest.mark.parametrize("name", ["gemma3", "lfm2", "qwen3_5"])
 def test_with_transformers_cache_a_step_reads_one_token_for_each_of_several_visitors(name, folder_of):
     model = pg.load_model(folder_of(name))
     first, second, rows = IDS[:30], IDS[30:], rows_read(model)
@@ -192,8 +194,8 @@ HALF_RAISES = [(torch.ops.quantized.linear_dynamic_fp16, "_op", missing)]
 HALF_WRONG = [(weights.HalfWidth, "__call__", slightly_off(weights.HalfWidth.__call__))]
 ONEDNN_MISSING = [(torch.ops.mkldnn, "_reorder_linear_weight", missing)]
 ONEDNN_WRONG = [(weights.OneDnn, "__call__", slightly_off(weights.OneDnn.__call__))]
-LEAN_RAISES = [(lean, "rotations", missing)]
-LEAN_WRONG = [(lean, "rotations", slightly_off(lean.rotations))]
+LLAMA_RAISES = [(llama, "rotations", missing)]
+LLAMA_WRONG = [(llama, "rotations", slightly_off(llama.rotations))]
 POOL_WRONG = [(attention._Dense, "attend", slightly_off(attention._Dense.attend))]
 STEPS_RAISE = [(torch.sparse, "sampled_addmm", missing)]
 CACHE_RAISES = [(cached.CachedPasses, "_keep", missing)]
@@ -207,8 +209,8 @@ CACHE_RAISES = [(cached.CachedPasses, "_keep", missing)]
         ("llama", HALF_RAISES, ("lean", "oneDNN float32")),
         ("llama", HALF_WRONG, ("lean", "oneDNN float32")),
         ("llama", HALF_WRONG + ONEDNN_MISSING, ("lean", "float32")),
-        ("llama", LEAN_RAISES, ("pooled", "half-width")),
-        ("llama", LEAN_WRONG, ("pooled", "half-width")),
+        ("llama", LLAMA_RAISES, ("pooled", "half-width")),
+        ("llama", LLAMA_WRONG, ("pooled", "half-width")),
         ("llama", POOL_WRONG, ("cached", "half-width")),
         ("llama", STEPS_RAISE, ("cached", "half-width")),
         ("llama", POOL_WRONG + CACHE_RAISES, ("uncached", "half-width")),
@@ -237,7 +239,7 @@ def test_on_arm_the_lean_path_runs_on_plain_weights_without_complaint(folder_of,
 def test_a_gpu_that_agrees_is_used_and_one_that_disagrees_is_not(
     name, folder_of, reference, monkeypatch, caplog
 ):
-    monkeypatch.setattr(paths, "best_device", lambda: "cpu:0")  # Not "cpu", so it is treated as a GPU.
+    monkeypatch.setattr(paths, "default_device", lambda: "cpu:0")  # Not "cpu", so it is treated as a GPU.
     assert pg.load_model(folder_of(name)).path == (ARCHITECTURES[name][0], "float32", "cpu:0")
 
     move = torch.Tensor.to
@@ -253,12 +255,63 @@ def test_a_gpu_that_agrees_is_used_and_one_that_disagrees_is_not(
     assert error(model, reference(folder_of(name)), IDS) < 1e-4
 
 
-@pytest.mark.skipif(torch.cuda.is_available() or torch.backends.mps.is_available(), reason="the GPU works")
-@pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_a_gpu_that_is_reported_but_fails_gives_way_to_the_cpu(device, tiny_folder, monkeypatch, caplog):
-    monkeypatch.setattr(torch.cuda if device == "cuda" else torch.backends.mps, "is_available", lambda: True)
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the GPU works")
+def test_a_gpu_that_is_reported_but_fails_gives_way_to_the_cpu(tiny_folder, monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert pg.load_model(tiny_folder).path.device == "cpu"
-    assert f"using the CPU, since {device} failed" in caplog.text
+    assert "using the CPU, since cuda failed" in caplog.text
+
+
+@pytest.mark.skipif(torch.backends.mps.is_available() or torch.cuda.is_available(), reason="the GPU works")
+def test_mps_is_tried_only_when_asked_for(tiny_folder, monkeypatch, caplog):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (pg.load_model(tiny_folder).path.device, "mps" in caplog.text) == ("cpu", False)
+    pg.load_model(tiny_folder, device="mps")
+    assert "using the CPU, since mps failed" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["llama", "gpt2", "gemma3"])
+def test_only_the_engines_thread_touches_a_gpu(name, folder_of, monkeypatch):
+    """The device "cpu:0" stands in for one. Every tensor that reaches it is watched until it is freed."""
+    folder, threads, freed = folder_of(name), set(), []
+
+    def note():
+        threads.add(threading.current_thread().name)
+
+    def watching(function):
+        def watched(*arguments, **options):
+            result = function(*arguments, **options)
+            if any(
+                isinstance(a, str | torch.device) and str(a) == "cpu:0"
+                for a in (*arguments, *options.values())
+            ):
+                note()
+                weakref.finalize(result, note)
+            return result
+
+        return watched
+
+    for owner, function in ((torch.Tensor, "to"), (torch, "empty"), (torch, "ones"), (torch, "tensor")):
+        monkeypatch.setattr(owner, function, watching(getattr(owner, function)))
+    model = pg.load_model(folder, device="cpu:0")
+    run = model.start("a red hat").step()
+    run.by_layer(), run.attention(), model.score("a red hat"), model.predictor.embeddings()
+    assert model.predictor.release_caches()
+    assert (model.path.device, len(run.step().chosen)) == ("cpu:0", 2)
+    weakref.finalize(model.predictor._passes, lambda: freed.append(note()))
+    del model, run
+    ENGINE.call(int)
+    assert (threads, bool(freed)) == ({"engine"}, True)
+
+
+@x86_only
+def test_without_fbgemm_as_on_windows_the_weights_are_onednn_without_complaint(
+    folder_of, monkeypatch, caplog
+):
+    monkeypatch.setattr(torch._C, "_supported_qengines", lambda: [0])
+    monkeypatch.setattr(torch.ops.quantized, "linear_prepack_fp16", missing)
+    assert pg.load_model(folder_of("qwen3"), device="cpu").path == ("lean", "oneDNN float32", "cpu")
+    assert "not using" not in caplog.text
 
 
 def test_the_device_cpu_leaves_cuda_alone_even_where_torch_claims_to_have_it(folder_of, monkeypatch, caplog):

@@ -52,16 +52,21 @@ class Pool:
         self.slot_bytes = 4 * shape.layers * 2 * shape.key_heads * shape.head_size
         capacity = max(budget // self.slot_bytes, window + window // 2)
         self.tree = PrefixTree(capacity)
-        # One large block comes untouched from the system and goes back to it, which small ones do not.
+        self.layers: list[Tensor] = []
+        """Once allocated, for each layer: (slots, key heads and then value heads, head size)."""
+
+    def allocate(self) -> None:
+        """Done by the first pass, so that only the engine's thread touches a GPU."""
+        if self.layers:
+            return
+        # The system maps one large block lazily and takes it back when it is freed, unlike small ones.
         # NumPy asks for it in huge pages, so that filling it takes far fewer page faults.
-        size = capacity, shape.layers, 2 * shape.key_heads, shape.head_size
-        block = (
-            torch.from_numpy(np.empty(size, np.float32))
-            if device == "cpu"
-            else torch.empty(size, dtype=torch.float32, device=device)
-        )
-        self.layers = block.unbind(1)
-        """For each layer: (slots, key heads and then value heads, head size)."""
+        size = self.tree.capacity, self.shape.layers, 2 * self.shape.key_heads, self.shape.head_size
+        if self.device == torch.device("cpu"):
+            block = torch.from_numpy(np.empty(size, np.float32))
+        else:
+            block = torch.empty(size, dtype=torch.float32, device=self.device)
+        self.layers += block.unbind(1)
 
 
 class Segment(NamedTuple):

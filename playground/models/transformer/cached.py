@@ -1,4 +1,4 @@
-"""Run one context at a time with transformers' own cache, for architectures that the pool cannot serve.
+"""Run one context at a time through transformers' network, for architectures that the pool cannot serve.
 
 Those have local attention, attention with biases or sinks, or recurrent layers. After each pass the cache
 is kept under the ids that it has read, and a later context starts from a copy of the one that saves most.
@@ -8,8 +8,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,42 +16,58 @@ from torch import Tensor
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from playground.models.predictor import Context
-from playground.models.transformer.passes import NoSuchView, Query, chunk_size, most_logit_rows
-from playground.models.transformer.stock import logit_lens, read_on
+from playground.models.passes import Query, chunk_size, most_logit_rows
+from playground.models.prediction import Context
+from playground.models.transformer.network import last_attention, logit_lens, logits_and_states
 from playground.problems import Problem
+from playground.runtime.engine import ENGINE
 
 _ALWAYS_KEPT = 2
 """Whatever the budget: a context and its next step."""
-_MOST_STEPS = 8
-"""With more tokens than this to add one at a time, reading the whole text at once is quicker."""
 
 
-class CacheUse(NamedTuple):
-    """One way to call a network with a cache. Architectures differ, so each way is tried on the probe."""
+class UncachedPasses:
+    """Reads each context from its start. For a network whose cache is missing, wrong or not standard."""
 
-    new_cache: Callable[[], Any]
-    inputs: Literal["new ids", "new ids and positions", "all ids"]
-    stepwise: bool
-    """Some networks, such as Mamba, can extend a cache by only one token at a time."""
+    capacity: int | None = None
 
+    def __init__(self, network: Any) -> None:
+        self.network = network
 
-def cache_uses(network: Any, own_cache: Any) -> list[CacheUse]:
-    """The likeliest and quickest first. `own_cache` is what the network made by itself, if anything."""
+    @property
+    def cached_bytes(self) -> int:
+        return 0
 
-    def with_spare_layer() -> DynamicCache:
-        """transformers asks an attention layer how long the text is, and a hybrid may have none."""
-        cache = DynamicCache(config=network.config)
-        cache.layers.append(DynamicLayer())
-        return cache
+    def clear(self) -> None:
+        pass
 
-    # Made with no configuration, a cache grows a layer for each that writes to it, and keeps the keys that a
-    # sliding window has passed, so it can go back. Given None, a network makes its own.
-    caches: list[Callable[[], Any]] = [DynamicCache, with_spare_layer]
-    if own_cache is not None:
-        caches = [DynamicCache, lambda: None] if has_only_attention(own_cache) else [lambda: None]
-    ways = product(caches, ("new ids", "new ids and positions", "all ids"), (False, True))
-    return [CacheUse(*way) for way in ways]
+    @torch.inference_mode()
+    def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        query = min(tasks, key=lambda task: task.work.urgency)
+        logits = hidden = torch.empty(0)
+        if rows := len(query.ids) - query.position:
+            logits, hidden = self._last_rows(partial(self._forward, query.ids), rows)
+        query.answer(logits, hidden, len(query.ids))
+
+    @torch.inference_mode()
+    def by_layer(self, ids: Context) -> Tensor:
+        return logit_lens(self.network, lambda: self._forward(ids).logits.flatten(0, 1))
+
+    @torch.inference_mode()
+    def attention(self, ids: Context) -> Tensor:
+        return last_attention(self.network, len(ids), partial(self._forward, ids))
+
+    def _forward(self, ids: Context, **options: object) -> Any:
+        """The network's output for at least the last of `ids`."""
+        return self.network(input_ids=self._tensor(ids), use_cache=False, **options)
+
+    def _last_rows(self, forward: Callable[..., Any], rows: int) -> tuple[Tensor, Tensor]:
+        with _errors_as_problems():
+            logits, hidden = logits_and_states(self.network, partial(forward, logits_to_keep=rows))
+        return logits[-rows:], hidden[-rows:]
+
+    def _tensor(self, ids: Context) -> Tensor:
+        return torch.tensor([ids], device=self.network.device)
 
 
 class _Snapshot(NamedTuple):
@@ -61,13 +76,14 @@ class _Snapshot(NamedTuple):
     nbytes: int
 
 
-class CachedPasses:
-    capacity: int | None = None
+class CachedPasses(UncachedPasses):
+    def __init__(self, network: Any, budget: int, *, can_crop: bool) -> None:
+        """With `can_crop`, the cache is a plain `DynamicCache`. Otherwise the network makes its own.
 
-    def __init__(self, network: Any, use: CacheUse, budget: int, rescaled_after: int) -> None:
-        """Past `rescaled_after` tokens, all positions change."""
-        self.network, self._use, self._budget, self._rescaled_after = network, use, budget, rescaled_after
-        self._can_crop = use.new_cache is DynamicCache
+        The plain one keeps the keys that a sliding window has passed, so it can be cut back to any length.
+        """
+        super().__init__(network)
+        self._budget, self._can_crop = budget, can_crop
         self._most_logit_rows = most_logit_rows(network.config.get_text_config().vocab_size)
         self._snapshots: list[_Snapshot] = []  # The one used longest ago comes first.
 
@@ -76,55 +92,38 @@ class CachedPasses:
         return sum(snapshot.nbytes for snapshot in self._snapshots)
 
     def clear(self) -> None:
-        self._snapshots = []
+        old, self._snapshots = self._snapshots, []
+        ENGINE.release(old)
 
     @torch.inference_mode()
     def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         query = min(tasks, key=lambda task: (task.work.urgency, task.turns))
-        start, cache = self._resume(query.ids, query.position, _MOST_STEPS)
-        end = min(self._reach(query, start, chunk_size(shared)), len(query.ids))
-        logits = torch.empty(0)
+        start, cache = self._resume(query.ids[: query.position])
+        end = min(start + chunk_size(shared), query.position + self._most_logit_rows, len(query.ids))
+
+        def forward(**options: object) -> Any:
+            output = self._extend(cache, query.ids[start:end], **options)
+            self._keep(query.ids[:end], output.cache)
+            return output
+
+        logits = hidden = torch.empty(0)
         if start < end:
-            rows = max(1, end - query.position)
-            with _blaming_the_network():
-                output, cache = self._read_on(query.ids[:end], start, cache, logits_to_keep=rows)
-            self._keep(query.ids[:end], cache)
-            logits = output.logits[0, -rows:]
-        query.answer(logits, end)
+            logits, hidden = self._last_rows(forward, max(1, end - query.position))
+        query.answer(logits, hidden, end)
 
-    @torch.inference_mode()
-    def by_layer(self, ids: Context) -> Tensor:
-        return logit_lens(self.network, lambda: self._last_position(ids).logits.flatten(0, 1))
+    def _forward(self, ids: Context, **options: object) -> Any:
+        start, cache = self._resume(ids[:-1])
+        return self._extend(cache, ids[start:], **options)
 
-    @torch.inference_mode()
-    def attention(self, ids: Context) -> Tensor:
-        return last_attention(self.network, len(ids), partial(self._last_position, ids))
+    def _extend(self, cache: Any, ids: Context, **options: object) -> Any:
+        return self.network(input_ids=self._tensor(ids), cache=cache, use_cache=True, **options)
 
-    def _last_position(self, ids: Context, **options: object) -> Any:
-        start, cache = self._resume(ids, len(ids) - 1, 1)
-        return self._read_on(ids, start, cache, **options)[0]
-
-    def _read_on(self, ids: Context, start: int, cache: Any, **options: object) -> tuple[Any, Any]:
-        """`cache` has read `ids[:start]`."""
-        device = self.network.device
-        if self._use.inputs == "new ids and positions":
-            options["position_ids"] = torch.arange(start, len(ids), device=device)[None]
-        given = ids if self._use.inputs == "all ids" else ids[start:]
-        return read_on(self.network, torch.tensor([given], device=device), cache, **options)
-
-    def _reach(self, query: Query, start: int, chunk: int) -> int:
-        """How far a pass that begins at `start` may go."""
-        if self._use.stepwise:
-            return start + 1 if start else len(query.ids)
-        end = min(start + chunk, query.position + self._most_logit_rows)
-        return max(end, self._rescaled_after + 1) if len(query.ids) > self._rescaled_after else end
-
-    def _resume(self, ids: Context, limit: int, most_steps: int) -> tuple[int, Any]:
-        """The longest start of `ids[:limit]` that a snapshot has: its length, and a cache to extend."""
-        usable = [(self._usable(snapshot, ids, limit), snapshot) for snapshot in self._snapshots]
+    def _resume(self, ids: Context) -> tuple[int, Any]:
+        """The longest start of `ids` that a snapshot has: its length, and a cache to extend."""
+        usable = [(self._usable_length(snapshot, ids), snapshot) for snapshot in self._snapshots]
         length, best = max(usable, key=lambda pair: pair[0], default=(0, None))
-        if not (length and best) or (self._use.stepwise and len(ids) - length > most_steps):
-            return 0, self._use.new_cache()
+        if not (length and best):
+            return 0, DynamicCache() if self._can_crop else None
         self._snapshots = [*(other for other in self._snapshots if other is not best), best]
         if not self._can_crop:
             return length, copy.deepcopy(best.cache)
@@ -133,12 +132,10 @@ class CachedPasses:
         cache.crop(length - len(best.ids))
         return length, cache
 
-    def _usable(self, snapshot: _Snapshot, ids: Context, limit: int) -> int:
-        shared = _common_length(snapshot.ids, ids[:limit])
-        if (len(snapshot.ids) > self._rescaled_after) != (len(ids) > self._rescaled_after):
-            return 0
-        # A recurrent state has no way back: it serves only the contexts that continue all of its ids.
-        return shared if self._can_crop or shared == len(snapshot.ids) else 0
+    def _usable_length(self, snapshot: _Snapshot, ids: Context) -> int:
+        """A recurrent state cannot be cut back, so it serves only contexts that continue all of its ids."""
+        common = _common_length(snapshot.ids, ids)
+        return common if self._can_crop or common == len(snapshot.ids) else 0
 
     def _keep(self, ids: Context, cache: Any) -> None:
         def superseded(old: _Snapshot) -> bool:
@@ -154,78 +151,20 @@ class CachedPasses:
         self._snapshots = kept
 
 
-class UncachedPasses:
-    """The last resort, for a network that has no cache or a wrong one: each context from its start."""
-
-    capacity: int | None = None
-    cached_bytes = 0
-
-    def __init__(self, network: Any) -> None:
-        self.network = network
-
-    def clear(self) -> None:
-        pass
-
-    @torch.inference_mode()
-    def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
-        query = min(tasks, key=lambda task: task.work.urgency)
-        rows = len(query.ids) - query.position
-        logits = torch.empty(0)
-        if rows:
-            with _blaming_the_network():
-                logits = self._forward(query.ids, logits_to_keep=rows).logits[0, -rows:]
-        query.answer(logits, len(query.ids))
-
-    @torch.inference_mode()
-    def by_layer(self, ids: Context) -> Tensor:
-        return logit_lens(self.network, lambda: self._forward(ids).logits.flatten(0, 1))
-
-    @torch.inference_mode()
-    def attention(self, ids: Context) -> Tensor:
-        return last_attention(self.network, len(ids), partial(self._forward, ids))
-
-    def _forward(self, ids: Context, **options: object) -> Any:
-        return self.network(
-            input_ids=torch.tensor([ids], device=self.network.device), use_cache=False, **options
-        )
-
-
 def has_only_attention(cache: Any) -> bool:
     """Whether `cache` holds keys and values alone, with no recurrent or compressed state."""
     plain = DynamicLayer, DynamicSlidingWindowLayer
     return type(cache) is DynamicCache and all(type(layer) in plain for layer in cache.layers)
 
 
-def last_attention(network: Any, tokens: int, forward: Callable[..., Any]) -> Tensor:
-    """The last row of each attention matrix that `forward` reports."""
-    with _reporting_attention(network):
-        reported = getattr(forward(output_attentions=True, logits_to_keep=1), "attentions", None) or ()
-    rows = [weights[0, :, -1] for weights in reported if weights is not None and weights.dim() == 4]
-    if len({len(row) for row in rows}) != 1 or any(row.shape[1] > tokens for row in rows):
-        raise NoSuchView
-    # A sliding window reports only the tokens that it still sees.
-    return torch.stack([torch.nn.functional.pad(row, (tokens - row.shape[1], 0)) for row in rows])
-
-
 @contextmanager
-def _blaming_the_network() -> Iterator[None]:
+def _errors_as_problems() -> Iterator[None]:
     """A rare architecture may pass the short probe, and still fail on a longer text."""
     try:
         yield
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"[:200]
         raise Problem("model_failed", f"the model failed on this text ({cause})", cause=cause) from error
-
-
-@contextmanager
-def _reporting_attention(network: Any) -> Iterator[None]:
-    """Only transformers' plain attention forms the weights. The fused kinds never hold them."""
-    usual = network.config._attn_implementation
-    network.set_attn_implementation("eager")
-    try:
-        yield
-    finally:
-        network.set_attn_implementation(usual)
 
 
 def _common_length(a: Context, b: Context) -> int:

@@ -14,42 +14,50 @@ import torch
 from torch import Tensor
 
 from playground.models.predictor import ExecutionPath
-from playground.models.transformer import lean, stock
+from playground.models.transformer import llama
 from playground.models.transformer.attention import Pool, Shape
-from playground.models.transformer.cached import CachedPasses, UncachedPasses, cache_uses, has_only_attention
+from playground.models.transformer.cached import CachedPasses, UncachedPasses, has_only_attention
 from playground.models.transformer.loading import Checkpoint
-from playground.models.transformer.passes import Passes
+from playground.models.transformer.network import WithPool, called_linears, pack
 from playground.models.transformer.pooled import PooledNetwork, PooledPasses
 from playground.models.transformer.probe import Probe
 from playground.models.transformer.weights import Form, Packer, Plain, forms_for
+from playground.runtime.engine import ENGINE
 
 _log = logging.getLogger(__name__)
+TorchPasses = PooledPasses | UncachedPasses
 
 
 @dataclass(frozen=True)
 class Running:
     """A network that is ready to answer."""
 
-    passes: Passes
+    passes: TorchPasses
     path: ExecutionPath
     embeddings: Tensor
     nbytes: int
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+def default_device() -> str:
+    """Never MPS: torch can crash the process there, and a crash cannot fall back to the CPU."""
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def fastest_exact(checkpoint: Checkpoint, window: int, budget: int, device: str | None) -> Running:
     """`budget` is in bytes, for keys and values."""
-    if (device := device or best_device()) != "cpu":
+
+    def on_gpu(device: str) -> Running | None:
         try:
             torch.ones(1, device=device).cpu()  # A broken driver shows before any weights are read.
             return _Search(checkpoint, window, budget, device).fastest()
         except Exception as error:
-            _log.warning("%s: using the CPU, since %s failed: %s", checkpoint.name, device, error)
+            _log.warning("%s: using the CPU, since %s failed: %s", checkpoint.name, device, str(error))
+            return None
+
+    # Only the engine's thread may touch a GPU, so other models wait while one is loaded onto it.
+    device = device or ENGINE.call(default_device)
+    if device != "cpu" and (running := ENGINE.call(partial(on_gpu, device))):
+        return running
     return _Search(checkpoint, window, budget, "cpu").fastest()
 
 
@@ -62,23 +70,23 @@ class _Search:
 
     def fastest(self) -> Running:
         config = self.checkpoint.config
-        is_lean = config.model_type in lean.FAMILY and config.hidden_act == "silu" and self._attends_to_all()
-        return (is_lean and self._lean()) or self._stock()
+        is_llama = config.model_type in llama.FAMILY and config.hidden_act == "silu"
+        return (is_llama and self._attends_to_all() and self._our_llama()) or self._transformers_network()
 
-    def _lean(self) -> Running | None:
+    def _our_llama(self) -> Running | None:
         network = self.checkpoint.load_as_stored()
         probe = Probe(network, self.window)
         for forms in self._choices_of_forms():
-            with self._trying(f"the lean path with {forms[0].name} weights"):
-                own = lean.Lean(network, packer := Packer(forms, self.device), self.window)
+            with self._trying(f"our Llama with {forms[0].name} weights"):
+                own = llama.Llama(network, packer := Packer(forms, self.device), self.window)
                 probe.check(passes := self._pooled(own, probe))
                 path = ExecutionPath("lean", packer.main_form, self.device)
                 return Running(passes, path, own.embeddings, packer.nbytes + own.embeddings.nbytes)
         return None
 
-    def _stock(self) -> Running:
+    def _transformers_network(self) -> Running:
         network = self.checkpoint.load(torch.float32)
-        with stock.called_linears(network) as linears:
+        with called_linears(network) as linears:
             probe = Probe(network, self.window)
         kind, passes = self._passes(network.to(self.device), probe)
         packer = self._pack(network, linears, lambda: probe.check(passes))
@@ -88,27 +96,28 @@ class _Search:
         path = ExecutionPath(kind, packer.main_form, self.device)
         return Running(passes, path, network.get_input_embeddings().weight, nbytes)
 
-    def _passes(self, network: Any, probe: Probe) -> tuple[str, Passes]:
-        passes: Passes
+    def _passes(self, network: Any, probe: Probe) -> tuple[str, TorchPasses]:
+        passes: TorchPasses
         fits_pool = _has_uniform_layers(probe.cache, self.checkpoint.config) and self._attends_to_all()
         if fits_pool and network.is_backend_compatible():
             with self._trying("the pool") as undo:
                 undo.callback(network.set_attn_implementation, network.config._attn_implementation)
-                probe.check(passes := self._pooled(stock.WithPool(network), probe))
+                probe.check(passes := self._pooled(WithPool(network), probe))
                 return "pooled", passes
-        for use in cache_uses(network, probe.cache):
-            with self._trying(f"transformers' cache with {use.inputs}", logging.DEBUG):
-                probe.check(passes := CachedPasses(network, use, self.budget, self._rescaled_after()))
-                return "cached", passes
+        if probe.cache is not None and not self._rescales_positions():
+            for can_crop in (True, False) if has_only_attention(probe.cache) else (False,):
+                with self._trying("transformers' cache", logging.DEBUG):
+                    probe.check(passes := CachedPasses(network, self.budget, can_crop=can_crop))
+                    return "cached", passes
         passes = UncachedPasses(network)
         probe.check(passes)
-        _log.warning("%s has no cache that works, so each step reads the whole text", self.checkpoint.name)
+        _log.warning("%s has no usable cache, so each step reads the whole text", self.checkpoint.name)
         return "uncached", passes
 
     def _pack(self, network: Any, linears: list[str], check: Callable[[], None]) -> Packer:
         for forms in self._choices_of_forms()[:-1]:  # The last is the form that the weights already have.
             with self._trying(f"{forms[0].name} weights") as undo:
-                stock.pack(network, linears, packer := Packer(forms, self.device), undo)
+                pack(network, linears, packer := Packer(forms, self.device), undo)
                 check()
                 return packer
         return Packer([Plain], self.device)
@@ -132,13 +141,13 @@ class _Search:
             getattr(config, key, None) or self.window for key in ("sliding_window", "attention_chunk_size")
         ]
         capped = getattr(config, "attn_logit_softcapping", None)
-        return min(*reach, self._rescaled_after()) >= self.window and not capped
+        return min(reach) >= self.window and not capped and not self._rescales_positions()
 
-    def _rescaled_after(self) -> int:
-        """LongRoPE turns every position by other angles once the text is longer than this."""
+    def _rescales_positions(self) -> bool:
+        """LongRoPE rotates every position by other angles past some length, so cached keys would be wrong."""
         rope = getattr(self.checkpoint.config, "rope_parameters", None) or {}
         is_long = rope.get("rope_type") == "longrope" or "long_mscale" in rope
-        return int(rope["original_max_position_embeddings"]) if is_long else self.window
+        return is_long and int(rope["original_max_position_embeddings"]) < self.window
 
     @contextmanager
     def _trying(self, what: str, level: int = logging.WARNING) -> Iterator[ExitStack]:

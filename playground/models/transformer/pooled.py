@@ -7,21 +7,18 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from playground.models.predictor import Context
+from playground.models.passes import Query, schedule
+from playground.models.prediction import Context
 from playground.models.transformer.attention import Interrupted, Layout, Pool, Segment
-from playground.models.transformer.passes import Query, chunk_size, most_logit_rows
-from playground.models.transformer.prefixes import PrefixTree
-from playground.runtime.work import Urgency
-
-_SHORT = 4
-"""A query with at most this many tokens to compute is a step: it never waits behind a long prompt."""
-_STEPS = 64
+from playground.runtime.engine import ENGINE
 
 
 class PooledNetwork(Protocol):
-    """A network that leaves attention to a `Layout`. `lean.py` says what these methods return."""
+    """A network that leaves attention to a `Layout`. `llama.py` says what these methods return."""
 
-    def logits(self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor) -> Tensor: ...
+    def forward(
+        self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]: ...
 
     def by_layer(self, ids: Tensor, positions: Tensor, layout: Layout) -> Tensor: ...
 
@@ -30,29 +27,32 @@ class PooledPasses:
     def __init__(self, network: PooledNetwork, new_pool: Callable[[], Pool], vocabulary_size: int) -> None:
         self.network, self._new_pool, self.pool = network, new_pool, new_pool()
         self.capacity: int | None = self.pool.tree.capacity
-        self._most_logit_rows = most_logit_rows(vocabulary_size)
+        self._vocabulary_size = vocabulary_size
 
     @property
     def cached_bytes(self) -> int:
         return self.pool.tree.most_taken * self.pool.slot_bytes
 
     def clear(self) -> None:
-        self.pool = self._new_pool()  # A pass that is under way keeps the old one.
+        old, self.pool = self.pool, self._new_pool()  # A pass that is under way keeps the old one.
+        ENGINE.release(old.layers)
 
     @torch.inference_mode()
     def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
         batch = _Batch(self.pool)
-        for query, length in self._shares(tasks, batch.tree, chunk_size(shared)):
+        cached = {query: len(batch.tree.find(query.ids)) for query in tasks}
+        for query, length in schedule(cached, shared, self._vocabulary_size):
             batch.add(query, length)
-        logits = torch.empty(0)
+        logits = hidden = torch.empty(0)
         try:
             if batch.ids:
                 with batch.running(interrupted) as (ids, positions, layout):
-                    logits = self.network.logits(ids, positions, layout, ids.new_tensor(batch.wanted or [0]))
+                    wanted = ids.new_tensor(batch.wanted or [0])
+                    logits, hidden = self.network.forward(ids, positions, layout, wanted)
         except Interrupted:
             return
         for query, rows, length in batch.served:
-            query.answer(logits[rows], length)
+            query.answer(logits[rows], hidden[rows], length)
 
     @torch.inference_mode()
     def by_layer(self, ids: Context) -> Tensor:
@@ -63,7 +63,7 @@ class PooledPasses:
     def attention(self, ids: Context) -> Tensor:
         with self._last_position(ids).running() as (tokens, positions, layout):
             layout.watched = []
-            self.network.logits(tokens, positions, layout, tokens.new_tensor([0]))
+            self.network.forward(tokens, positions, layout, tokens.new_tensor([0]))
             return torch.stack(layout.watched)
 
     def _last_position(self, ids: Context) -> "_Batch":
@@ -71,28 +71,13 @@ class PooledPasses:
         batch.add(Query(runner=self, ids=ids, position=len(ids) - 1), len(ids))
         return batch
 
-    def _shares(self, tasks: Sequence[Query], tree: PrefixTree, chunk: int) -> Iterator[tuple[Query, int]]:
-        """The queries to work on in this pass, each with how many of its tokens to reach."""
-        ready = {task: min(len(tree.find(task.ids)), task.position) for task in tasks}
-        left = {task: len(task.ids) - ready[task] for task in tasks}
-        urgent = any(task.work.urgency is Urgency.NOW for task in tasks)
-        budget = {Urgency.NOW: chunk, Urgency.BULK: chunk // 2 if urgent else chunk, Urgency.SPARE: chunk}
-        # What a visitor waits for goes shortest first; bulk work goes in order of arrival.
-        long = [task for task in tasks if left[task] > _SHORT]
-        for task in sorted(long, key=lambda task: (task.work.urgency, task.work.urgency or left[task])):
-            if share := min(left[task], budget[task.work.urgency]):
-                budget[task.work.urgency] -= share
-                yield task, min(ready[task] + share, task.position + self._most_logit_rows)
-        steps = sorted((task for task in tasks if left[task] <= _SHORT), key=lambda task: task.work.urgency)
-        for task in steps[:_STEPS]:
-            yield task, len(task.ids)
-
 
 class _Batch:
     """The rows of one pass. A token that several contexts share gets one row."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.tree = pool, pool.tree
+        pool.allocate()
         self.tree.begin_pass()
         self.ids: list[int] = []
         self.wanted: list[int] = []

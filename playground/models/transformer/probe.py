@@ -8,9 +8,8 @@ from torch import Tensor
 from torch.nn.functional import embedding, linear
 from torch.overrides import TorchFunctionMode
 
-from playground.models.predictor import Context
-from playground.models.transformer.passes import Passes, Query
-from playground.models.transformer.stock import read_on
+from playground.models.passes import Passes, Query
+from playground.models.prediction import Context
 
 _MOST_ERROR_IN_PROBABILITY, _MOST_ERROR_IN_LOGITS = 1e-4, 2e-3
 _LENGTH = 10
@@ -37,8 +36,9 @@ class Probe:
         ids = torch.tensor([self._trunk, self._branch])
         with _InFloat32():
             try:
-                output, self.cache = read_on(network, ids, None)
-            except Exception:  # For some shapes of network, transformers cannot make a cache.
+                output = network(input_ids=ids, use_cache=True)
+                self.cache = output.cache
+            except Exception:  # Some networks have no standard cache, or fail to make it.
                 output = network(input_ids=ids, use_cache=False)
         self._logits = dict(zip((self._trunk, self._branch), output.logits, strict=True))
         in_trunk, in_branch = output.logits[:, 0]  # After the one token that they share.

@@ -131,7 +131,10 @@ Form = type[Plain | OneDnn | HalfWidth]
 def forms_for(device: str) -> list[Form]:
     """Fastest first."""
     on_x86 = device == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return [HalfWidth, OneDnn, Plain] if on_x86 else [Plain]
+    if not on_x86:
+        return [Plain]
+    has_fbgemm = "fbgemm" in torch.backends.quantized.supported_engines  # torch for Windows does not.
+    return [HalfWidth, OneDnn, Plain] if has_fbgemm else [OneDnn, Plain]
 
 
 class Packer:
@@ -152,6 +155,8 @@ class Packer:
 
     def each(self, pack: Callable[[S], T], items: Iterable[S]) -> list[T]:
         """Packing a matrix uses one core, so a few are packed at once. More would need more memory."""
+        if self.device != "cpu":  # Only the engine's thread may touch a GPU.
+            return list(map(pack, items))
         return in_parallel(pack, items, min(4, torch.get_num_threads()))
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> Linear:

@@ -9,7 +9,6 @@ from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
-from playground.runtime.engine import ENGINE
 from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
 from playground.tokens.formats.files import repository
@@ -34,8 +33,8 @@ class Host:
 
     def expire(self) -> None:
         self._tokenizers.unload_unused(limits.STORED_SECONDS)
-        if ENGINE.idle_seconds > limits.IDLE_SECONDS:
-            self._models.shrink_all()
+        for model in self._models.loaded():
+            model.predictor.release_caches(limits.IDLE_SECONDS)
 
     def warm_up(self) -> None:
         """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""

@@ -45,9 +45,9 @@ def model_loader(settings: Settings) -> Loader[Model]:
 
     return Loader(
         load,
-        lambda model: model.predictor.nbytes + model.predictor.cached_bytes,
+        lambda model: model.predictor.total_bytes,
         settings.memory_mb * MB,
-        shrink=lambda model: model.predictor.clear_caches(),
+        shrink=lambda model: model.predictor.release_caches(),
     )
 
 

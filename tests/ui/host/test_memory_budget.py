@@ -57,10 +57,11 @@ def test_the_garbage_collector_walks_the_models_but_not_the_libraries(names):
 
 def test_a_cache_counts_as_it_fills(names):
     model = predictor(Host(Settings(models=names)), names[0])
-    assert model.cached_bytes == 0
-    logits = model.predict([(1, 5, 6, 7)])[0]
+    assert model.total_bytes == model.nbytes
+    logits = model.next_logits([(1, 5, 6, 7)])[0]
     keys_and_values = 4 * 2 * 2 * 2 * 8 * 4  # tokens, layers, keys and values, key heads, head size, bytes
-    assert keys_and_values + logits.nbytes <= model.cached_bytes <= keys_and_values + 2 * logits.nbytes
+    assert model.cached_bytes == keys_and_values
+    assert logits.nbytes < model.total_bytes - model.nbytes - keys_and_values < 4 * logits.nbytes
 
 
 def test_when_caches_outgrow_the_budget_an_idle_ones_goes_before_any_model(names, tiny):
@@ -137,15 +138,15 @@ def test_what_has_expired_is_let_go_though_no_request_comes(names, monkeypatch):
     assert all(reference() is None for reference in held)
 
 
-def test_a_models_caches_are_emptied_only_once_no_model_has_run_for_a_while(names, monkeypatch):
+def test_a_models_caches_are_emptied_only_once_it_has_been_idle_for_a_while(names, monkeypatch):
     host = Host(Settings(models=names))
     model = predictor(host, names[0])
-    model.predict([(1, 5, 6, 7)])
+    model.next_logits([(1, 5, 6, 7)])
     host.expire()
     assert model.cached_bytes > 0
     monkeypatch.setattr(limits, "IDLE_SECONDS", -1)
     host.expire()
-    assert (model.cached_bytes, predictor(host, names[0])) == (0, model)
+    assert (model.total_bytes, predictor(host, names[0])) == (model.nbytes, model)
 
 
 def test_a_tokenizer_is_charged_for_the_second_pipeline_that_counting_as_the_library_builds(names):

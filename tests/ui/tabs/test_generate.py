@@ -250,8 +250,8 @@ def test_typing_what_was_generated_empties_the_tree_and_the_trace(visit, tiny):
 def test_a_long_word_is_looked_up_a_batch_at_a_time(visit, monkeypatch):
     visitor, batches = visit("generate", prompt="a"), []
     predictor = visitor.library.model("").predictor
-    predict = predictor.predict
-    monkeypatch.setattr(predictor, "predict", lambda asked: batches.append(len(asked)) or predict(asked))
+    predict = predictor.next_logits
+    monkeypatch.setattr(predictor, "next_logits", lambda asked: batches.append(len(asked)) or predict(asked))
     assert visitor.edit(word="𠮷" * 40).html["lookup"].count("<tr>") == 1 + 4 * 40
     assert max(batches) <= 32
 

@@ -22,7 +22,7 @@ from playground.models.transformer.weights import Linear, Packer
 FAMILY = ("llama", "qwen2", "qwen3")
 
 
-class Lean:
+class Llama:
     def __init__(self, network: Any, packer: Packer, window: int) -> None:
         decoder = network.model
         self.embeddings = decoder.embed_tokens.weight.to(packer.device, copy=True)  # (vocabulary, width)
@@ -31,14 +31,17 @@ class Lean:
         self.norm = RMSNorm(decoder.norm.weight, decoder.norm.variance_epsilon, packer)
         self.output = joined([network.lm_head], packer)
 
-    def logits(self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor) -> Tensor:
-        """The next token's logits after each of the `wanted` rows: (wanted, vocabulary)."""
+    def forward(
+        self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """For the `wanted` rows, the next token's logits and the final states that they come from."""
         x, rotation = self.embeddings[ids].float(), self.rotations[positions]  # x: (rows, width)
         *earlier, last = self.layers
         for layer in earlier:
             x = layer.transform(layer.attend(x, rotation, layout))
         x = last.attend(x, rotation, layout)[wanted]  # From here on, no row affects another.
-        return self.output(self.norm(last.transform(x)))
+        states = self.norm(last.transform(x))  # (wanted, width)
+        return self.output(states), states
 
     def by_layer(self, ids: Tensor, positions: Tensor, layout: Layout) -> Tensor:
         """The logit lens: what the last row would predict if each layer were the last."""

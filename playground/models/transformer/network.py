@@ -7,14 +7,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AttentionInterface, DynamicCache
+from transformers import AttentionInterface
 from transformers.pytorch_utils import Conv1D
 
 from playground.models.transformer.attention import Layout
-from playground.models.transformer.passes import NoSuchView
 from playground.models.transformer.weights import Linear, Packer
 
 _POOL_ATTENTION = "token_playground"
+
+
+class NoSuchView(Exception):
+    """This architecture has no stack of layers, or no attention, to show."""
 
 
 class WithPool:
@@ -24,19 +27,16 @@ class WithPool:
         self.network = network
         network.set_attn_implementation(_POOL_ATTENTION)
 
-    def logits(self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor | int) -> Tensor:
-        output = self.network(
-            input_ids=ids[None],
-            position_ids=positions[None],
-            use_cache=False,
-            logits_to_keep=wanted,
-            layout=layout,
+    def forward(
+        self, ids: Tensor, positions: Tensor, layout: Layout, wanted: Tensor | int
+    ) -> tuple[Tensor, Tensor]:
+        inputs = {"input_ids": ids[None], "position_ids": positions[None], "layout": layout}
+        return logits_and_states(
+            self.network, partial(self.network, **inputs, use_cache=False, logits_to_keep=wanted)
         )
-        logits: Tensor = output.logits.flatten(0, 1)
-        return logits
 
     def by_layer(self, ids: Tensor, positions: Tensor, layout: Layout) -> Tensor:
-        return logit_lens(self.network, lambda: self.logits(ids, positions, layout, 0))
+        return logit_lens(self.network, lambda: self.forward(ids, positions, layout, 0)[0])
 
 
 def _attend(
@@ -60,26 +60,33 @@ def _attend(
 AttentionInterface.register(_POOL_ATTENTION, _attend)
 
 
-def read_on(network: Any, ids: Tensor, cache: Any, **options: object) -> tuple[Any, Any]:
-    """The output for `ids`, which follow what `cache` has read, and the cache after them, if there is one."""
-    forward = partial(network, input_ids=ids, use_cache=True, **options)
-    if network.config.model_type == "rwkv":
-        output = forward(state=cache)
-        return output, output.state
-    if network.config.model_type == "recurrent_gemma":  # It keeps its recurrent states in its own layers.
-        blocks = [module for module in network.modules() if hasattr(module, "rg_lru")]
-        keys, states, length = cache or (DynamicCache(config=network.config), [(None, None)] * len(blocks), 0)
-        for block, state in zip(blocks, states, strict=True):
-            block.conv1d_state, block.rg_lru.recurrent_states = state
-        positions = torch.arange(length, length := length + ids.shape[1], device=ids.device)
-        output = forward(cache=keys, position_ids=positions[None])
-        return output, (
-            keys,
-            [(block.conv1d_state, block.rg_lru.recurrent_states) for block in blocks],
-            length,
-        )
-    output = forward(cache=cache)
-    return output, getattr(output, "cache", cache)  # Some only write into the cache that they are given.
+def logits_and_states(network: Any, forward: Callable[[], Any]) -> tuple[Tensor, Tensor]:
+    """The logits of `forward`, and the final hidden states that the output layer made them from.
+
+    Each has a row a position. The states have no columns if the network has no such layer.
+    """
+    given: list[Tensor] = []
+    with ExitStack() as hooks:
+        if (layer := network.get_output_embeddings()) is not None:
+            hooks.enter_context(layer.register_forward_pre_hook(lambda _, inputs: given.extend(inputs[:1])))
+        logits = forward().logits
+    has_states = given and given[-1].shape[:-1] == logits.shape[:-1]
+    return logits.flatten(0, 1), (given[-1] if has_states else logits[..., :0]).flatten(0, 1)
+
+
+def last_attention(network: Any, tokens: int, forward: Callable[..., Any]) -> Tensor:
+    """The last row of each attention matrix that `forward` reports."""
+    usual = network.config._attn_implementation
+    network.set_attn_implementation("eager")  # The fused kinds never form the weights.
+    try:
+        reported = getattr(forward(output_attentions=True, logits_to_keep=1), "attentions", None) or ()
+    finally:
+        network.set_attn_implementation(usual)
+    rows = [weights[0, :, -1] for weights in reported if weights is not None and weights.dim() == 4]
+    if len({len(row) for row in rows}) != 1 or any(row.shape[1] > tokens for row in rows):
+        raise NoSuchView
+    # A sliding window reports only the tokens that it still sees.
+    return torch.stack([torch.nn.functional.pad(row, (tokens - row.shape[1], 0)) for row in rows])
 
 
 def logit_lens(network: Any, forward: Callable[[], Tensor]) -> Tensor:
@@ -98,7 +105,7 @@ def logit_lens(network: Any, forward: Callable[[], Tensor]) -> Tensor:
     try:
         with _editing_outputs(layers, record):
             logits = forward()
-    except RuntimeError:  # The network insists on as many rows as it was given, so each layer takes a pass.
+    except RuntimeError:  # This network cannot change its number of rows, so each layer takes a pass.
         by_layer = []
         for state in states:
             with _editing_outputs(layers[-1:], state.expand_as):
@@ -125,7 +132,7 @@ def _layers(network: Any) -> torch.nn.ModuleList:
     # The text model's come before any others.
     modules = (*network.get_decoder().modules(), *network.modules())
     lists = [module for module in modules if isinstance(module, torch.nn.ModuleList)]
-    # A layer is made of parts. A list of bare norms or matrices is something else.
+    # A layer has submodules. Some networks also have a list of as many bare norms or matrices.
     stacks = [stack for stack in lists if len(stack) == count and any(stack[0].children())]
     if not stacks:
         raise NoSuchView
