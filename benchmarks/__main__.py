@@ -5,6 +5,7 @@ import importlib
 from pathlib import Path
 
 from benchmarks.harness import HEADER, Bench
+from benchmarks.room import LOADS
 
 PARTS = ("page", "first_visit", "classroom", "room", "live_class", "long_texts", "influence")
 
@@ -12,12 +13,19 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
 parser.add_argument("--novel", type=Path, help="a Japanese text of about 320,000 characters")
 parser.add_argument("--quick", action="store_true", help="few repetitions, only to see that it runs")
+parser.add_argument(
+    "--load",
+    action="append",
+    default=[],
+    choices=[load.__name__ for load in LOADS],
+    help="run only this load of the part `room`; it may be repeated",
+)
 given = parser.parse_args()
 if unknown := set(given.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
-with Bench(given.novel, quick=given.quick) as bench:
-    for part in given.parts or PARTS:
+with Bench(given.novel, quick=given.quick, loads=given.load) as bench:
+    for part in given.parts or (["room"] if given.load else PARTS):
         module = importlib.import_module(f"benchmarks.{part}")
         print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n\n{HEADER}")
         for row in module.measure(bench):

@@ -77,9 +77,9 @@ def serving_gradio(*arguments):
 class Bench(ExitStack):
     """Each of these is started when a benchmark first asks for it."""
 
-    def __init__(self, novel_path=None, *, quick=False):
+    def __init__(self, novel_path=None, *, quick=False, loads=()):
         super().__init__()
-        self._novel_path, self.quick = novel_path, quick
+        self._novel_path, self.quick, self.loads = novel_path, quick, loads
 
     def repeats(self, count):
         return 1 if self.quick else count

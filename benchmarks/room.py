@@ -18,7 +18,7 @@ from functools import partial
 import aiohttp
 import psutil
 
-from benchmarks.harness import CLASS_CACHE_MB, Row
+from benchmarks.harness import CLASS_CACHE_MB, Row, prompt_of
 from benchmarks.visitor import Visitor
 from playground.corpus import corpus
 from playground.resources import hub
@@ -30,6 +30,7 @@ from tests.browser.driving import serving
 
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
+CORPUS_BYTES, INFLUENCE_TOKENS = 1_100_000, 32
 PYTHON_MB, SMALL_CACHES_MB = 600, 260
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""
@@ -61,9 +62,12 @@ def measure(bench):
         ThreadPoolExecutor(1) as thread,
     ):
         room = Room(server, 4 if bench.quick else VISITORS, bench.novel[:NOVEL_CHARACTERS])
-        for load in LOADS:  # On another thread, since Playwright's event loop may be running on this one.
-            yield from thread.submit(asyncio.run, room.run(load)).result()
-        yield from _memory_rows(room)
+        for load in LOADS:
+            if load.__name__ in bench.loads or not bench.loads:
+                # On another thread, since Playwright's event loop may be running on this one.
+                yield from thread.submit(asyncio.run, room.run(load)).result()
+        if not bench.loads:
+            yield from _memory_rows(room)
 
 
 def _memory_rows(room):
@@ -79,7 +83,12 @@ def _memory_rows(room):
 
 def _stated_mb():
     """As "Memory" in docs/hosting.md adds it up, leaving out the work under way."""
-    held = (limits.TOKENIZER_BYTES, limits.STORED_BYTES_IN_ALL, limits.JOB_BYTES, limits.REMEMBERED_BYTES)
+    held = (
+        limits.TOKENIZER_BYTES,
+        limits.STORED_BYTES_IN_ALL,
+        limits.TASK_BYTES_IN_ALL,
+        limits.REMEMBERED_BYTES,
+    )
     return PYTHON_MB + Settings.memory_mb + (sum(held) + limits.ARRIVING_BYTES) // MB + SMALL_CACHES_MB
 
 
@@ -232,7 +241,7 @@ async def _in_turn(room, name, tab, ask):
     return [
         Row(f"{name}, different prompts: the first is served", min(times)),
         Row("… half are served", statistics.median(times), max(times), "the last", same_job=False),
-        Row("… are shown their place in line", sum(told), unit="visitors"),
+        Row("… are shown their place in the queue", sum(told), unit="visitors"),
         _bystander_row(waits),
     ]
 
@@ -248,6 +257,51 @@ async def different_continuations(room):
 
     for row in await _in_turn(room, "Continuations of 8 tokens", "sampling", write):
         yield row
+
+
+async def different_corpora(room):
+    async def compare(number, student):
+        lines = [f"{number} {n} {line}" for n, line in enumerate(room.novel.splitlines() * 20)]
+        data = "\n".join(lines).encode()[:CORPUS_BYTES].decode(errors="ignore").encode()
+        await student.finish(view="corpus", corpus_upload=[await student.upload(io.BytesIO(data))])
+        patches = await student.finish(["compare_corpus", None])
+        assert any("tokens_1" in patch.get("facts", {}) for patch in patches), "a visitor got no result"
+
+    students = (await _opened(room, "tokenizers"))[1:]
+    async with room.bystander() as waits:
+        comparing = asyncio.gather(*map(compare, range(room.size), students), return_exceptions=True)
+        took = await _timed(comparing)
+    yield Row(f"Compare different corpora of {CORPUS_BYTES / 1e6} MB, until the last is done", took)
+    yield Row(
+        "… get their result", comparing.result().count(None), room.size, "all", "visitors", same_job=False
+    )
+    yield _bystander_row(waits)
+
+
+async def different_influences(room):
+    async def served(number, student):
+        times = []
+
+        def is_final(patch):
+            if "why" in patch.get("html", {}):
+                times.append(1000 * (time.perf_counter() - began))
+            return "why_finding" in patch.get("facts", {})
+
+        await student.ask(
+            is_final, edits={"prompt": prompt_of(INFLUENCE_TOKENS, 50 * number), "why_open": True}
+        )
+        return times[0], times[-1]
+
+    students = (await _opened(room, "generate"))[1:]
+    for number in range(room.size):  # They are cached, so writing the prompts is not timed.
+        prompt_of(INFLUENCE_TOKENS, 50 * number)
+    async with room.bystander() as waits:
+        began = time.perf_counter()
+        nearest, whole = zip(*await asyncio.gather(*map(served, range(room.size), students)), strict=True)
+    name = f"Which words led to it, different {INFLUENCE_TOKENS}-token prompts: all see their nearest words"
+    yield Row(name, max(nearest), statistics.median(nearest), "half", same_job=False)
+    yield Row("… all have every word", max(whole), statistics.median(whole), "half", same_job=False)
+    yield _bystander_row(waits)
 
 
 async def large_tokenizers(room):
@@ -313,6 +367,6 @@ async def abandoned_training(room):
 
 LOADS = (
     *(novel_in_tokenizers, novel_in_perplexity, different_novels, trained_tokenizers, same_characters),
-    *(different_characters, different_continuations, large_tokenizers, oversized_tokenizer),
-    *(stalled_uploads, abandoned_training),
+    *(different_characters, different_continuations, different_influences, different_corpora),
+    *(large_tokenizers, oversized_tokenizer, stalled_uploads, abandoned_training),
 )

@@ -21,13 +21,13 @@ class Visitor:
         """The answers that are still arriving."""
 
     async def write(self, prompt):
-        await self._ask(_shows_prediction, edits={"prompt": prompt})
+        await self.ask(_shows_prediction, edits={"prompt": prompt})
 
     async def step(self, most):
         """Start again after `most` tokens, so that the load stays the same."""
         if len(self.scene["chosen"]) >= most:
-            await self._ask(_shows_prediction, action=["reset", None])
-        await self._ask(_shows_prediction, action=["step", None])
+            await self.ask(_shows_prediction, action=["reset", None])
+        await self.ask(_shows_prediction, action=["step", None])
 
     async def start_scoring(self, text):
         await self.begin(["score", None], text=text)
@@ -41,7 +41,7 @@ class Visitor:
     async def finish(self, action=None, **edits):
         """Return all the patches of the answer, once it has ended."""
         patches = []
-        await self._ask(lambda patch: patches.append(patch) or True, edits=edits, action=action)
+        await self.ask(lambda patch: patches.append(patch) or True, edits=edits, action=action)
         await asyncio.gather(*self.reading)
         return patches
 
@@ -53,18 +53,18 @@ class Visitor:
             patches.append(patch)
             return fact in patch.get("facts", {})
 
-        await self._ask(has_fact, edits=edits)
+        await self.ask(has_fact, edits=edits)
         return list(patches)
 
     async def begin(self, action, **edits):
         """Return at the first patch."""
-        await self._ask(lambda patch: True, edits=edits, action=action)
+        await self.ask(lambda patch: True, edits=edits, action=action)
 
     def leave(self):
         for answer in self.reading:
             answer.cancel()
 
-    async def _ask(self, enough, **request):
+    async def ask(self, enough, **request):
         """Return at the first patch that is `enough`."""
         self._latest = answered = asyncio.get_running_loop().create_future()
         self.reading.add(task := asyncio.create_task(self._read(request, enough, answered)))

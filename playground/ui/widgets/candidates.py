@@ -9,18 +9,16 @@ from playground.generation.lookahead import completions
 from playground.generation.run import Run
 from playground.models.predictor import Context, Predictor
 from playground.runtime import work
-from playground.runtime.sharing import SingleFlight
+from playground.runtime.tasks import once
 from playground.sampling.distribution import Distribution
 from playground.tokens.display.labels import Label, Span, label_text, plain, split_pending
+from playground.ui.framework.cache import cached
 from playground.ui.framework.charts import Action
 from playground.ui.framework.formats import percent
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.texts import Texts
 from playground.ui.widgets.distribution import Candidate, Describe, describe_tokens
 
 _RUNNERS_UP = 4
-_FLIGHTS = SingleFlight()
-"""A class that has one prompt looks ahead once."""
 Completion = list[tuple[str, float]]
 """The likeliest characters that a fragment leads to."""
 Completions = Mapping[int, Completion]
@@ -100,7 +98,8 @@ def find_completions_of(run: Run, token_ids: Iterable[int]) -> bool:
                 found = completions(run.predictor, run.ids, run.pending, unseen)
         return {token_id: list(islice(one.probs.items(), _RUNNERS_UP)) for token_id, one in found.items()}
 
-    new = _FLIGHTS.run((run.predictor.identity, run.ids, run.pending, tuple(unseen)), look_ahead)
+    # A class that has one prompt looks ahead once.
+    new = once(("completions", run.predictor.identity, run.ids, run.pending, tuple(unseen)), look_ahead)
     known.update(new)
     return bool(new)
 
@@ -110,7 +109,7 @@ def known_completions(run: Run) -> Completions:
     return dict(_found(run.predictor, run.context, run.pending))
 
 
-@remembered(lambda found: 8192)
+@cached(lambda found: 8192)
 def _found(predictor: Predictor, context: Context, pending: bytes) -> dict[int, Completion]:
     """Empty at first, and filled in spare time."""
     return {}

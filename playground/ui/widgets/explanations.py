@@ -61,7 +61,8 @@ def finding(t: Texts, influence: Influence, token: str) -> str:
     return t("why.finding", word=_quotable(word.text), token=token, **figures)
 
 
-def influence_html(t: Texts, influence: Influence, token: str) -> Markup:
+def influence_html(t: Texts, influence: Influence, token: str, *, is_final: bool = True) -> Markup:
+    """No finding is given before the last word, since the next one may overturn it."""
     words = [
         Shaded(
             label_html(label_text(word.text.strip(" ") or word.text)),
@@ -70,7 +71,8 @@ def influence_html(t: Texts, influence: Influence, token: str) -> Markup:
         )
         for word in influence
     ]
-    about = {"finding": finding(t, influence, token), "complete": influence.complete}
+    found = finding(t, influence, token) if is_final else t("why.measuring")
+    about = {"finding": found, "complete": influence.complete or not is_final}
     return t.render("explanations.influence", words=words, token=token, **about)
 
 

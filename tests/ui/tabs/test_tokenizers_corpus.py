@@ -4,14 +4,21 @@ import csv
 import io
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from playground.analysis import comparison
+from playground.problems import Problem
 from playground.runtime import work
+from playground.runtime.cache import MB
+from playground.runtime.tasks import TaskTable
 from playground.ui.classroom import links
-from playground.ui.framework import jobs
+from playground.ui.framework import tasks
+from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import corpus
+from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from tests.texts import BERT, WORK
 from tests.visitor import Visitor
 
@@ -93,7 +100,7 @@ def test_one_that_loses_text_is_not_called_the_cheapest_and_one_that_fails_is_na
 def test_a_large_corpus_waits_to_be_asked_for_and_carries_on_after_a_stop(opened, monkeypatch):
     monkeypatch.setattr(corpus, "_SMALL_BYTES", 10)
     monkeypatch.setattr(comparison, "_BATCH_DOCUMENTS", (1, 1))
-    monkeypatch.setattr(jobs, "_RENDER_EVERY", -1)
+    monkeypatch.setattr(tasks, "_RENDER_EVERY", -1)
     visitor = opened({"a.jsonl": JSONL})
     assert visitor.text("corpus-button") == "Compare"
     assert "not been compared" in visitor.act("corpus_csv").problem
@@ -112,6 +119,22 @@ def test_a_large_corpus_waits_to_be_asked_for_and_carries_on_after_a_stop(opened
     assert visitor.act("stop").text("corpus-button") == "Continue"
     assert (visitor.charts["corpus"]["data"][0]["x"], visitor.text("cheapest")) == ([8, 24], "")
     assert totals(visitor.act("compare_corpus")) == TOTALS
+
+
+@pytest.mark.parametrize(("budget", "served"), [(limits.TASK_BYTES_IN_ALL, 26), (101 * MB, 10)])
+def test_each_of_26_with_different_corpora_gets_a_result_or_is_told(opened, monkeypatch, budget, served):
+    monkeypatch.setattr(corpus, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(tasks, "TABLE", TaskTable(budget, limits.TASK_BYTES_PER_VISITOR, 600))
+    visitors = [opened({"a.txt": b"a" * n}) for n in range(1, 27)]
+    for visitor in visitors:  # All have pressed the button before any is served.
+        with suppress(Problem):
+            corpus.start(visitor.page(), TokenizersScene.checked(visitor.scene), None)
+    assert ["no room" in visitor.act("compare_corpus").problem for visitor in visitors[served:]] == [True] * (
+        26 - served
+    )
+    with ThreadPoolExecutor(served) as threads:
+        results = list(threads.map(lambda visitor: visitor.edit().facts["characters"], visitors[:served]))
+    assert results == [str(n) for n in range(1, served + 1)]
 
 
 def test_a_link_says_that_the_files_stay_behind_and_expired_ones_can_be_removed(host, opened):

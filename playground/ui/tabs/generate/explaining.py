@@ -11,13 +11,12 @@ from playground.generation.run import Run
 from playground.problems import Problem
 from playground.runtime import work
 from playground.sampling.sampler import Sampler
+from playground.ui.framework import tasks
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import percent
-from playground.ui.framework.jobs import computed
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.scene import GenerateScene, cut_to
 from playground.ui.widgets import explanations
@@ -35,7 +34,19 @@ def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
         before, token_id = cut_to(run, int(number)), run.chosen[int(number)]
     else:
         before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
-    influence, own = computed(page, turns.LINE, _influence, before, token_id), distribution_of(run, Sampler())
+    task = tasks.Task(page, "influence", _measure, before, token_id, nbytes=0)
+
+    def name() -> str:
+        return spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
+
+    def show_so_far() -> None:
+        if task.state:
+            page.html("why", explanations.influence_html(t, task.state, name(), is_final=False))
+
+    task.start(automatic=True)
+    tasks.run(page, [task], show_so_far)
+    influence, own = task.state, distribution_of(run, Sampler())
+    assert influence is not None
     candidates = own.order[: min(scene.bars, own.possible)].tolist()
     with work.urgency(work.Urgency.BULK):
         find_completions_of(run, candidates)
@@ -45,7 +56,7 @@ def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
         groups[t("why.written")] = list(_written(t, run))
     page.render("why_of", "controls.option_groups", groups=groups, chosen=scene.why_of)
 
-    token = spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
+    token = name()
     page.html("why", explanations.influence_html(t, influence, token))
     word = explanations.strongest(influence)
     page.facts(
@@ -73,9 +84,13 @@ def _written(t: Texts, run: Run) -> Iterator[tuple[str, str]]:
         yield f"written {position}", t("why.question", token=spoken(t, describe(token.id)))
 
 
-@remembered(lambda influence: 400 * len(influence))
-def _influence(run: Run, token_id: int) -> Influence:
-    return run.influence(token_id)
+def _measure(so_far: Influence | None, run: Run, token_id: int) -> Iterator[Influence]:
+    """Each step has more words than the last, so the first turn already gives the nearest ones."""
+    for influence in run.influence_so_far(token_id):
+        if len(influence) > len(so_far or ()):
+            yield influence
+    if not influence:
+        yield influence
 
 
 @part
@@ -105,7 +120,7 @@ def render_attention(canvas: Canvas, run: Run, layer: int, head: int) -> None:
         canvas.html("attention", explanations.attention_html(t, run, weights))
 
 
-@remembered(lambda weights: weights.nbytes)
+@cached(lambda weights: weights.nbytes)
 def _attention(run: Run) -> NDArray[np.floating]:
     with work.urgency(work.Urgency.BULK):
         return run.attention()

@@ -1,4 +1,4 @@
-"""Compare tokenizers on a corpus, as a job that can be stopped and carried on."""
+"""Compare tokenizers on a corpus, as a task that can be stopped and continued."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,11 +13,9 @@ from playground.resources.documents.reading import Documents
 from playground.resources.files import ENCODINGS
 from playground.runtime import work
 from playground.runtime.cache import MB
-from playground.runtime.lines import Line
 from playground.tokens.built_in.plain import Bytes, Characters
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.framework import jobs
-from playground.ui.framework.jobs import Job
+from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import corpus_results
@@ -26,7 +24,7 @@ from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _SMALL_BYTES = MB
-"""A corpus up to this size is compared without being asked for, and waits for no turn."""
+"""A corpus up to this size is compared without being asked for."""
 _BYTES_PER_TOKENIZER = 5 * MB
 """Its counts by id and by code point."""
 _BAD_ROWS = (
@@ -37,7 +35,6 @@ _BAD_ROWS = (
     "row_with_surrogate",
     "document_too_long",
 )
-_LINE = Line(limits.CORPORA_AT_ONCE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Progress:
     problem: Problem | None = None
 
 
-class _CorpusTask:
+class _Corpus:
     """The scene's files through those of its tokenizers that load."""
 
     def __init__(self, page: Page, scene: TokenizersScene) -> None:
@@ -76,7 +73,8 @@ class _CorpusTask:
                 self._tokenizers.append(outcome)
             elif outcome:
                 self.failures.append((title, outcome))
-        self.job = Job(page, "corpus", _compare, self._tokenizers, self.files)
+        nbytes = self.size + _BYTES_PER_TOKENIZER * len(self._tokenizers)
+        self.task = tasks.Task(page, "corpus", _compare, self._tokenizers, self.files, nbytes=nbytes)
 
     @property
     def is_small(self) -> bool:
@@ -91,45 +89,45 @@ class _CorpusTask:
 
     @property
     def is_unfinished(self) -> bool:
-        return bool(self._tokenizers) and (self.job.state is None or self.job.state.rest is not None)
+        return bool(self._tokenizers) and (self.task.state is None or self.task.state.rest is not None)
 
     @property
     def result(self) -> Comparison | None:
-        return None if self.is_unfinished or self.job.state is None else self.job.state.comparison
+        return None if self.is_unfinished or self.task.state is None else self.task.state.comparison
 
-    def ask(self) -> None:
+    def start(self) -> None:
         if self.is_unfinished:
-            self.job.ask(self.size + _BYTES_PER_TOKENIZER * len(self._tokenizers))
+            self.task.start(automatic=self.is_small)
 
 
 def start(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    _CorpusTask(page, scene).ask()
+    _Corpus(page, scene).start()
     return scene
 
 
 def stop(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    _CorpusTask(page, scene).job.drop()
+    tasks.stop(page, "corpus")
     return scene
 
 
 def open_document(page: Page, scene: TokenizersScene, rank: Any) -> TokenizersScene:
     """In the lanes: one of those on which the chosen two differ most."""
-    comparison = _finished(_CorpusTask(page, scene))
+    comparison = _finished(_Corpus(page, scene))
     differences = corpus_results.differences(comparison, scene.pair)
     text = differences[check_whole("document", rank, 0, len(differences) - 1)].document.text
     return scene.edited({"view": "compare", "text": text[: limits.TEXT_CHARACTERS], "file": "", "page": 1})
 
 
 def download(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    task = _CorpusTask(page, scene)
-    table = corpus_results.as_csv(page.t, _finished(task), task.titles, scene.context_limit)
+    corpus = _Corpus(page, scene)
+    table = corpus_results.as_csv(page.t, _finished(corpus), corpus.titles, scene.context_limit)
     page.download("tokenizers.csv", table)
     return scene
 
 
 def render(page: Page, scene: TokenizersScene) -> None:
     try:
-        task = _CorpusTask(page, scene)
+        corpus = _Corpus(page, scene)
     except Problem:  # An upload has expired, and needs its remove button.
         page.render("files", "corpus.unread", titles=list(map(page.library.title, scene.corpus)))
         for slot in ("corpus-button", "corpus-status"):
@@ -137,66 +135,66 @@ def render(page: Page, scene: TokenizersScene) -> None:
         page.flags(compared=False)
         corpus_results.render(page, None, [], is_final=False)
         raise
-    if task.is_small:
-        task.ask()
-    _show(page, scene, task)
-    jobs.run(page, [task.job], lambda: _show(page, scene, task), None if task.is_small else _LINE)
-    _show(page, scene, task)
-    if task.job.state and task.job.state.problem:
-        page.problem(task.job.state.problem)
-    if task.result:
-        page.facts(documents=f"{task.result.documents:,}", characters=f"{task.result.characters:,}")
-        for place, title, usage in zip(task.places, task.titles, task.result.usages, strict=True):
+    if corpus.is_small:
+        corpus.start()
+    _show(page, scene, corpus)
+    tasks.run(page, [corpus.task], lambda: _show(page, scene, corpus))
+    _show(page, scene, corpus)
+    if corpus.task.state and corpus.task.state.problem:
+        page.problem(corpus.task.state.problem)
+    if corpus.result:
+        page.facts(documents=f"{corpus.result.documents:,}", characters=f"{corpus.result.characters:,}")
+        for place, title, usage in zip(corpus.places, corpus.titles, corpus.result.usages, strict=True):
             per_token = f"{usage.characters_per_token:.2f}"
             facts_at(page, place, name=title, tokens=f"{usage.tokens:,}", per_token=per_token)
 
 
-def _show(page: Page, scene: TokenizersScene, task: _CorpusTask) -> None:
-    progress = task.job.state
-    reports = [preview(file) for file in task.files]
-    if progress and task.result:  # An encoding may show itself only far into a file.
-        for n, (file, whole, start) in enumerate(zip(task.files, progress.reports, reports, strict=True)):
+def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
+    progress = corpus.task.state
+    reports = [preview(file) for file in corpus.files]
+    if progress and corpus.result:  # An encoding may show itself only far into a file.
+        for n, (file, whole, start) in enumerate(zip(corpus.files, progress.reports, reports, strict=True)):
             encoding = start.encoding if file.strip_aozora else whole.encoding
             reports[n] = replace(whole, encoding=encoding, excerpt=start.excerpt, is_aozora=start.is_aozora)
     page.render(
         "files",
         "corpus.files",
-        files=list(zip(task.files, reports, strict=True)),
+        files=list(zip(corpus.files, reports, strict=True)),
         is_example=not scene.corpus,
-        any_learned_from_it=task.any_learned_from_the_example,
-        is_read=task.result is not None,
+        any_learned_from_it=corpus.any_learned_from_the_example,
+        is_read=corpus.result is not None,
         has_bad_row=bool(progress and progress.problem and progress.problem.code in _BAD_ROWS),
         encodings=ENCODINGS,
     )
-    page.render("corpus-button", "corpus.button", status=_status(task))
+    page.render("corpus-button", "corpus.button", status=_status(corpus))
     page.render(
         "corpus-status",
         "corpus.status",
-        status=_status(task),
-        share=progress.bytes_read / task.size if progress and task.size else 0,
-        failures=[(title, page.t.problem(problem)) for title, problem in task.failures],
+        status=_status(corpus),
+        share=progress.bytes_read / corpus.size if progress and corpus.size else 0,
+        failures=[(title, page.t.problem(problem)) for title, problem in corpus.failures],
     )
-    if progress or not task.is_small or not task.titles:  # Else the result is a moment away.
+    if progress or not corpus.is_small or not corpus.titles:  # Else the result is a moment away.
         comparison = progress.comparison if progress else None
-        is_final = task.result is not None
+        is_final = corpus.result is not None
         page.flags(compared=is_final)
         corpus_results.render(
-            page, comparison, task.titles, scene.context_limit, scene.pair, is_final=is_final
+            page, comparison, corpus.titles, scene.context_limit, scene.pair, is_final=is_final
         )
 
 
-def _status(task: _CorpusTask) -> str:
-    if task.is_small or not task.is_unfinished:
+def _status(corpus: _Corpus) -> str:
+    if corpus.is_small or not corpus.is_unfinished:
         return ""
-    if task.job.is_asked:
+    if corpus.task.is_running:
         return "running"
-    return "stopped" if task.job.state else "unstarted"
+    return "stopped" if corpus.task.state else "unstarted"
 
 
-def _finished(task: _CorpusTask) -> Comparison:
-    if task.result is None:
+def _finished(corpus: _Corpus) -> Comparison:
+    if corpus.result is None:
         raise Problem("not_compared", "the corpus has not been compared yet")
-    return task.result
+    return corpus.result
 
 
 def _compare(

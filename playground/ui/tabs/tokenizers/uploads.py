@@ -5,12 +5,10 @@ from weakref import WeakValueDictionary
 
 from playground.runtime.cache import MB
 from playground.runtime.fingerprint import fingerprint
-from playground.runtime.lines import Line
-from playground.runtime.sharing import SingleFlight
 from playground.tokens.isolated import IsolatedTokenizer
 from playground.tokens.loading import tokenizer_from_files
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.framework.jobs import in_turn
+from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.host.store import Item
@@ -19,7 +17,6 @@ _SMALL = MB // 4
 """Files of up to so many bytes load in a moment, and are not worth a process."""
 _BYTES_PER_UNIGRAM_BYTE = 400
 """Unigram searches a tree that has, at worst, a node for each byte of each piece."""
-_LINE, _FLIGHTS = Line(limits.TOKENIZER_LOADS_AT_ONCE), SingleFlight()
 _LOADED: WeakValueDictionary[str, Tokenizer] = WeakValueDictionary()
 
 
@@ -30,15 +27,17 @@ def keep_tokenizer(page: Page, uploads: Sequence[Item]) -> str:
     if sum(upload.nbytes for upload in uploads) <= _SMALL:
         tokenizer = tokenizer_from_files(contents)
         return page.library.keep("tokenizer", tokenizer.name, tokenizer, _most_bytes(tokenizer), identity)
+    note = page.t("page.loading", name=", ".join(contents))
+    tokenizer = _LOADED.get(identity) or tasks.compute(
+        page, _load, identity, uploads, cost="heavy", note=note
+    )
+    return page.library.keep("tokenizer", tokenizer.name, tokenizer, tokenizer.nbytes, identity)
 
-    def load() -> Tokenizer:
-        loaded = _LOADED.get(identity) or IsolatedTokenizer(contents, limits.STORED_BYTES_PER_VISITOR)
-        return _LOADED.setdefault(identity, loaded)
 
-    with in_turn(page, _LINE, identity):
-        page.progress(page.t("page.loading", name=", ".join(contents)))
-        tokenizer = _FLIGHTS.run(identity, load)
-        return page.library.keep("tokenizer", tokenizer.name, tokenizer, tokenizer.nbytes, identity)
+def _load(identity: str, uploads: Sequence[Item]) -> Tokenizer:
+    contents = {upload.title: upload.value for upload in uploads}
+    loaded = _LOADED.get(identity) or IsolatedTokenizer(contents, limits.STORED_BYTES_PER_VISITOR)
+    return _LOADED.setdefault(identity, loaded)
 
 
 def _most_bytes(tokenizer: Tokenizer) -> int:
