@@ -56,8 +56,8 @@ def sentences(text):
     ("source", "known"),
     [
         (in_the_tabs, "the dog bit the man"),
-        (in_the_contrasts, "私の好きな色は"),
-        (in_the_lessons, "犬が人をかんだ"),
+        (in_the_contrasts, "私は毎朝、温かい"),
+        (in_the_lessons, "猫が魚を食べた"),
         (in_the_passages, passages()["ja"].text.partition("。")[0]),
     ],
     ids=["tabs", "contrasts", "lessons", "passages"],

@@ -55,7 +55,7 @@ def test_the_route_shows_the_loop(host, model, language):
     ("model", "language", "used", "prompt"),
     [
         (SMOL, "ja", SMOL, "Once upon a time"),
-        (NGRAM, "ja", NGRAM, "むかしむかし、"),
+        (NGRAM, "ja", NGRAM, "むかしむかし、ある村に一人の"),
         (NGRAM, "en", "built-in/english-ngram", "Once upon a time"),
     ],
 )
@@ -97,11 +97,15 @@ def test_paris_needs_a_word_far_back_and_follows_the_building(host, model):
     assert colosseum["top_token"] != "Paris"
 
 
-def test_an_ngram_does_not_see_eiffel(host):
-    visitor = open_step(host, "why", 4, model=SMOL)
+@pytest.mark.parametrize(
+    ("language", "word", "model"), [("en", " Eiffel", "built-in/english-ngram"), ("ja", "ギター", NGRAM)]
+)
+def test_an_ngram_does_not_see_a_word_far_back(host, language, word, model):
+    visitor = open_step(host, "why", 4, language, model=SMOL)
+    assert word in visitor.scene["prompt"]
     whole = dict(visitor.facts)
-    without = visitor.edit(prompt=visitor.scene["prompt"].replace(" Eiffel", "")).facts
-    assert visitor.scene["model"] == "built-in/english-ngram"
+    without = visitor.edit(prompt=visitor.scene["prompt"].replace(word, "")).facts
+    assert visitor.scene["model"] == model
     assert (without["why_token"], without["why_probability"]) == (
         whole["why_token"],
         whole["why_probability"],
@@ -116,6 +120,14 @@ def test_an_invented_winner_gets_a_year_and_kyoto_can_be_drawn_and_is_not_taken_
     kyoto = open_step(host, "making-up", 2, model=model).facts
     assert number(kyoto["word_probability"]) > 1 and kyoto["final_size"] == kyoto["vocabulary"]
     assert "Tokyo" not in pressed(open_step(host, "making-up", 3, model=model), 5).facts["written"]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "japanese", "english"), [("why", "小説", "Eiffel"), ("making-up", "湯川", "Curie")]
+)
+def test_a_japanese_page_gets_a_japanese_scene_unless_its_model_writes_none(host, lesson, japanese, english):
+    assert japanese in open_step(host, lesson, 1, "ja").scene["prompt"]
+    assert english in open_step(host, lesson, 1, "ja", model=SMOL).scene["prompt"]
 
 
 def test_strawberry_is_one_id_until_it_is_spelled_out(host, chatting, tokenizer):
