@@ -50,6 +50,15 @@ LONG_TEXTS_AT_ONCE = 2
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB
+VALUES = 300_000
+"""In one request, link or lesson. A game of 100 full rounds has a third of this."""
+API_VALUES = 10_000
+"""In one call of the HTTP API. Gradio walks them one by one, as all else waits."""
+NESTING = 16
+NUMBER_CHARACTERS = 300
+"""As it is written in JSON or TOML. A longer one may be too large for a float."""
+PARTS_SHOWN = 5_000
+"""Of one tab. A long strip has some hundreds."""
 ARRIVING_BYTES = 512 * MB
 """Of all requests that are still arriving, beyond the first megabyte of each."""
 SENDING_SECONDS = 180
