@@ -108,6 +108,18 @@ class GenerateScene(SamplerScene):
     def has_work(self) -> bool:
         return self.has_run
 
+    def shown_fields(self) -> set[str]:
+        shown = super().shown_fields() | {"details", "mode", "chosen", "guess_first", "why_open"}
+        chat = {"system", "turns", "message", "thinking"}
+        shown |= chat if self.mode == "chat" else {"prompt", "start_token"}
+        if self.why_open:
+            shown |= {"why_of"}
+        if self.details:
+            shown |= {*_ONLY_IN_DETAILS}
+            shown |= {"branches"} if self.tree_open else set()
+            shown |= {"layer", "head"} if self.attention_open else set()
+        return shown
+
     def edited(self, edits: Mapping[str, Any]) -> Self:
         """The sentence holds the generated text too, so deleting just that is also an edit of the prompt."""
         is_rewritten = "prompt" in edits and self.mode == edits.get("mode", self.mode) == "continue"
