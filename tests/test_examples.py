@@ -2,14 +2,12 @@
 
 import json
 import runpy
-import tomllib
 
 import httpx
 import pytest
 import torch
 
 import playground as pg
-from playground.cli.serve import parse
 from tests.browser.driving import ROOT, free_port
 
 
@@ -39,8 +37,14 @@ def test_the_gradio_app_charts_the_models_probabilities_and_steps(monkeypatch, t
     assert text == tiny.start("日本の").choose(int(logits.argmax())).text
 
 
-def test_the_colab_notebook_runs_the_projects_command_with_flags_that_exist():
+def test_the_colab_notebook_shows_the_model_in_its_own_cells(tiny_folder):
     cells = json.loads((ROOT / "examples/colab.ipynb").read_text("utf-8"))["cells"]
-    command, *flags = cells[-1]["source"][-1].partition('"{SOURCE}"')[2].split()
-    assert command in tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]
-    assert parse(flags, {})[0].share
+    _install, _choose_model, *sources = (cell["source"] for cell in cells if cell["cell_type"] == "code")
+    names, shown = {"MODEL": tiny_folder}, []
+    for *statements, last in sources:
+        exec("".join(statements), names)
+        shown.append(eval(last, names))
+    prompt, chart, run, score = shown
+    assert ['class="generated"' in each._repr_html_() for each in (prompt, run)] == [False, True]
+    assert chart.data
+    assert "Perplexity" in score._repr_html_()

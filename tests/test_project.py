@@ -54,4 +54,5 @@ def test_requirements_pin_or_repeat_every_dependency_and_the_space_uses_the_same
     assert {ranges[name] for name in pins} | {line for line in lines if "==" not in line} == {
         *ranges.values()
     }
+    assert ranges["torch"] == f"torch=={pins['torch']}"
     assert f"sdk_version: {pins['gradio']}\n" in (ROOT / "README.md").read_text("utf-8")

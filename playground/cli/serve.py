@@ -15,8 +15,9 @@ from playground.cli.terminal import writes_unicode
 from playground.problems import Problem, check_whole
 from playground.resources import hub
 from playground.resources.catalogue import BUILT_IN
+from playground.runtime.cores import limit_library_threads
 from playground.runtime.loader import in_background
-from playground.runtime.memory import keep_tidy
+from playground.runtime.memory import keep_tidy, limit_heaps
 from playground.ui.host.host import Host
 from playground.ui.host.lan import lan_urls
 from playground.ui.host.settings import Settings, on_zero_gpu
@@ -37,7 +38,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "share": {"action": "store_true", "help": "also get a temporary public link from Gradio"},
     "download": {"action": "store_true", "help": "download all that a lesson needs, and exit"},
-    "device": {"help": "cpu, cuda, cuda:N or mps (a GPU if there is one that works, or else the CPU)"},
+    "device": {"help": "cpu, cuda, cuda:N or mps (CUDA if it works, or else the CPU)"},
     "window": {"type": int, "help": f"the most tokens that a model reads at once ({Settings.window})"},
     "cache-mb": {
         "type": int,
@@ -106,6 +107,8 @@ def main() -> None:
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False")
     _bypass_proxy_for(settings.host)
     allow_a_socket_for_each_student()
+    limit_library_threads()
+    limit_heaps()
     sys.setswitchinterval(0.001)  # A quick request then waits 1 ms, not 5, for a busy thread to let it run.
     host = Host(settings)
     if settings.lessons:

@@ -2,18 +2,18 @@
 
 import ctypes
 import gc
-import os
+import logging
 import platform
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 from weakref import WeakSet
 
+from playground.runtime.cores import usable_cores
+
+_log = logging.getLogger(__name__)
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_LARGEST_FROM_HEAP = 32 * 2**20
-"""Bytes. glibc's own thresholds rise to this and to twice this, but stand still once either has been set."""
+_M_ARENA_MAX = -8
 TIDYING_SECONDS = 30
 
 
@@ -46,35 +46,25 @@ def return_freed_memory() -> None:
         _GLIBC.malloc_trim(0)
 
 
-def _shorten_heaps(glibc: ctypes.CDLL) -> None:
-    """Threads share up to eight heaps a core, and `malloc_trim` leaves up to 64 MB at the end of each.
+def limit_heaps() -> None:
+    """Apply glibc's limit of eight heaps a core to the usable cores, and not to the host's.
 
-    Only a `free` in a heap shortens it, and new threads are given the heaps in turn. Having one heap
-    would be simpler, but makes the `tokenizers` library three times slower on two cores.
+    `malloc_trim` leaves up to 64 MB at the end of each heap. With only one heap, `tokenizers` would be
+    three times slower on two cores.
     """
-    count = 2 * 8 * (os.cpu_count() or 1)  # The first ones get the heaps that no thread is using.
-    all_started = threading.Barrier(count, timeout=10)
-
-    def allocate_and_free() -> None:
-        bytearray(2**17)
-        all_started.wait()
-
-    glibc.mallopt(_M_TRIM_THRESHOLD, 0)
-    with ThreadPoolExecutor(count) as threads:
-        for _ in range(count):
-            threads.submit(allocate_and_free)
-    glibc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_FROM_HEAP)
-    glibc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_FROM_HEAP)
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 8 * usable_cores())
 
 
 def tidy() -> None:
     with _lock:
         holders = list(_expiring)
     for holder in holders:
-        holder.expire()
+        try:
+            holder.expire()
+        except Exception:  # A registered kind's `clear_caches` may raise anything.
+            _log.exception("Could not tidy a %s", type(holder).__name__)
     return_freed_memory()
-    if _GLIBC:
-        _shorten_heaps(_GLIBC)
 
 
 def keep_tidy() -> None:

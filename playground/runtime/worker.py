@@ -10,6 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,16 +25,49 @@ from playground.runtime.memory import return_freed_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
+_restarting = threading.Lock()
+"""One at a time, since each takes a core and up to its `most_bytes`."""
 
 
 class Worker(Generic[T]):
     """It holds one value, and ends when nothing refers to it. Functions, arguments and results are pickled.
 
     A value that takes over `most_bytes` to make is a MemoryError.
-    If the process has died, a call is a ChildProcessError.
     """
 
     def __init__(self, make: Callable[[], T], most_bytes: float = math.inf) -> None:
+        self._start = partial(_Process, make, most_bytes)
+        self._process = self._start()
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes now."""
+        return self._process.nbytes
+
+    def call(self, function: Callable[..., R], *args: object) -> R:
+        """`function(value, *args)`. Calls take turns. One that has begun goes on if its caller is stopped.
+
+        If the process has died, a new one makes the value again. If that dies too, it is a ChildProcessError.
+        """
+        process = self._process
+        try:
+            result: R = process.ask((function, args))
+        except ChildProcessError:
+            self._replace(process)
+            result = self._process.ask((function, args))
+        return result
+
+    def _replace(self, dead: "_Process") -> None:
+        work.wait_until(lambda timeout: _restarting.acquire(timeout=timeout))
+        try:
+            if self._process is dead:  # Otherwise another caller has replaced it.
+                self._process = self._start()
+        finally:
+            _restarting.release()
+
+
+class _Process:
+    def __init__(self, make: Callable[[], object], most_bytes: float) -> None:
         self._child = psutil.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -42,26 +76,23 @@ class Worker(Generic[T]):
             start_new_session=True,  # Ctrl-C is for the parent alone.
         )
         self._thread = ThreadPoolExecutor(1, "process")
-        self._end = weakref.finalize(self, _end, self._child, self._thread)
+        self._processes: list[psutil.Process] = [self._child]
+        """The interpreter is last. In a virtual environment on Windows, the child only launches it."""
+        self._end = weakref.finalize(self, _end, self._processes, self._thread)
         try:
-            self._ask(make, most_bytes)
+            self._processes.append(psutil.Process(self.ask(os.getpid)))
+            self.ask(make, most_bytes)
         except BaseException:
             self._end()
             raise
 
     @property
     def nbytes(self) -> int:
-        """The memory that it takes now."""
         with suppress(psutil.NoSuchProcess):
-            return int(self._child.memory_info().rss)
+            return int(self._processes[-1].memory_info().rss)
         return 0
 
-    def call(self, function: Callable[..., R], *args: object) -> R:
-        """`function(value, *args)`. Calls take turns. One that has begun goes on if its caller is stopped."""
-        result: R = self._ask((function, args))
-        return result
-
-    def _ask(self, request: object, most_bytes: float = math.inf) -> Any:
+    def ask(self, request: object, most_bytes: float = math.inf) -> Any:
         def check_memory() -> None:
             if self.nbytes > most_bytes:
                 raise MemoryError
@@ -86,9 +117,11 @@ def _exchange(child: Any, request: object) -> Any:
         raise ChildProcessError("the process has ended") from None
 
 
-def _end(child: Any, thread: ThreadPoolExecutor) -> None:
-    with suppress(psutil.NoSuchProcess):
-        child.kill()
+def _end(processes: list[Any], thread: ThreadPoolExecutor) -> None:
+    for process in reversed(processes):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    child = processes[0]
     child.wait()
     thread.shutdown(wait=False)
     for pipe in (child.stdin, child.stdout):
@@ -117,6 +150,7 @@ def serve() -> None:
         return_freed_memory()
 
     with suppress(EOFError, BrokenPipeError):
+        answer(pickle.load(requests))  # `os.getpid`
         answer(make)
         while True:
             function, args = pickle.load(requests)

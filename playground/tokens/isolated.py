@@ -44,7 +44,8 @@ class IsolatedTokenizer(Tokenizer):
         vars(self).update(self._call(_attributes))
         pieces = sum(map(sys.getsizeof, (*self.vocabulary.pieces, *self.vocabulary.data)))
         original = _BYTES_PER_PORTED_BYTE * len(self.ported_from or b"")
-        self.nbytes = self._worker.nbytes + original + pieces + _BYTES_PER_PIECE * self.vocab_size
+        files = sum(map(len, contents.values()))  # The worker keeps them, to start again if it dies.
+        self.nbytes = self._worker.nbytes + files + original + pieces + _BYTES_PER_PIECE * self.vocab_size
 
     def tokenize(self, text: str, *, as_library: bool = False) -> Tokens:
         ids, offsets, lossless = self._call(_tokenize, text, as_library)
@@ -70,8 +71,9 @@ class IsolatedTokenizer(Tokenizer):
     def _call(self, function: Callable[..., R], *args: object) -> R:
         try:
             return self._worker.call(function, *args)
-        except ChildProcessError:
-            raise Problem("cannot_tokenize", f"{self.name} failed: it has ended", name=self.name) from None
+        except (ChildProcessError, MemoryError):
+            message = f"the process that runs {self.name} stopped twice, perhaps for lack of memory"
+            raise Problem("tokenizer_stopped", message, name=self.name) from None
 
 
 def _fully_loaded(contents: Mapping[str, bytes]) -> Tokenizer:

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from playground.models.fixed_window import PADDING, TrainingData
 from playground.models.neural.model import EMBEDDING_SIZE, UNKNOWN_ROW, Neural, Rows, Weights, on_one_core
 from playground.models.ngram.model import HIGHEST_ORDER
-from playground.models.predictor import TokenScores
+from playground.models.prediction import TokenScores
 from playground.problems import Problem, check_number, check_whole
 from playground.sampling.draw import check_seed
 from playground.tokens.tokens import Tokens
@@ -58,19 +58,11 @@ class Training:
         self.training_data, self._held_out = training_data, tuple(held_out.ids)
         self._rows = Rows(training_data)
         self._generator = torch.Generator().manual_seed(check_seed(seed))
-        self._weights = on_one_core(lambda: Weights.random(self._rows, window, width, self._generator))
-        self._optimiser = torch.optim.AdamW(
-            [tensor.requires_grad_() for tensor in self._weights], _RATE, weight_decay=_DECAY, fused=True
-        )
+        on_one_core(lambda: self._initialise(window, width))
         line = np.concatenate([np.full(window - 1, PADDING), training_data.stream])
         self._examples = sliding_window_view(line, window + 1)  # A context, and the token after it.
 
-        occurs_once = torch.bincount(self._rows(training_data.stream[1:])) == 1
-        has_unseen_tokens = self._rows.sharing[UNKNOWN_ROW] > 0
-        self._as_unknown = torch.where(occurs_once, _AS_UNKNOWN if has_unseen_tokens else 0.0, 0.0)
-        """By row, the chance of being shown as an unseen token."""
-
-        self.best = self._model()
+        self.best = on_one_core(self._model)
         """The model as it was where the held-out loss was lowest."""
         self.points: list[Point] = []
         self.step = 0
@@ -120,6 +112,16 @@ class Training:
         while not self.done:
             self.advance()
         return self.best
+
+    def _initialise(self, window: int, width: int) -> None:
+        self._weights = Weights.random(self._rows, window, width, self._generator)
+        self._optimiser = torch.optim.AdamW(
+            [tensor.requires_grad_() for tensor in self._weights], _RATE, weight_decay=_DECAY, fused=True
+        )
+        occurs_once = torch.bincount(self._rows(self.training_data.stream[1:])) == 1
+        has_unseen_tokens = self._rows.sharing[UNKNOWN_ROW] > 0
+        self._as_unknown = torch.where(occurs_once, _AS_UNKNOWN if has_unseen_tokens else 0.0, 0.0)
+        """By row, the chance of being shown as an unseen token."""
 
     def _model(self) -> Neural:
         return Neural("neural", self.training_data, self._rows, self._weights)

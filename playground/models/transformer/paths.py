@@ -22,6 +22,7 @@ from playground.models.transformer.network import WithPool, called_linears, pack
 from playground.models.transformer.pooled import PooledNetwork, PooledPasses
 from playground.models.transformer.probe import Probe
 from playground.models.transformer.weights import Form, Packer, Plain, forms_for
+from playground.runtime.cores import usable_cores
 from playground.runtime.engine import ENGINE
 
 _log = logging.getLogger(__name__)
@@ -54,11 +55,18 @@ def fastest_exact(checkpoint: Checkpoint, window: int, budget: int, device: str 
             _log.warning("%s: using the CPU, since %s failed: %s", checkpoint.name, device, str(error))
             return None
 
+    ENGINE.call(_limit_threads)
     # Only the engine's thread may touch a GPU, so other models wait while one is loaded onto it.
     device = device or ENGINE.call(default_device)
     if device != "cpu" and (running := ENGINE.call(partial(on_gpu, device))):
         return running
     return _Search(checkpoint, window, budget, "cpu").fastest()
+
+
+def _limit_threads() -> None:
+    """torch starts a thread for each of the host's cores, even in a container that may use only two."""
+    if torch.get_num_threads() > usable_cores():
+        torch.set_num_threads(usable_cores())
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import regex
 import tiktoken
 
 from playground.problems import Problem
+from playground.runtime.cores import usable_cores
 from playground.tokens.tokenizer import Tokenizer, failing_as
 from playground.tokens.tokens import Encoded
 from playground.tokens.vocabulary import ALIAS_OF_BYTE, Spelling, Vocabulary
@@ -55,7 +56,7 @@ class TiktokenTokenizer(Tokenizer):
 
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
         with failing_as("cannot_tokenize", self.name, "failed"):
-            return self._encoding.encode_ordinary_batch(texts)
+            return self._encoding.encode_ordinary_batch(texts, num_threads=min(8, usable_cores()))
 
     def words(self, text: str) -> list[str]:
         return [_as_piece(word.encode()) for word in regex.findall(self._encoding._pat_str, text)]

@@ -13,6 +13,7 @@ from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 from playground.problems import check_text
 from playground.runtime.cache import lazy
+from playground.runtime.cores import usable_cores
 from playground.tokens.formats.added import AddedTokens
 from playground.tokens.formats.alignment import in_original
 from playground.tokens.formats.config import TokenizerConfig
@@ -86,7 +87,10 @@ class SentencePieceTokenizer(Tokenizer):
         return FlatIds(ids, np.fromiter(map(len, batch), np.int64, len(batch)))
 
     def _batch(self, texts: Sequence[str], return_type: Any) -> list[Any]:
-        batch: list[Any] = self._processor.Encode(list(map(self._prepared, texts)), return_type=return_type)
+        prepared = list(map(self._prepared, texts))
+        batch: list[Any] = self._processor.Encode(
+            prepared, return_type=return_type, num_threads=usable_cores()
+        )
         for n, text in enumerate(texts):
             if self._added.occur_in(text) or self._processor_for(text) is not self._processor:
                 batch[n] = self.encode(text)[0]

@@ -73,7 +73,7 @@ STORED_BYTES_IN_ALL = 2048 * MB
 STORED_SECONDS = 2 * 60 * 60
 """How long an unused upload, trained model, tokenizer or result is kept."""
 IDLE_SECONDS = 10 * 60
-"""Once no model has run for so long, the models' caches are emptied."""
+"""Once a model has been idle for so long, its caches are emptied."""
 TOKENIZER_BYTES = 1536 * MB
 """For the host's loaded tokenizers."""
 REMEMBERED_BYTES = 192 * MB

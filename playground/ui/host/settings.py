@@ -17,7 +17,7 @@ class Settings:
     port: int | None = None
     share: bool = False
     device: str | None = None
-    """Where transformers run. By default on a GPU, if there is one that works."""
+    """Where transformers run. By default on CUDA if it works, and otherwise on the CPU."""
     window: int = 1024
     cache_mb: int = 160
     """For each loaded model's past contexts."""

@@ -169,18 +169,19 @@ words = " ".join("".join(random.choices("あいうえお", k=30)) for _ in range
 
 def use(_):
     tokenizer.encode(words)
-    block = b"x" * 30 * 2**20
+    blocks = [b"x" * 2**20 for _ in range(30)]
     together.wait()
+    return blocks[-1]  # It holds the end of the heap, so freeing the others does not shorten it.
 
 bytearray(31 * 2**20)  # From now on glibc takes smaller blocks from its heaps.
 tidy()
 before = psutil.Process().memory_info().rss
-list(threads.map(use, range(4)))
+kept = list(threads.map(use, range(4)))
 tidy()
 print((psutil.Process().memory_info().rss - before) // 2**20)
 """
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators are left to themselves")
-def test_idle_threads_keep_neither_freed_memory_nor_the_words_that_they_tokenized():
+def test_idle_threads_keep_neither_the_gaps_in_their_heaps_nor_the_words_that_they_tokenized():
     assert int(subprocess.check_output([sys.executable, "-c", FOUR_THREADS])) < 15
