@@ -51,6 +51,8 @@ class Cell(NamedTuple):
     text: str
     """A label as it was typed; a number in ASCII."""
     line: int
+    gap: int = 0
+    """How strongly it is set off from the cell before: 0 by a space, 1 by a comma, 2 by a semicolon or bracket."""
 
 
 def cells(text: str) -> list[Cell]:
@@ -104,6 +106,7 @@ def _free_cells(text: str) -> list[Cell]:
     for match in _CELL.finditer(narrow):
         found += _labels(text[position : match.start()], line)
         line += narrow.count("\n", position, match.start())
+        gap = _strength(narrow[position : match.start()])
         position, inner = match.end(), match[0][1:-1]
         is_key = narrow[position : position + 8].lstrip(" ").startswith(":")
         if match["mark"]:
@@ -111,13 +114,19 @@ def _free_cells(text: str) -> list[Cell]:
         elif match["quoted"] and (is_key or not re.fullmatch(_NUMBER, inner)):
             found.append(Cell("label", _unquoted(text[match.start() : position]), line))
         elif match["dots"]:
-            found.append(Cell("dots", match[0], line))
+            found.append(Cell("dots", match[0], line, gap))
         else:
-            found.append(Cell("number", _in_ascii(match["number"] or inner), line))
+            found.append(Cell("number", _in_ascii(match["number"] or inner), line, gap))
     found += _labels(text[position:], line)
 
     _check_unambiguous(narrow, found)
     return found
+
+
+def _strength(separator: str) -> int:
+    if re.search(r"[;|)\]}]", separator):
+        return 2
+    return 1 if re.search("[,、]", separator) else 0
 
 
 def _unquoted(quoted: str) -> str:

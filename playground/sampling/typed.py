@@ -15,6 +15,8 @@ from playground.sampling.distribution import Floats
 
 Kind = Literal["probabilities", "logits"]
 MOST_NUMBERS = 10_000
+MOST_CHARACTERS = 50_000
+"""It bounds all that is built. Brackets only separate, so no depth of them costs more than its length."""
 _LARGEST = 1e15
 _TOTALS = ("total", "sum", "合計", "計")
 _HEADING = re.compile(
@@ -45,11 +47,16 @@ class Typed:
 
 def read_distribution(text: str, kind: Kind = "probabilities") -> Typed:
     """Takes `.5 .3 .2`, `猫 50%、犬 50%`, `{"a": 1/3, "b": 2/3}`, `2, 1.5, ... -2.5` or pasted columns."""
+    if isinstance(text, str) and len(text) > MOST_CHARACTERS:
+        message = f"the text has more than {MOST_CHARACTERS:,} characters"
+        raise Problem("too_long", message, size=len(text), limit=MOST_CHARACTERS)
     check_text(text)
     if kind not in ("probabilities", "logits"):
         raise Problem("bad_value", f"kind must be probabilities or logits: {kind!r}", name="kind", value=kind)
     notes: list[Note] = []
-    labels, numbers = _paired(_filled(cells(text), notes), kind, notes)
+    found = cells(text)
+    _check_count(sum(cell.kind == "number" for cell in found) // 2)  # Half of them may be labels.
+    labels, numbers = _paired(_filled(found, notes), kind, notes)
     _check_count(len(numbers))
     if len(labels) > 1 and labels[-1].lower() in _TOTALS:
         *parts, whole = map(_value, numbers)
@@ -117,7 +124,7 @@ def _filled(found: list[Cell], notes: list[Note]) -> list[Cell]:
         _check_count(len(filled) + round(steps))
         unit, scale = ("%", 100) if filled[-1].text.endswith("%") else ("", 1)
         values = [round(scale * (before + n * step), 12) for n in range(1, round(steps))]
-        filled += [Cell("number", f"{value}{unit}", cell.line) for value in values]
+        filled += [cell._replace(kind="number", text=f"{value}{unit}") for value in values]
         notes.append(Note("filled", f"{scale * step:.6g}{unit}"))
     return filled
 
@@ -173,7 +180,7 @@ def _fits(shape: str, body: list[Cell]) -> bool:
 
 def _unlabelled(numbers: list[Cell], kind: Kind, notes: list[Note]) -> tuple[list[str], list[Cell]]:
     """In a table of numbers, a column or row of whole ones may be ids, which are labels."""
-    rows = [list(row) for _, row in groupby(numbers, lambda cell: cell.line)]
+    rows = _rows(numbers)
     if len(rows) in (1, len(numbers)):
         return [], numbers
     if len(set(map(len, rows))) == 1:
@@ -187,12 +194,25 @@ def _unlabelled(numbers: list[Cell], kind: Kind, notes: list[Note]) -> tuple[lis
                     notes.append(Note("ids"))
                     return _names(ids), values
         for table in (columns, rows):
-            for series in filter(_may_be_ids, table):
-                beside_shares = kind == "probabilities" and any(map(_are_shares, table))
-                if len(table) == 2 or beside_shares:
-                    raise _refusal("ambiguous_ids", "could be an id or a value", series[0])
+            series = next(filter(_may_be_ids, table), None)
+            if series and (len(table) == 2 or (kind == "probabilities" and any(map(_are_shares, table)))):
+                raise _refusal("ambiguous_ids", "could be an id or a value", series[0])
     notes.append(Note("rows", len(numbers)))
     return [], numbers
+
+
+def _rows(numbers: list[Cell]) -> list[list[Cell]]:
+    """The lines; or, if stronger separators part them evenly, those parts: `1 .5, 2 .3` is two rows."""
+    lines = [list(row) for _, row in groupby(numbers, lambda cell: cell.line)]
+    weakest = min((cell.gap for line in lines for cell in line[1:]), default=0)
+    parts: list[list[Cell]] = []
+    for first, *rest in lines:
+        parts.append([first])
+        for cell in rest:
+            if cell.gap > weakest:
+                parts.append([])
+            parts[-1].append(cell)
+    return parts if len(set(map(len, parts))) == 1 else lines
 
 
 def _names(series: Sequence[Cell]) -> list[str]:

@@ -1,7 +1,8 @@
 """Distributions as people type and paste them."""
 
 import json
-import time
+import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import playground as pg
 from playground.ui.framework.texts import LANGUAGES, texts_in
+from tests.bounded import bounded
 
 
 def read(text, kind="probabilities"):
@@ -104,7 +106,17 @@ def test_whatever_was_assumed_is_noted(text, labels, notes):
 
 @pytest.mark.parametrize(
     ("text", "labels"),
-    [("the\t0.5\n,\t0.3\n.\t0.2", ["the", ",", "."]), ("1 2 3\n0.5 0.3 0.2", ["1", "2", "3"])],
+    [
+        ("the\t0.5\n,\t0.3\n.\t0.2", ["the", ",", "."]),
+        ("1 2 3\n0.5 0.3 0.2", ["1", "2", "3"]),
+        ("1 0.5, 2 0.3, 3 0.2", ["1", "2", "3"]),
+        ("1 0.5, 2 0.3,\n3 0.2", ["1", "2", "3"]),
+        ("１　５０％、２　３０％、３　２０％", ["1", "2", "3"]),
+        ("1, 0.5; 2, 0.3; 3, 0.2", ["1", "2", "3"]),
+        ("[(464, 0.5), (11, 0.3), (13, 0.2)]", ["464", "11", "13"]),
+        ("0.5 464, 0.3 11, 0.2 13", ["464", "11", "13"]),
+        ("0.5 0.3, 0.2", ["#1", "#2", "#3"]),
+    ],
 )
 def test_punctuation_and_ids_are_labels_too(text, labels):
     assert read(text)[:2] == (labels, [0.5, 0.3, 0.2])
@@ -161,6 +173,7 @@ def test_logits_are_read_as_they_stand(text, logits, notes):
         ("cat\tdog\tfox\n\t0.5\t0.5", "unpaired", "cat", 1),
         ("cat 0.5, dog", "unpaired", "dog", 1),
         ("464 50\n11 30\n13 20", "ambiguous_ids", "464", 1),
+        ("464 50, 11 30, 13 20", "ambiguous_ids", "464", 1),
         ("1 464 .6\n2 11 .3\n3 13 .1", "ambiguous_ids", "1", 1),
         ("2.5\n(1.25)\n0", "ambiguous_brackets", "(1.25)", 2),
         ("0.5 0.3 ... 0.02", "bad_dots", "...", 1),
@@ -180,6 +193,7 @@ def test_what_is_ambiguous_or_wrong_is_named_with_its_line(text, code, value, li
         ("50% 50%", "logits", "percent_logit"),
         ("1 2 ... 1e12", "logits", "too_many"),
         ("1 " * 10_001, "logits", "too_many"),
+        ("2" + " " * 50_000, "logits", "too_long"),
     ],
     ids=lambda value: value[:14],
 )
@@ -228,11 +242,31 @@ def test_numbers_that_python_printed_come_back_exactly(values, separator):
 
 
 @pytest.mark.parametrize("unit", ["1", "1,", "(", " ", '"', "a\n", "1.", "猫1", "1 ", ",000", "-"])
-def test_long_odd_text_is_answered_quickly(unit):
-    started = time.process_time()
-    with pytest.raises(pg.Problem):
-        pg.read_distribution((unit * 20_000)[:20_000] + "x 0.5.5")
-    assert time.process_time() - started < 1
+def test_long_odd_text_is_refused_quickly(unit):
+    text = (unit * 20_000)[:20_000] + "x 0.5.5"
+    with bounded(), pytest.raises(pg.Problem):
+        pg.read_distribution(text)
+
+
+def test_a_text_past_the_limit_is_refused_before_anything_is_built():
+    text = "1 " * 10**7
+    with bounded(megabytes=1), pytest.raises(pg.Problem, match="50,000 characters"):
+        pg.read_distribution(text)
+
+
+def repetitive_texts():
+    """At the limit of size, since a cost that grows as the square shows only there."""
+    yield from ("[" * 24_000 + "1" + "]" * 24_000, "7 8 9\n" * 3000, "0 1 ... 9999 " * 3000)
+    rng = random.Random(0)
+    for _ in range(10):
+        head, unit, tail = ("".join(rng.choices(PIECES, k=rng.randint(1, 4))) for _ in range(3))
+        yield head + (unit * 50_000)[:49_900] + tail
+
+
+def test_no_text_within_the_limit_takes_much_memory_or_time():
+    for text in repetitive_texts():
+        with bounded(megabytes=30, seconds=3), suppress(pg.Problem):
+            pg.read_distribution(text)
 
 
 def test_labels_that_json_has_escaped_read_as_they_were():
