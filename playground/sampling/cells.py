@@ -52,7 +52,7 @@ class Cell(NamedTuple):
     """A label as it was typed; a number in ASCII."""
     line: int
     gap: int = 0
-    """How strongly it is set off from the cell before: 0 by a space, 1 by a comma, 2 by a semicolon or bracket."""
+    """What sets it off from the cell before: 0 a space, 1 a comma, 2 a semicolon or a bracket."""
 
 
 def cells(text: str) -> list[Cell]:
