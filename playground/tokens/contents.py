@@ -25,9 +25,12 @@ _PATTERNS = {
 _SCRIPTS = {script: regex.compile(pattern, regex.V1) for script, pattern in _PATTERNS.items()}
 SCRIPTS = (*_SCRIPTS, "bytes", "special")
 """A token is of the first that it has a character of. "bytes" is not whole characters, or a fallback byte."""
-JOYO_KANJI = "".join(sorted(JOYO))
-"""The 2,136 kanji for general use, as Japan's government listed them in 2010."""
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+JOYO_KANJI = "".join(sorted("".join(JOYO).translate(str.maketrans("𠮟塡剝頰", "叱填剥頬"))))
+"""The 2,136 kanji for general use, as Japan's government listed them in 2010.
+
+Four have a listed form that JIS X 0208 lacks. They are taken in its form, which is what people type.
+"""
+KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _LONGEST = 20
 
 
@@ -60,7 +63,7 @@ def contents(vocabulary: Vocabulary) -> Contents:
             scripts[next(script for script, pattern in _SCRIPTS.items() if pattern.search(text))] += 1
 
     whole = set(texts.values())
-    with_kana = [token_id for token_id, text in texts.items() if _KANA.search(text)]
+    with_kana = [token_id for token_id, text in texts.items() if KANA.search(text)]
     return Contents(
         scripts={script: scripts[script] for script in SCRIPTS},
         with_kanji=scripts["kanji"],

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import regex
 
+from playground.runtime import work
 from playground.tokens.display.labels import GRAPHEME
 from playground.tokens.formats import mecab
 
@@ -46,6 +47,7 @@ def find_words(text: str) -> Iterator[WordSpan]:
     is_cut = bytearray(len(text))
     for sentence in _SENTENCE.finditer(text):
         if _HAS_JAPANESE.search(sentence[0]):
+            work.checkpoint()
             for position in _japanese_word_starts(sentence[0]):
                 is_cut[sentence.start() + position] = True
     for match in _WORD.finditer(text):

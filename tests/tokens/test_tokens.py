@@ -99,6 +99,9 @@ def test_what_a_vocabulary_holds_explains_why_japanese_falls_into_bytes(tokenize
     assert (smol.with_kana, xlmr.with_kanji) == (8, 18_464)
     assert sum(smol.scripts.values()) == 49_152
     assert len(smol.joyo_whole + smol.joyo_lacking) == 2136
+    assert (
+        len((smol.joyo_whole + smol.joyo_lacking).encode("shift_jis")) == 2 * 2136
+    )  # 填 and 剥, not 塡 and 剝.
     assert {len(tokenizer(SMOL).tokenize(kanji)) for kanji in smol.joyo_whole} == {1}
     assert min(map(len, tokenizer(SMOL).encode_batch(list(smol.joyo_lacking)))) == 2
 

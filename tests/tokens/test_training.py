@@ -2,6 +2,8 @@ import time
 from importlib.resources import files
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from playground.runtime import work
 from playground.tokens import training
@@ -15,7 +17,7 @@ TEXT = (
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_training_twice_gives_the_same_file_of_the_asked_kind_and_size(algorithm):
-    size = {"wordpiece": 1300, "unigram_bytes": 900 + 256}.get(algorithm, 900)
+    size = {"wordpiece": 1300, "unigram": 750, "unigram_bytes": 750 + 256}.get(algorithm, 900)
     first, second = (train_tokenizer(TEXT, algorithm, size) for _ in range(2))
     assert first.source == second.source
     assert first.algorithm == algorithm
@@ -49,6 +51,23 @@ def test_a_process_of_its_own_learns_the_same_tokenizer(monkeypatch, algorithm):
     here = train_tokenizer(text, algorithm, 400).source
     monkeypatch.setattr(training, "_LONG_TEXT", 0)
     assert train_tokenizer(text, algorithm, 400).source == here
+
+
+def test_unigram_is_the_same_in_every_process_when_the_alphabet_nearly_fills_it(monkeypatch):
+    size = 256 + len(set(TEXT)) + 20
+    here = train_tokenizer(TEXT, "unigram_bytes", size).source
+    monkeypatch.setattr(training, "_LONG_TEXT", 0)
+    assert {train_tokenizer(TEXT, "unigram_bytes", size).source for _ in range(2)} == {here}
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from([*"ab 猫。\0\t\r\n\x1f\u3000▅⁇\ufffd\ufeff", "<unk>", "<s>"]), min_size=1),
+    st.integers(1, 30),
+)
+def test_unigram_gives_up_no_character(parts, size):
+    text = "\0" + "".join(parts)
+    assert train_tokenizer(text, "unigram", size).tokenize(text).lossless
 
 
 def train_for_an_hour(*_):

@@ -1,7 +1,6 @@
-"""Learn a tokenizer from a text, at full size, with the `tokenizers` library."""
+"""Learn a tokenizer from a text, at full size, as a `tokenizer.json`."""
 
 import json
-import math
 from functools import partial
 from typing import Any, Literal, get_args
 
@@ -11,6 +10,7 @@ from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 from playground.problems import Problem, check_text, check_whole
 from playground.runtime.worker import Worker
 from playground.tokens.tokenizer import FileTokenizer
+from playground.tokens.training.unigram import learn_pieces
 
 Algorithm = Literal["byte_bpe", "char_bpe", "wordpiece", "unigram", "unigram_bytes"]
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
@@ -20,7 +20,7 @@ _BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 _LONGEST_WORD = 64
 """Characters. Japanese has no spaces, and some steps are quadratic in the length of a word."""
 _LONG_TEXT = 50_000
-"""Characters. Unigram takes seconds on more than this, and a minute on a long novel."""
+"""Characters. Training takes seconds on more than this."""
 
 
 def train_tokenizer(
@@ -29,10 +29,7 @@ def train_tokenizer(
     """Learn about `vocab_size` tokens.
 
     There are fewer if the text runs out of pieces that occur twice, and more if its characters alone
-    outnumber `vocab_size`: none of them is given up. Nothing is normalised.
-
-    BPE and WordPiece give the same file on every run. So does Unigram, except where the library prunes
-    among tied pieces, which was seen only with `vocab_size` close to the number of characters.
+    outnumber `vocab_size`: none of them is given up. Nothing is normalised. Every run gives the same file.
     """
     check_text(text)
     vocab_size = check_whole("vocab_size", vocab_size, 1, LARGEST_VOCABULARY)
@@ -41,13 +38,18 @@ def train_tokenizer(
         raise Problem("no_such_algorithm", message, value=algorithm)
     if not text.strip():
         raise Problem("nothing_to_learn", "the text to learn from is empty")
-    if algorithm == "wordpiece":
-        spec = _wordpiece(text, vocab_size)
-    elif algorithm.endswith("bpe"):
-        spec = _bpe(text, vocab_size, byte_level=algorithm == "byte_bpe")
-    else:
-        spec = _unigram(text, vocab_size, _BYTE_PIECES if algorithm == "unigram_bytes" else [])
+    train = partial(_train, text, algorithm, vocab_size)
+    # The libraries cannot be interrupted, so a long text is left to a process that can be ended.
+    spec = Worker(train).call(dict) if len(text) > _LONG_TEXT else train()
     return FileTokenizer(name or f"{algorithm}-{vocab_size}", json.dumps(spec, ensure_ascii=False))
+
+
+def _train(text: str, algorithm: str, size: int) -> dict[str, Any]:
+    if algorithm == "wordpiece":
+        return _wordpiece(text, size)
+    if algorithm.endswith("bpe"):
+        return _bpe(text, size, byte_level=algorithm == "byte_bpe")
+    return _unigram(text, size, _BYTE_PIECES if algorithm == "unigram_bytes" else [])
 
 
 def _bpe(text: str, size: int, *, byte_level: bool) -> dict[str, Any]:
@@ -85,30 +87,15 @@ def _wordpiece(text: str, size: int) -> dict[str, Any]:
 def _unigram(text: str, size: int, byte_pieces: list[str]) -> dict[str, Any]:
     backend = tokenizers.Tokenizer(models.Unigram())
     _mark_spaces(backend, *([decoders.ByteFallback()] if byte_pieces else []))
-    trainer = trainers.UnigramTrainer(
-        vocab_size=max(size - len(byte_pieces), len(set(text)) + 2),
-        show_progress=False,
-        special_tokens=[_UNKNOWN],
-        unk_token=_UNKNOWN,
+    lines = map(backend.pre_tokenizer.pre_tokenize_str, text.splitlines(keepends=True))
+    learned = learn_pieces(
+        [word for line in lines for word, _ in line], size - 1 - len(byte_pieces), _UNKNOWN
     )
-    spec = _trained(backend, trainer, text)
-    unknown, *learned = spec["model"]["vocab"]
-    vocab = [unknown, *([piece, 0.0] for piece in byte_pieces), *_settled(learned)]
-    return spec | {"model": spec["model"] | {"vocab": vocab, "byte_fallback": bool(byte_pieces)}}
-
-
-def _settled(scored: list[tuple[str, float]]) -> list[tuple[str, float]]:
-    """Take out the two things that differ from run to run.
-
-    Sums are taken in hash order, which moves the last digits. And characters that no segmentation used are
-    put back in hash order, at the lowest score plus 0, 0.0001, 0.0002, ...
-    """
-    lowest = min(score for _, score in scored)
-    settled = [
-        (piece, round(lowest if abs(math.remainder(score - lowest, 1e-4)) < 1e-11 else score, 6))
-        for piece, score in scored
-    ]
-    return sorted(settled, key=lambda item: (-item[1], item[0]))
+    vocab = [*((piece, 0.0) for piece in (_UNKNOWN, *byte_pieces)), *learned]
+    backend.model = models.Unigram(vocab, 0, bool(byte_pieces))
+    backend.add_special_tokens([_UNKNOWN])
+    spec: dict[str, Any] = json.loads(backend.to_str())
+    return spec
 
 
 def _mark_spaces(backend: tokenizers.Tokenizer, *first: decoders.Decoder) -> None:
@@ -126,12 +113,6 @@ def _in_short_words(*stages: pre_tokenizers.PreTokenizer) -> pre_tokenizers.PreT
 
 
 def _trained(backend: tokenizers.Tokenizer, trainer: trainers.Trainer, text: str) -> dict[str, Any]:
-    """The library cannot be interrupted, so a long text is left to a process that can be ended."""
-    train = partial(_train, backend, trainer, text)
-    spec: dict[str, Any] = json.loads(Worker(train).call(str) if len(text) > _LONG_TEXT else train())
-    return spec
-
-
-def _train(backend: tokenizers.Tokenizer, trainer: trainers.Trainer, text: str) -> str:
     backend.train_from_iterator(text.splitlines(keepends=True), trainer)
-    return str(backend.to_str())
+    spec: dict[str, Any] = json.loads(backend.to_str())
+    return spec

@@ -117,8 +117,8 @@ def test_a_lane_says_where_the_fast_port_departs_from_sentencepiece(compare, as_
         (GPT2, "It is unputdownable, I say.", " unputdownable"),
         (BERT, "It is unputdownable, I say.", "unputdownable"),
         (XLMR, "It is unputdownable, I say.", "unputdownable"),
-        (GPT2, "Rain. 雨が降るらしい。", "降るらしい"),
-        (GPT2, "あ" * 100, "あ" * 20),
+        (GPT2, "Rain. 雨が降るらしい。", "降る"),
+        (GPT2, "ж" * 100, "ж" * 20),
     ],
 )
 def test_a_lanes_why_explains_the_word_that_it_splits_most(compare, name, text, word):

@@ -16,6 +16,7 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
+from playground.ui.tabs.tokenizers import words
 from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
@@ -77,6 +78,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
             _render_departure(page, lane, None)
     counts = [(page.library.title(scene.tokenizers[lane]), drawn[lane].summary) for lane in sorted(drawn)]
     page.html("counts", escape(_headline(page.t, counts) if text else page.t("tokenizers.no_text")))
+    words.render(page, text, start, end, {lane: result.tokens for lane, result in drawn.items()})
 
     for lane in ports:
         page.flush()  # SentencePiece has to load, and to read the text as well.

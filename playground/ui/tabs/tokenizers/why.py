@@ -99,6 +99,8 @@ def _render(page: Page, scene: TokenizersScene) -> None:
         title=page.library.title(scene.examined),
         word=scene.word.strip() or scene.word,
         n=len(tokens),
+        unknowns=tokens.unknowns,
+        dropped=tokens.dropped,
         step=scene.steps,
         last=last,
     )

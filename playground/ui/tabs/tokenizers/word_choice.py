@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-import regex
-
 from playground.problems import Problem
 from playground.tokens.display.groups import Extent
+from playground.tokens.segmenting import find_words
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.tokens.why import explain
 
 _LONGEST = 20
-"""Characters. Some languages have no spaces to end a word."""
-_INSIDE_A_WORD = regex.compile(r"(?!\p{Hiragana}[\p{Han}\p{Katakana}])[\p{L}\p{M}\p{N}]{2}")
-"""In Japanese, kanji or katakana after hiragana usually start the next word: 雨が | 降る."""
+"""Characters."""
 
 
 def most_split_word(tokenizer: Tokenizer, tokens: Tokens, shown: Sequence[Extent]) -> str:
@@ -28,11 +25,12 @@ def most_split_word(tokenizer: Tokenizer, tokens: Tokens, shown: Sequence[Extent
 
 
 def _words(text: str, shown: Sequence[Extent]) -> Iterator[Extent]:
-    """Runs of whole cards, each ending where the letters do."""
+    """Runs of whole cards, each ending where a word does."""
+    first, last = (shown[0].start, shown[-1].end) if shown else (0, 0)
+    inside = {first + n for start, end in find_words(text[first:last]) for n in range(start + 1, end)}
     runs: list[Extent] = []
     for card in shown:
-        goes_on = card.start > 0 and _INSIDE_A_WORD.match(text, card.start - 1)
-        if runs and goes_on and card.end - runs[-1].start <= _LONGEST:
+        if card.start in inside and card.end - runs[-1].start <= _LONGEST:
             runs[-1] = runs[-1]._replace(end=card.end, stop=card.stop)
         else:
             runs.append(card)
