@@ -4,20 +4,31 @@ After "The Eiffel Tower stands in the city of", SmolLM2 gives " Paris" .844. Wit
 .007, and without " Tower" .779.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, overload
+from typing import NamedTuple, Self, overload
 
 import numpy as np
 
-from playground.analysis.segmenting import Segment
 from playground.models.predictor import Context, Logits, Predictor
 from playground.runtime import work
 from playground.sampling.sampler import softmax
 
 NEAREST_WORDS = 40
 """How many words are left out by default. Each costs a pass over all the tokens after it."""
-_AT_ONCE = 20
+_AT_ONCE = 5
+"""Few, so that the nearest words, which cost the least, are soon on show."""
+
+
+class Deletion(NamedTuple):
+    """A word that can be left out. The first four fields are those of `Word`."""
+
+    text: str
+    start: int
+    end: int
+    after: str
+    context: Callable[[], Context]
+    """What the model is given without it."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +36,9 @@ class Word:
     text: str
     start: int
     end: int
-    """`text` is `run.text[start:end]`."""
-    positions: range
-    """Of its tokens, in `run.ids`."""
+    """`text` is `run.text[start:end]`, with the space before the word if there is one."""
+    after: str
+    """The spaces and punctuation up to the next word. A chat's wrapping reads as line breaks."""
     probability: float
     """The token's, when this word is left out."""
 
@@ -55,30 +66,25 @@ class Influence(Sequence[Word]):
 
     @classmethod
     def measure(
-        cls, predictor: Predictor, ids: Context, token_id: int, words: Sequence[Segment], *, complete: bool
+        cls, predictor: Predictor, whole: Context, token_id: int, words: Sequence[Deletion], *, complete: bool
     ) -> Iterator[Self]:
         """Yields first with no word, and then after each batch of words, the nearest first."""
 
         def probability(logits: Logits) -> float:
             return float(softmax(logits.astype(np.float64))[token_id])
 
-        whole, outside = predictor.context(ids), predictor.outside(ids)
-
-        def context_without(word: Segment) -> Context:
-            if word.positions[-1] in outside:  # The model never saw it.
-                return whole
-            return predictor.context(ids[: word.positions.start] + ids[word.positions.stop :])
-
         found = cls(token_id, probability(predictor.next_logits([whole])[0]), complete=complete and not words)
         yield found
         for stop in range(len(words), 0, -_AT_ONCE):
             work.checkpoint()
             batch = words[max(0, stop - _AT_ONCE) : stop]
+            contexts = [word.context() for word in batch]
             # Up to the missing word each context is the whole one, which the model has cached.
-            rows = predictor.next_logits([context_without(word) for word in batch])
+            changed = [context for context in contexts if context != whole]
+            without = dict(zip(changed, map(probability, predictor.next_logits(changed)), strict=True))
             new = (
-                Word(word.text, word.start, word.end, word.positions, probability(logits))
-                for word, logits in zip(batch, rows, strict=True)
+                Word(word.text, word.start, word.end, word.after, without.get(context, found.probability))
+                for word, context in zip(batch, contexts, strict=True)
             )
             found = replace(found, words=(*new, *found.words), complete=complete and stop <= _AT_ONCE)
             yield found

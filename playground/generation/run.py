@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playground.analysis.influence import NEAREST_WORDS, Influence
-from playground.analysis.segmenting import words
 from playground.generation.chat import Chat, chat_prompt
+from playground.generation.deleting import deletions
 from playground.generation.lookahead import NextCharacters, next_characters
 from playground.generation.thinking import split_turn, write_with_tags
 from playground.models.chat_template import Message
@@ -25,8 +25,6 @@ from playground.tokens.tokens import Tokens
 _UNCUT = Sampler()
 _LONGEST_CHARACTER = 8
 """Tokens. A character needs at most 4, but tokens that each end inside the next one can chain."""
-_SEARCHED_FOR_WORDS = 8192
-"""Tokens at the prompt's end. A novel is not cut into words for the sake of its last few."""
 
 
 @dataclass(frozen=True)
@@ -178,13 +176,8 @@ class Run:
     def influence_so_far(self, token_id: int, *, limit: int = NEAREST_WORDS) -> Iterator[Influence]:
         """`influence` as it grows, the nearest words first."""
         token_id, limit = self.prompt.vocabulary.check_id(token_id), check_whole("limit", limit, 1)
-        wrapping = {n for n, source in enumerate(self.chat.sources) if source is None} if self.chat else ()
-        first = max(0, len(self.prompt) - _SEARCHED_FOR_WORDS)
-        found = words(self.prompt, self.continuation, shift=len(self.prefix), first=first, kept=wrapping)
-        if first:
-            del found[:1]  # It may have lost its start.
-        complete = not first and len(found) <= limit
-        return Influence.measure(self.predictor, self.ids, token_id, found[-limit:], complete=complete)
+        words, complete = deletions(self, limit)
+        return Influence.measure(self.predictor, self.context, token_id, words, complete=complete)
 
     def by_layer(self) -> Logits:
         """The logit lens, as (layers, vocabulary). The last row is `logits`."""

@@ -6,11 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import playground as pg
-from playground.analysis.segmenting import words
+from playground.tokens.words import spell
 
 
 def texts(run):
-    return [word.text for word in words(run.prompt, run.continuation, shift=len(run.prefix))]
+    return [word.text for word in run.influence(270)]
+
+
+def by_hand(run, token_id):
+    return pytest.approx(run.distribution().probs[token_id], rel=1e-3)
 
 
 def test_paris_depends_on_eiffel(smol):
@@ -24,51 +28,67 @@ def test_paris_depends_on_eiffel(smol):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("text", "word", "deleted"),
     [
-        (
-            "In 1889, Eiffel's well-known café",
-            ["In", " 1889", ",", " Eiffel", "'s", " well", "-", "known", " café"],
-        ),
-        ("東京のGPU鬱", ["東", "京", "の", "GPU", "鬱"]),
-        ("Привет мир 한국어 नमस्ते", ["Привет", " мир", " 한국어", " नमस्ते"]),
-        ("ไทย👨‍👩‍👧\nok", ["ไ", "ท", "ย", "👨‍👩‍👧", "\n", "ok"]),
+        ("1, 2, 3, 4,", " 4", "1, 2, 3,,"),
+        ("Once upon a", "Once", "upon a"),
+        ('He said:\n"Once upon a', "Once", 'He said:\n"upon a'),
+        ("at 3 km/h or", "h", "at 3 km/ or"),
+        ("日本の首都は東", "首都", "日本のは東"),
     ],
 )
-def test_a_word_ends_at_a_space_or_punctuation_and_never_inside_a_character(smol, text, expected):
-    assert texts(smol.start(text)) == expected
+def test_a_word_is_deleted_as_a_person_would_delete_it(smol, text, word, deleted):
+    token_id = int(smol.start(text).logits.argmax())
+    without = {one.text: one.probability for one in smol.start(text).influence(token_id)}
+    assert without[word] == by_hand(smol.start(deleted), token_id)
+
+
+def test_words_are_a_readers_whatever_the_tokens(gpt2):
+    assert texts(gpt2.start("日本の首都は東")) == ["日本", "の", "首都", "は", "東"]
 
 
 def test_a_word_goes_on_into_the_generated_tokens_but_not_into_an_unfinished_character(tiny):
-    run = tiny.start("a red").choose(*(3 + byte for byte in b"dish \xe9\xac"))
-    assert texts(run) == ["a", " reddish", " "]
+    rest = [3 + byte for byte in b"dish hat\xe9\xac"]
+    influence = tiny.start("a red").choose(*rest).influence(270)
+    assert [word.text for word in influence] == ["a", " reddish", " hat"]
+    assert influence[0].probability == by_hand(tiny.start("red").choose(*rest), 270)
+    again = spell(tiny.tokenizer, " hat")
+    assert influence[1].probability == by_hand(tiny.start("a").choose(*again, *rest[-2:]), 270)
 
 
 @settings(max_examples=25)
 @given(st.text("a red.猫が鬱", max_size=12), st.lists(st.integers(0, 300), max_size=6))
-def test_each_figure_is_the_models_own_without_the_words_tokens(tiny, tiny_folder, reference, text, chosen):
+def test_each_word_is_where_it_says_among_any_generated_bytes(tiny, text, chosen):
     run, reached = tiny.start(text).choose(*chosen), 0
     for word in run.influence(270):
         assert reached <= word.start < word.end and run.text[word.start : word.end] == word.text
-        ids = [token_id for position, token_id in enumerate(run.ids) if position not in word.positions]
-        logits = reference(tiny_folder)(torch.tensor([ids])).logits[0, -1, : tiny.tokenizer.vocab_size]
-        assert ids[0] == 1 and word.probability == pytest.approx(logits.softmax(0)[270].item(), rel=1e-3)
         reached = word.end
+
+
+def test_what_had_left_the_window_stays_out(tiny, tiny_folder, reference):
+    run = tiny.start("a" + " red" * 20 + " hat" * 43)
+    assert (len(run.ids), run.outside) == (65, range(1, 17))
+    influence = run.influence(270, limit=64)
+    assert {word.probability for word in influence[:16]} == {influence.probability}
+    logits = reference(tiny_folder)(torch.tensor([run.context[:-1]])).logits[
+        0, -1, : tiny.tokenizer.vocab_size
+    ]
+    assert influence[-1].probability == pytest.approx(logits.softmax(0)[270].item(), rel=1e-3)
 
 
 def test_in_a_bigram_model_only_the_last_word_matters():
     model = pg.train_ngram("猫が犬の猫が猫の", order=2, smoothing="none")
-    influence = model.start("の犬猫").influence(model.tokenizer.tokenize("が").ids[0])
+    influence = model.start("犬の猫").influence(model.tokenizer.tokenize("が").ids[0])
     assert [word.probability for word in influence] == pytest.approx([2 / 3, 2 / 3, 0])
     assert influence.probability == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("count", [41, 9000])
-def test_a_long_text_is_taken_from_its_end_and_says_so(tiny, count):
+def test_a_long_text_is_taken_from_its_end_a_few_words_at_a_time_and_says_so(tiny, count):
     run = tiny.start("a" + " red" * (count - 1))
     steps = list(run.influence_so_far(270))
-    assert [(len(step), step.complete) for step in steps] == [(0, False), (20, False), (40, False)]
-    assert steps[1][-1].end == len(run.text) == steps[2][0].start + 4 * 40
+    assert [(len(step), step.complete) for step in steps] == [(n, False) for n in range(0, 41, 5)]
+    assert steps[1][-1].end == len(run.text) == steps[-1][0].start + 4 * 40
     assert run.influence(270, limit=41).complete == (count == 41)
 
 

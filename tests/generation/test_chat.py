@@ -137,9 +137,14 @@ def test_a_reply_is_stepped_like_any_run_and_ends_with_its_turn(chatty):
     assert not model.start("a").choose(end).ended
 
 
-def test_influence_leaves_the_wrapping_in_place(chatty):
-    run = chatty("plain")[0].chat(user("hat red 猫")).choose(3 + ord("x"))
-    assert [word.text for word in run.influence(270)] == ["hat", " red", " ", "猫", "x"]
+@pytest.mark.parametrize("template", ["plain", "dated"])
+def test_influence_edits_the_message_and_leaves_the_wrapping_in_place(chatty, template):
+    model, x = chatty(template)[0], 3 + ord("x")
+    influence = model.chat(user("hat red 猫 ")).choose(x).influence(270)
+    assert [word.text for word in influence] == ["hat", " red", " 猫", "x"]
+    by_hand = [model.chat(user(text)).choose(x) for text in ("red 猫 ", "hat 猫 ", "hat red ")]
+    expected = [run.distribution().probs[270] for run in (*by_hand, model.chat(user("hat red 猫 ")))]
+    assert [word.probability for word in influence] == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_model_without_a_template_says_so(tiny, chatty):

@@ -29,6 +29,8 @@ class Shaded(NamedTuple):
     heat: float
     """From 0 to 1."""
     figure: str
+    after: str = ""
+    """Punctuation."""
 
 
 class Layer(NamedTuple):
@@ -43,9 +45,10 @@ class Layer(NamedTuple):
 def strongest(influence: Influence) -> Word | None:
     """The word that the token needs most.
 
-    The last word counts only if no other matters: without it, the question itself is another one.
+    A word that ends the text counts only if no other matters: without it, the question is another one.
     """
-    for words in (influence[:-1], influence[-1:]):
+    ends_text = influence and not influence[-1].after.strip(" ")
+    for words in (influence[:-1] if ends_text else (), influence):
         word = min(words, key=lambda word: word.probability, default=None)
         if word and word.probability < _NOTICEABLE * influence.probability:
             return word
@@ -58,16 +61,20 @@ def finding(t: Texts, influence: Influence, token: str) -> str:
     if (word := strongest(influence)) is None:
         return t("why.no_single_word", token=token, probability=percent(influence.probability))
     figures = {"before": percent(influence.probability), "after": percent(word.probability)}
-    return t("why.finding", word=_quotable(word.text), token=token, **figures)
+    sentences = [t("why.finding", word=_quotable(word.text), token=token, **figures)]
+    if (last := influence[-1]).probability < word.probability:
+        sentences.append(t("why.last_set_aside", word=_quotable(last.text)))
+    return t.sentences(sentences)
 
 
 def influence_html(t: Texts, influence: Influence, token: str, *, is_final: bool = True) -> Markup:
     """No finding is given before the last word, since the next one may overturn it."""
     words = [
         Shaded(
-            label_html(label_text(word.text.strip(" ") or word.text)),
+            label_html(label_text(word.text.strip())),
             max(0, 1 - word.probability / influence.probability) if influence.probability else 0,
             percent(word.probability),
+            "".join(word.after.split()),
         )
         for word in influence
     ]
@@ -136,4 +143,4 @@ def _groups(run: Run) -> Iterator[tuple[Label, int, int]]:
 
 
 def _quotable(word: str) -> str:
-    return plain(label_text(word.strip() or word))
+    return plain(label_text(word.strip()))

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 from playground.generation.run import Run
 from playground.models.kinds import registered
 from playground.problems import Problem
+from playground.runtime import work
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
@@ -21,7 +22,7 @@ from playground.ui.tabs.generate.remarks import render_hints, render_remarks, wh
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.trace import render_trace
 from playground.ui.tabs.generate.tree import render_tree
-from playground.ui.widgets.candidates import find_completions_of
+from playground.ui.widgets.candidates import Completions, find_completions_of, known_completions
 from playground.ui.widgets.pickers import model_picker
 
 
@@ -51,6 +52,7 @@ def render(page: Page, scene: GenerateScene) -> None:
         chat.render_offer(page, scene)
         return
     run = run_of(page.library, scene)
+    labels = known_completions(run)
     _render_loop(page, scene, run)
     page.flush()
     if scene.details:
@@ -58,18 +60,19 @@ def render(page: Page, scene: GenerateScene) -> None:
     elif scene.word:  # A lesson may quote its probability.
         render_lookup(page, replace(run, seed=0), scene.word)
     if scene.why_open:
+        with work.urgency(work.Urgency.BULK):  # The bars do not wait for the words.
+            labels = _render_labels(page, scene, run, labels)
         explaining.render_influence(page, scene, run)
 
     with page.spare_time():
-        if _find_labels(page, scene, run):
-            render_prediction(page, scene, run)
-            page.flush()
+        _render_labels(page, scene, run, labels)
         after = actions.step(page, scene) if len(scene.chosen) < limits.RUN_TOKENS else scene
         if after is not scene:  # The draw is known before the click.
             following = run_of(page.library, after)
+            labels = known_completions(following)
             page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
             page.flush()
-            if _find_labels(page, after, following):
+            if _find_labels(page, after, following) != labels:
                 page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
 
 
@@ -102,8 +105,17 @@ def _render_details(page: Page, scene: GenerateScene, run: Run) -> None:
         explaining.render_attention(page, run, scene.layer, scene.head)
 
 
-def _find_labels(page: Page, scene: GenerateScene, run: Run) -> bool:
+def _render_labels(page: Page, scene: GenerateScene, run: Run, shown: Completions) -> Completions:
+    """Render the bars again if more is known than `shown`, whichever view or visitor has found it."""
+    if (known := _find_labels(page, scene, run)) != shown:
+        render_prediction(page, scene, run)
+        page.flush()
+    return known
+
+
+def _find_labels(page: Page, scene: GenerateScene, run: Run) -> Completions:
     """For the fragments on the chart, and the one that will be drawn."""
     d = distribution_of(run, scene.sampler)
     shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
-    return find_completions_of(run, [*shown, d.draw(run.random_number)])
+    find_completions_of(run, [*shown, d.draw(run.random_number)])
+    return known_completions(run)
