@@ -38,7 +38,7 @@ class Queue:
         self, visitor: str, task: Hashable, meanwhile: Callable[[], None] = lambda: None
     ) -> Iterator[None]:
         with self._lock:
-            place = _Place(visitor, task, self._kept.pop(visitor, None) or next(self._numbers))
+            place = _Place(visitor, task, self._kept.pop(visitor, 0) or next(self._numbers))
             insort(self._places, place, key=lambda place: place.number)
             self._serve()
         try:

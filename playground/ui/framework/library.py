@@ -14,7 +14,7 @@ from playground.runtime import work
 from playground.runtime.loader import Loading, wait_for_any
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.framework.texts import Texts
 from playground.ui.host.host import Host
 from playground.ui.host.store import OWN, Item, Kind
@@ -114,7 +114,7 @@ class Library:
                 self.waiting(None)
 
 
-@remembered(lambda tokens: tokens.nbytes)
+@cached(lambda tokens: tokens.nbytes)
 def tokens_of(tokenizer: Tokenizer, text: str) -> Tokens:
     return tokenizer.tokenize(text).compact()
 

@@ -53,6 +53,11 @@ def compute(
         page.progress("")
 
 
+def cost_of_tokenizing(text: str) -> Cost:
+    """Forty different novels at once would take gigabytes."""
+    return "heavy" if len(text) > limits.PROMPT_CHARACTERS else "light"
+
+
 class Task(Generic[T]):
     """`steps(state, *args)` yields the states that follow `state`, which at first is None.
 

@@ -14,9 +14,9 @@ from playground.tokens.display.groups import Extent, Group, extents_between, gro
 from playground.tokens.display.labels import Label, hexadecimal, label_bytes, plain
 from playground.tokens.tokens import Token, Tokens
 from playground.tokens.vocabulary import Vocabulary
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.texts import Texts
 
 _COLOURS = 6
@@ -153,7 +153,7 @@ class _ReadyChunk:
         self.cards, self.identity = cards, fingerprint("".join(cards))
 
 
-@remembered(lambda page: sum(sys.getsizeof(card) + 300 for chunk in page[1] for card in chunk.cards))
+@cached(lambda page: sum(sys.getsizeof(card) + 300 for chunk in page[1] for card in chunk.cards))
 def _page(t: Texts, tokens: Tokens, start: int, end: float) -> tuple[list[Extent], list[_ReadyChunk]]:
     shown = extents_between(tokens, start, end)
     chunks = _chunks(tokens.text, shown)

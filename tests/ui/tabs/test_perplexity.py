@@ -408,6 +408,16 @@ def test_a_click_does_not_end_the_scoring_and_stop_keeps_what_is_done(visit, tin
     assert number(v.act("score").facts["total_bits"]) == pytest.approx(tiny.score(LONG).total_bits, abs=0.02)
 
 
+def test_a_model_picked_on_another_tab_ends_no_score_and_no_comparison(visit, monkeypatch):
+    v = visit("perplexity", text=LONG)
+    model = v.scene["model"]
+    interrupt(v, monkeypatch, lambda: v.act("score"))
+    assert v.arrive(model=GPT2).scene["model"] == model and v.facts["perplexity"] != "–" and not v.text("job")
+    two = visit("perplexity", compare="models", model_b=GPT2).arrive(model=GPT2)
+    assert two.facts["model"] != two.facts["model_b"]
+    assert visit("perplexity").arrive(model=GPT2).scene["model"] == GPT2
+
+
 def test_two_unfinished_sides_both_have_figures_but_no_winner(visit, monkeypatch):
     v = visit("perplexity", compare="texts", text=LONG, text_b=LONG[::-1])
     interrupt(v, monkeypatch, lambda: v.act("score"))

@@ -13,7 +13,7 @@ from playground.runtime.fingerprint import fingerprint
 from playground.sampling.sampler import softmax
 from playground.tokens.words import spell
 from playground.ui.classroom.game.wording import Piece, cut, spellings
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.host import limits
 
 Ids = tuple[int, ...]
@@ -57,7 +57,7 @@ class _Figures(NamedTuple):
     bits: float
 
 
-@remembered(lambda figures: 250 * limits.CLASS_STUDENTS)
+@cached(lambda figures: 250 * limits.CLASS_STUDENTS)
 def _figures(run: Run) -> dict[str, _Figures]:
     """Empty at first, and filled by `weigh`. Guesses are known by their fingerprints, so none is kept."""
     return {}

@@ -5,15 +5,8 @@ from functools import partial
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.perplexity import actions, export
 from playground.ui.tabs.perplexity.scene import PerplexityScene
-from playground.ui.tabs.perplexity.sides import LIVE_TOKENS, fact_name
+from playground.ui.tabs.perplexity.sides import fact_name
 from playground.ui.tabs.perplexity.view import render, render_pickers
-
-
-def _link_note(scene: PerplexityScene) -> str:
-    """A text has hardly more tokens than bytes, so this need not wait for a model."""
-    texts = [scene.text, scene.text_b] if scene.compare == "texts" else [scene.text]
-    return "press_score" if any(len(text.encode()) >= LIVE_TOKENS for text in texts) else ""
-
 
 _SIDE_FACTS = {
     "model": "the model's name",
@@ -54,7 +47,7 @@ TAB = Tab(
     render=render,
     facts=_FACTS,
     text_field="text",
-    link_note=_link_note,
+    link_note=lambda scene: "press_score" if scene.has_long_text else "",
     actions={
         "score": actions.score,
         "stop": actions.stop,

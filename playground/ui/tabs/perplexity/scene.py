@@ -10,6 +10,8 @@ from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
 Letter = Literal["a", "b"]
+LIVE_TOKENS = 512
+"""Up to so many tokens are scored as they are typed. More wait for the button."""
 _SMALL_WINDOW = 2
 """Small enough to hide much of a Japanese sentence that is only six or seven tokens."""
 
@@ -53,6 +55,17 @@ class PerplexityScene(ReadingScene, ModelScene):
         shown = super().shown_fields() | self.reading_fields | {"compare", "window", "side", "token"}
         shown |= {"show_expected", "show_along", "show_working", "show_size", "show_window"}
         return shown | {"texts": {"text_b"}, "models": {"model_b"}}.get(self.compare, set())
+
+    @property
+    def has_long_text(self) -> bool:
+        """It may need the button. A text has hardly more tokens than bytes, so this needs no model."""
+        texts = [self.text, self.text_b] if self.compare == "texts" else [self.text]
+        return any(len(text.encode()) >= LIVE_TOKENS for text in texts)
+
+    @property
+    def has_run(self) -> bool:
+        """A model from another tab would end a long score, or could make A and B the same."""
+        return self.compare == "models" or bool(self.file) or self.has_long_text
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)

@@ -15,13 +15,11 @@ from playground.ui.framework import tasks
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.paging import Pages
-from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
+from playground.ui.tabs.perplexity.scene import LIVE_TOKENS, Letter, PerplexityScene
 from playground.ui.tabs.perplexity.second_model import default_second_model
 from playground.ui.widgets.score import check_scorable
-from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
+from playground.ui.widgets.text_file import chosen_text
 
-LIVE_TOKENS = 512
-"""Up to so many tokens are scored as they are typed. More wait for the button."""
 URGENT_TOKENS = 64
 """So few are what a keystroke or an example adds. They do not queue behind other visitors' novels."""
 _BYTES_PER_TOKEN = 20
@@ -146,6 +144,6 @@ def _side(page: Page, scene: PerplexityScene, letter: Letter) -> Side:
     window = 0 if (scene.compare, letter) == ("windows", "a") else scene.window
 
     predictor = page.library.model(name).predictor
-    tokens = in_turn_if_long(page, text, tokens_of, predictor.tokenizer, text)
+    tokens = tasks.compute(page, tokens_of, predictor.tokenizer, text, cost=tasks.cost_of_tokenizing(text))
     check_scorable(tokens)
     return Side(page, letter, page.library.title(name), Score.unread(predictor, tokens, window or None))

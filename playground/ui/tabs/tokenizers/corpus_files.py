@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from playground.corpus import corpus
 from playground.problems import Problem, check_whole
 from playground.resources.documents.reading import Format, Options, Source
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene
 from playground.ui.host import limits
@@ -76,7 +76,7 @@ class FileReport:
         )
 
 
-@remembered(lambda report: 20_000)
+@cached(lambda report: 20_000)
 def preview(file: CorpusFile) -> FileReport:
     """From the start of the file alone. What is wrong with it is said when all of it is read."""
     lenient = replace(file, options=replace(file.options, skip_bad_rows=True))

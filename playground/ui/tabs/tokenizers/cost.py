@@ -4,7 +4,7 @@ from playground.corpus import passages
 from playground.problems import Problem
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
 from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
@@ -42,7 +42,7 @@ def _costs(scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
     return _passage_costs(tokenizer)
 
 
-@remembered(lambda found: 20_000 * len(found))
+@cached(lambda found: 20_000 * len(found))
 def _passage_costs(tokenizer: Tokenizer) -> dict[str, Cost]:
     texts = {code: passage.text for code, passage in passages().items()}
     return dict(zip(texts, costs(tokenizer, texts["en"], *texts.values()), strict=True))

@@ -7,12 +7,13 @@ from playground.tokens.omitted import Omitted, omitted
 from playground.tokens.summary import Summary, summarize
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
+from playground.ui.framework import tasks
+from playground.ui.framework.cache import cached
 from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
-from playground.ui.widgets.text_file import in_turn_if_long
 
 _LONG = 5_000
-"""Characters. A shorter text is quicker to tokenize again than is worth remembering."""
+"""Characters. A shorter text is quicker to tokenize again than is worth caching."""
 _DEPARTING_TOKENS = 6
 
 
@@ -36,11 +37,8 @@ def tokenized(page: Page, name: str, text: str, *, as_library: bool) -> Tokenize
     tokenizer = page.library.tokenizer(name)
     if len(text) < _LONG:
         return _tokenize(tokenizer, text, as_library)
-    if known := _tokenize_long.known(tokenizer, text, as_library):
-        return known
-    page.progress(page.t("tokenizers.working", name=page.library.title(name)))
-    page.progress("")  # This goes out with the result, so the note stays until then.
-    return in_turn_if_long(page, text, _tokenize_long, tokenizer, text, as_library)
+    note, cost = page.t("tokenizers.working", name=page.library.title(name)), tasks.cost_of_tokenizing(text)
+    return tasks.compute(page, _tokenize_long, tokenizer, text, as_library, cost=cost, note=note)
 
 
 def _tokenize(tokenizer: Tokenizer, text: str, as_library: bool) -> Tokenized:
@@ -48,7 +46,7 @@ def _tokenize(tokenizer: Tokenizer, text: str, as_library: bool) -> Tokenized:
     return Tokenized(tokens.compact(), summarize(tokenizer, tokens), omitted(tokenizer, text))
 
 
-_tokenize_long = remembered(lambda result: result.tokens.nbytes)(_tokenize)
+_tokenize_long = cached(lambda result: result.tokens.nbytes)(_tokenize)
 
 
 @remembered(lambda found: 2_000)

@@ -12,10 +12,10 @@ from playground.tokens.search import parse_ids, search
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Table
 from playground.ui.framework.formats import percent
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.compare import PAGE
 from playground.ui.tabs.tokenizers.count_chart import Bar, count_chart
@@ -46,7 +46,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
     _render_found(page, tokenizer, scene.query)
 
 
-@remembered(lambda found: 20_000)
+@cached(lambda found: 20_000)
 def _contents(vocabulary: Vocabulary) -> Contents:
     return contents(vocabulary)
 
