@@ -12,6 +12,7 @@ from playground.tokens.display.labels import label_text
 from playground.tokens.summary import Summary
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.framework import tasks
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
@@ -22,7 +23,7 @@ from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
 from playground.ui.widgets import strip
 from playground.ui.widgets.remarks import has_added_space
-from playground.ui.widgets.text_file import chosen_text, in_turn_if_long
+from playground.ui.widgets.text_file import chosen_text
 
 PAGE = 500
 """Characters, so that every lane shows the same stretch of the text."""
@@ -84,7 +85,8 @@ def render(page: Page, scene: TokenizersScene) -> None:
         page.flush()  # SentencePiece has to load, and to read the text as well.
         name = scene.tokenizers[lane]
         plain = tokenized(page, name, text, as_library=False) if scene.as_library else drawn[lane]
-        found = in_turn_if_long(page, text, departure_of, page.library.tokenizer(name), plain.tokens)
+        cost = tasks.cost_of_tokenizing(text)
+        found = tasks.compute(page, departure_of, page.library.tokenizer(name), plain.tokens, cost=cost)
         _render_departure(page, lane, found)
 
 

@@ -9,7 +9,6 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Token, Tokens
 from playground.ui.framework import tasks
 from playground.ui.framework.cache import cached
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 
 _LONG = 5_000
@@ -49,7 +48,7 @@ def _tokenize(tokenizer: Tokenizer, text: str, as_library: bool) -> Tokenized:
 _tokenize_long = cached(lambda result: result.tokens.nbytes)(_tokenize)
 
 
-@remembered(lambda found: 2_000)
+@cached(lambda found: 2_000)
 def departure_of(tokenizer: Tokenizer, tokens: Tokens) -> Departure | None:
     if (original := departure(tokenizer, tokens)) is None:
         return None

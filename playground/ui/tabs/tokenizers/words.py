@@ -11,7 +11,7 @@ from playground.tokens.contents import KANA
 from playground.tokens.display.labels import label_text
 from playground.tokens.segmenting import find_words
 from playground.tokens.tokens import Offsets, Tokens
-from playground.ui.framework.memo import remembered
+from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.widgets.strip import label_html
@@ -30,7 +30,7 @@ def render(page: Page, text: str, start: int, end: int, lanes: Mapping[int, Toke
         page.render(f"fit-{lane}", "tokenizers.fit", fit=fit, words=len(words))
 
 
-@remembered(lambda words: words.nbytes)
+@cached(lambda words: words.nbytes)
 def _japanese_words(text: str) -> Offsets:
     """None of a text without kana, since kanji alone may as well be Chinese."""
     spans = find_words(text) if KANA.search(text) else ()
