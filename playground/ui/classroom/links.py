@@ -20,7 +20,9 @@ from urllib.parse import unquote
 import pydantic_core
 
 from playground.problems import Problem
+from playground.runtime.cache import MB
 from playground.ui.host import limits
+from playground.ui.host.bounds import check_json
 
 FORMAT = 1
 _FRAGMENT = re.compile(r"v(\d{1,6})\.([\w-]*)", re.ASCII)
@@ -54,8 +56,9 @@ def decode(fragment: str) -> Linked:
     match = _FRAGMENT.match("".join(unquote(fragment[: 2 * limits.LINK_CHARACTERS]).split()))
     if match and int(match[1]) != FORMAT:
         raise Problem("link_from_future", f"the link has the unknown format {match[1]}", format=int(match[1]))
+    data, whole = _inflate(match[2] if match else "")
+    check_json(data)
     with suppress(ValueError, TypeError, KeyError):
-        data, whole = _inflate(match[2] if match else "")
         parsed = pydantic_core.from_json(data.decode(errors="ignore"), allow_partial=True)
         fields = list(dict(parsed.get("scene", {}) if isinstance(parsed, dict) else {}).items())
         if not whole and fields and not isinstance(fields[-1][1], str):
@@ -72,6 +75,9 @@ def _inflate(text: str) -> tuple[bytes, bool]:
     with suppress(zlib.error):
         for start in range(0, len(packed), _FEED):
             data += inflater.decompress(packed[start : start + _FEED])
-            if inflater.eof or len(data) > limits.REQUEST_BYTES:
+            if len(data) > limits.REQUEST_BYTES:
+                limit = limits.REQUEST_BYTES // MB
+                raise Problem("request_too_large", f"the link holds more than {limit} MB", limit=limit)
+            if inflater.eof:
                 break
-    return bytes(data), inflater.eof
+    return bytes(data).partition(b"\0")[0], inflater.eof  # Only damage gives a zero byte.

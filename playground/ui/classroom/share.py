@@ -13,11 +13,11 @@ from playground.ui.framework.scene import Name, Scene
 from playground.ui.framework.tab import Tab
 from playground.ui.host.lan import address_for_others
 from playground.ui.lessons.format import TAB_NAMED
-from playground.ui.lessons.panel import LessonScene, lesson_of
-from playground.ui.lessons.portable import lacking_models, without_stored_items
+from playground.ui.lessons.panel import LessonScene, lesson_of, on_show_under
+from playground.ui.lessons.portable import lacking_models, stored_items, without_stored_items
 
-_SCANNABLE = 1200
-"""Characters. A QR code can hold more, but not so that a phone reads it off a wall."""
+_SCANNABLE = 1273
+"""Characters, in a QR code of version 25. A larger one holds more, but no phone reads it off a wall."""
 
 
 class ShareScene(Scene):
@@ -35,17 +35,16 @@ class _Shared(Scene):
 def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     shared = _Shared.checked(value)
     tab = _tab(shared.tab)
-    scene = tab.scene.checked(shared.scene)
-    travelling = without_stored_items(scene)
-    left_behind = travelling is not scene
-    lesson = shared.lesson.model_dump() if shared.lesson and lesson_of(page.library, shared.lesson) else None
+    shown = on_show_under(page.library, shared.lesson, tab.scene.checked(shared.scene))
+    fields, left_behind = without_stored_items(tab.scene, shown), bool(stored_items(shown))
+    lesson = shared.lesson.on_show() if shared.lesson and lesson_of(page.library, shared.lesson) else None
 
     notes = ["private"] if left_behind else []
     notes += ["lesson"] if lesson else []
-    notes += filter(None, [tab.link_note(travelling)])
+    notes += filter(None, [tab.link_note(tab.scene.checked(fields))])
     reachable = address_for_others(page.library.host.settings, shared.address)
     address, notes = (shared.address, [*notes, "local"]) if reachable is None else (reachable, notes)
-    fragment = links.encode(shared.tab, travelling.model_dump(), lesson=lesson, left_behind=left_behind)
+    fragment = links.encode(shared.tab, fields, lesson=lesson, left_behind=left_behind)
     link = f"{address}#{fragment}"
     code = qr_code(link) if len(link) <= _SCANNABLE else ""
     page.render("link", "share.link", link=link, code=code, notes=notes if code else [*notes, "no_code"])

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from playground.ui.framework.charts import Action, Display, Json
+from playground.ui.host import limits
 
 Section = Literal["html", "chunks", "charts", "facts", "flags"]
 
@@ -28,7 +29,7 @@ class Asked(BaseModel):
     """Only do the action, such as a download, beside whatever else the tab is doing."""
     carried: Carried = Carried()
     display: Display = Display()
-    shown: dict[str, list[str]] = {}
+    shown: dict[str, list[str]] = Field({}, max_length=limits.PARTS_SHOWN)
     """The parts that the browser shows, each with what it rendered."""
 
 

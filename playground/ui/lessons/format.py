@@ -1,6 +1,5 @@
 """The lesson file, and the faults that get one refused. `faults.py` finds those that are reported."""
 
-import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
@@ -11,6 +10,7 @@ from playground.ui.framework.scene import Scene
 from playground.ui.framework.tab import Tab
 from playground.ui.framework.texts import LANGUAGES
 from playground.ui.host import limits
+from playground.ui.lessons.syntax import read_table
 from playground.ui.tabs import TABS
 
 FORMAT = 1
@@ -18,6 +18,7 @@ TAB_NAMED: dict[str, Tab[Any]] = {tab.name: tab for tab in TABS}
 Wording = str | Annotated[dict[str, str], Field(min_length=1)]
 """One text, or one for each language."""
 Need = Literal["chat", "base", "transformer", "language"]
+Presses = Annotated[int, Field(ge=0, le=100)]
 
 
 class Step(Scene):
@@ -27,7 +28,7 @@ class Step(Scene):
     look: Wording = ""
     needs: tuple[Need, ...] = ()
     """What the model must be for the step's words to hold."""
-    presses: int = Field(0, ge=0, le=100)
+    presses: Presses = 0
     """How often a clicker presses the tab's main button before it shows `look`."""
     play: bool = False
     """A clicker then presses Play."""
@@ -43,14 +44,19 @@ class Lesson(Scene):
 
     @classmethod
     def parse(cls, source: str) -> Self:
-        try:
-            table = tomllib.loads(source)
-        except (ValueError, RecursionError) as error:
-            raise Problem("lesson_syntax", f"the lesson is not TOML: {error}", cause=str(error)) from None
-        if table.get("format", FORMAT) != FORMAT:
-            raise Problem("lesson_format", "the lesson has an unknown format", format=table["format"])
-        steps = table.get("step")
-        for number, step in enumerate(steps if isinstance(steps, list) else (), 1):
+        table = read_table(source)
+        version, steps = table.get("format", FORMAT), table.get("step")
+        if isinstance(version, str):
+            raise Problem("lesson_format_quoted", f"write format = {FORMAT}, without quotes", format=FORMAT)
+        if version != FORMAT:
+            raise Problem("lesson_format", "the lesson has an unknown format", format=version)
+        if (key := next((key for key in table if key not in cls.model_fields), None)) is not None:
+            raise Problem("lesson_key", f"unknown key {key!r}: each step begins with [[step]]", key=key)
+        if not steps or not isinstance(steps, list):
+            raise Problem("lesson_no_step", "there is no step: each begins with [[step]]")
+        if len(steps) > limits.LESSON_STEPS:
+            raise Problem("lesson_many_steps", "the lesson has too many steps", limit=limits.LESSON_STEPS)
+        for number, step in enumerate(steps, 1):
             check_step(number, step)
         return cls.checked(table)
 

@@ -10,12 +10,14 @@ from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import ModelScene, Name, Scene, text_of
 from playground.ui.framework.tab import Tab
+from playground.ui.framework.texts import LANGUAGES
 from playground.ui.host import limits
 from playground.ui.lessons import offered
 from playground.ui.lessons.faults import FACT, faults_of, unmet
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, worded
 from playground.ui.lessons.needs import language_for, model_for
 from playground.ui.lessons.portable import lacking_models
+from playground.ui.lessons.syntax import without_comments
 from playground.ui.widgets.text_file import decoded
 
 _FAULTS_SHOWN = 10
@@ -34,9 +36,26 @@ class LessonScene(Scene):
     """The visitor's. The browser keeps this up to date."""
     file: Name = Field(default="", exclude=True)
 
+    def shown_fields(self) -> set[str]:
+        return {"name", "source", "step", "look_open", "borrows_model"}
+
+    def on_show(self) -> dict[str, Any]:
+        """The whole lesson goes, so that its reader can turn the steps, but not its author's comments."""
+        fields = super().on_show() | {"source": without_comments(self.source)}
+        return {name: value for name, value in fields.items() if value}
+
 
 def lesson_of(library: Library, scene: LessonScene) -> Lesson | None:
     return Lesson.parse(scene.source) if scene.source else _in_menu(library).get(scene.name)
+
+
+def on_show_under(library: Library, guide: LessonScene | None, scene: Scene) -> dict[str, Any]:
+    """What `scene` shows, and what it holds just as the lesson's step set it: the step may quote that."""
+    fields: dict[str, Any] = {}
+    if guide and (lesson := lesson_of(library, guide)) and guide.step < len(lesson.step):
+        for given in map(lesson.step[guide.step].fields, LANGUAGES):
+            fields |= {name: value for name, value in vars(scene).items() if (name, value) in given.items()}
+    return fields | scene.on_show()
 
 
 def start(page: Page, scene: LessonScene, name: Any) -> LessonScene:
@@ -89,12 +108,17 @@ def backward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
     return turn(page, scene, max(0, scene.step - 1))
 
 
+def uploaded_source(page: Page, name: str) -> str:
+    text = decoded(page.library.own(name, "file"), limits.LESSON_CHARACTERS).text
+    return LessonScene.checked({"source": text}).source
+
+
 def take_upload(page: Page, scene: LessonScene) -> LessonScene:
     """If the file is refused, the lesson in progress goes on."""
     if not scene.file:
         return scene
     try:
-        return load(page, scene, decoded(page.library.own(scene.file, "file"), limits.LESSON_CHARACTERS).text)
+        return load(page, scene, uploaded_source(page, scene.file))
     except Problem as problem:
         page.problem(problem)
         return scene.but(file="")

@@ -26,7 +26,7 @@ from playground.runtime.admission import Admission
 from playground.runtime.cache import MB
 from playground.runtime.waiting import Signal
 from playground.ui.classroom.game import tally
-from playground.ui.classroom.live.following import render_whole
+from playground.ui.classroom.live.following import render_for_students
 from playground.ui.classroom.live.room import Room, Rooms, Shown, View, code_of
 from playground.ui.classroom.share import qr_code
 from playground.ui.framework.charts import Display
@@ -36,8 +36,7 @@ from playground.ui.framework.texts import Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.lan import address_for_others
-from playground.ui.server.panels import PANELS
-from playground.ui.server.routes import Sender, log_stack, read_body, texts_of
+from playground.ui.server.routes import Sender, log_stack, read_json, texts_of
 
 _SMALL_REQUEST = 1 * MB
 _OUTDATED_SECONDS = 0.5
@@ -109,7 +108,7 @@ class ClassRoutes:
         try:
             sender = Sender.model_validate_json(request.headers["x-playground"])
             t = texts_of(sender)
-            data = await read_body(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
+            data = await read_json(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
             call = _Call(request, code, sender.visitor, t, _Body.model_validate_json(data))
             answer = await self._verbs[verb](call)
             return answer if isinstance(answer, Response) else JSONResponse(answer)
@@ -127,8 +126,6 @@ class ClassRoutes:
 
     async def _show(self, call: _Call) -> dict[str, Any]:
         shown = Shown.checked(call.body.shown)
-        if shown.tab not in PANELS:
-            raise Problem("bad_value", "there is no such tab", name="tab", value=shown.tab)
         if call.code not in self.rooms:
             self.rooms.open(call.code, call.body.key, call.visitor).hidden.update(call.body.hidden)
         self._steered(call).show(shown)
@@ -203,7 +200,7 @@ class ClassRoutes:
         kind, renderings = (call.t.language, call.body.display), room.renderings
         if kind not in renderings:
             library = Library(self.host, call.t, room.teacher)
-            rendering = self._render(call.code, room.shown.for_students(), library, call.body.display)
+            rendering = self._render(call.code, room.view, library, call.body.display)
             renderings[kind] = asyncio.create_task(rendering)
         task: asyncio.Task[_News] = renderings[kind]
         while not task.done() and renderings is room.renderings:
@@ -219,12 +216,8 @@ class ClassRoutes:
 
         def render() -> None:
             try:
-                lesson = render_whole(PANELS["lesson"], view.lesson, library, display)
-                tab = {
-                    "name": view.tab,
-                    "patch": render_whole(PANELS[view.tab], view.scene, library, display),
-                }
-                news.update(lesson=_Item.of(lesson), tab=_Item.of(tab))
+                items = render_for_students(view, library, display)
+                news.update({name: _Item.of(item) for name, item in items.items()})
             except work.Stopped:
                 raise
             except Exception as error:

@@ -2,11 +2,13 @@
 
 import re
 
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from playground.problems import Problem
 from playground.ui.host import limits
+from playground.ui.server.routes import read_json
 
 _POSTS = re.compile(
     r"/play/(class/\w+/)?\w+"
@@ -22,7 +24,6 @@ class Guard:
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.limited = RequestBodyLimitMiddleware(app, limits.REQUEST_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -35,6 +36,20 @@ class Guard:
                 return await PlainTextResponse("This app does not serve that route.", 404)(
                     scope, receive, send
                 )
-            if not path.startswith("/play/"):  # Those have limits of their own, and word their refusals.
-                return await self.limited(scope, receive, send)
+            # The routes under /play have limits of their own, and word their refusals.
+            if scope["method"] not in ("GET", "HEAD") and not path.startswith("/play/"):
+                return await self._call_api(scope, receive, send)
         return await self.app(scope, receive, send)
+
+    async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Gradio gets a body only once it is known to be within the limits."""
+        try:
+            unread = [await read_json(Request(scope, receive), limits.REQUEST_BYTES, limits.API_VALUES)]
+        except (ValueError, ClientDisconnect, TimeoutError) as error:
+            status = 413 if isinstance(error, Problem) else 400
+            return await PlainTextResponse(f"The call was refused: {error}", status)(scope, receive, send)
+
+        async def replay() -> Message:
+            return {"type": "http.request", "body": unread.pop()} if unread else await receive()
+
+        return await self.app(scope, replay, send)

@@ -31,6 +31,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.host import limits
+from playground.ui.host.bounds import check_json
 from playground.ui.host.host import Host
 from playground.ui.host.settings import is_loopback
 from playground.ui.host.store import Item
@@ -66,7 +67,7 @@ class Routes:
 
     async def _answer(self, request: Request, sender: Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
-        asked = Asked.model_validate(json.loads(await read_body(request, limits.REQUEST_BYTES)))
+        asked = Asked.model_validate(json.loads(await read_json(request, limits.REQUEST_BYTES)))
         t, trusted = texts_of(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
@@ -87,7 +88,7 @@ class Routes:
 
     async def _upload(self, request: Request, sender: Sender, doing: work.Work) -> Response:
         title = unquote(request.headers.get("x-filename", ""))[: limits.NAME_CHARACTERS]
-        data = await read_body(request, limits.FILE_BYTES)
+        data = await _read_body(request, limits.FILE_BYTES)
 
         def keep() -> Item:
             identity = hashlib.sha256(data).hexdigest()
@@ -115,7 +116,7 @@ class _Admitted:
                 return await response(scope, receive, send)
         except Problem as problem:
             text, status = t.problem(problem), 429 if problem.code == "busy" else 413
-        except (KeyError, ValueError, RecursionError, ClientDisconnect, TimeoutError):
+        except (KeyError, ValueError, ClientDisconnect, TimeoutError):
             text, status = t("problem.bad_request"), 400
         await JSONResponse({"problem": {"text": text}}, status)(scope, receive, send)
 
@@ -138,7 +139,13 @@ def texts_of(sender: Sender) -> Texts:
     return texts_in(sender.language if sender.language in LANGUAGES else "en")
 
 
-async def read_body(request: Request, limit: int) -> bytes:
+async def read_json(request: Request, limit: int, values: int = limits.VALUES) -> bytes:
+    """A body that is safe to parse."""
+    check_json(body := await _read_body(request, limit), values)
+    return body
+
+
+async def _read_body(request: Request, limit: int) -> bytes:
     too_large = Problem("request_too_large", f"more than {limit // MB} MB was sent", limit=limit // MB)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -30,10 +30,9 @@ def test_a_link_restores_the_scene_of_any_tab(visit, host, tab):
     visitor = visit(tab, "ja")
     opened = restore(host, share(visitor).fragment)
     assert opened.problem is None
-    assert opened.last("open") == {
-        "tab": tab,
-        "fields": PANELS[tab].scene.checked(visitor.scene).model_dump(mode="json"),
-    }
+    assert opened.last("open")["tab"] == tab
+    again = visit(tab, "ja", **opened.last("open")["fields"])
+    assert again.html | {"progress": ""} == visitor.html | {"progress": ""}
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from playground.cli import serve
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from playground.ui.lessons.format import TAB_NAMED
 from playground.ui.server.app import launch
 from playground.ui.server.panels import PANELS
 from tests.browser.driving import free_port
@@ -154,7 +155,8 @@ async def test_waiting_students_hold_no_thread_and_no_request_and_a_scene_is_dra
         drawn.append(scene.prompt)
         tab.render(page, scene)
 
-    monkeypatch.setitem(PANELS, "generate", replace(tab, render=render))
+    for panels in (PANELS, TAB_NAMED):
+        monkeypatch.setitem(panels, "generate", replace(tab, render=render))
     room = await Class.open(url)
     await room.show_prompt("The dog")
     students = [room.student(f"student-{n % 130}") for n in range(130)]

@@ -12,6 +12,8 @@ from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.lessons import Lesson, built_in
+from playground.ui.lessons.format import TAB_NAMED
+from playground.ui.lessons.syntax import as_toml, without_comments
 from tests.lessons import GPT2, NGRAM, SMOL, open_step
 from tests.project import ROOT
 from tests.visitor import Visitor
@@ -60,7 +62,7 @@ def test_a_teachers_file_opens_however_it_was_saved_and_stays_text(host, encodin
         ('"The entropy is {entropy} bits."', "3", "See look."),
         ("question", "# question", "“question” is missing"),
         ("scene =", 'tab = "other"\nscene =', "“other”. See tab. Allowed: generate, tokenizers,"),
-        ('"猫が"', "“猫が”", "not valid TOML: Invalid value (at line 4"),
+        ('"猫が"', "“猫が”", "Line 4 of the lesson file has “ where TOML needs the plain"),
         ("title", "format = 2\ntitle", "format 2"),
     ],
 )
@@ -68,6 +70,55 @@ def test_a_faulty_file_is_refused_with_its_cause_and_the_lesson_in_progress_goes
     guide = Visitor(host, "lesson").upload("file", OWN.encode())
     assert message in guide.upload("file", OWN.replace(old, new).encode()).problem
     assert "温度の実験" in guide.edit().text("bar")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "english", "japanese"),
+    [
+        (
+            "title",
+            'format = "1"\ntitle',
+            "format = 1, without quotation marks",
+            "引用符を付けずに format = 1",
+        ),
+        ("[[step]]", "[[steps]]", "unknown key “steps”", "「steps」というキー"),
+        ("[[step]]", "[step]", "in double brackets", "二重にした [[step]]"),
+        (
+            "question",
+            "\u3000question",
+            "Line 5 of the lesson file has a full-width",
+            "5 行目で、引用符の外に全角",
+        ),
+        ("look =", "look ＝", "has ＝ where TOML needs the plain =", "＝ を、半角の ="),
+        ("0.5", "０.５", "has ０ where", "０ を、半角の 0"),
+        ('next?"', "next?", "line 5 of the lesson file, a text has not been closed", "閉じられていません"),
+        ("What", "C:\\Work", "single backslash", "バックスラッシュ"),
+        ("look", "question", "Line 6 of the lesson file sets a key for the second", "同じキー"),
+        ("0.5", "True", "in lower case", "小文字"),
+        (" }", "", "Line 4 of the lesson file is not valid TOML", "4 行目を TOML として"),
+    ],
+)
+def test_a_slip_in_typing_is_named_in_the_visitors_language(old, new, english, japanese):
+    with pytest.raises(Problem) as refusal:
+        Lesson.parse(OWN.replace(old, new))
+    assert english in texts_in("en").problem(refusal.value)
+    assert japanese in (message := texts_in("ja").problem(refusal.value)) and "line" not in message
+
+
+VALUES = st.recursive(
+    st.text()
+    | st.booleans()
+    | st.integers(-(10**9), 10**9)
+    | st.floats(allow_nan=False, allow_infinity=False),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+)
+
+
+@given(table=st.dictionaries(st.text(max_size=3), VALUES, max_size=3))
+def test_what_the_builder_writes_is_read_back_the_same_with_or_without_comments(table):
+    source = as_toml(table).replace("\n", " # it's a \"note\n")
+    assert tomllib.loads(source) == tomllib.loads(without_comments(source)) == table
+    assert "it's a" not in without_comments(source)
 
 
 def test_a_file_far_too_large_for_a_lesson_is_refused_unread(host):
@@ -201,7 +252,8 @@ def test_a_lesson_built_in_the_page_opens_the_same_scenes_in_another_language(ho
     assert guide.problem is None
     for number, visitor in enumerate(shown):
         opened = guide.act("turn", number).last("open")
-        assert visit(opened["tab"], **opened["fields"]).scene == visitor.scene
+        kind, again = TAB_NAMED[visitor.tab].scene, visit(opened["tab"], **opened["fields"])
+        assert kind.checked(again.scene).on_show() == kind.checked(visitor.scene).on_show()
         assert f"<{visitor.tab}>?" in guide.text("bar") and "第 1 回" in guide.text("bar")
 
 
@@ -214,5 +266,70 @@ def test_the_builder_orders_and_removes_steps_and_says_what_it_cannot_take(host,
     builder.act("move_up", 2).act("remove", 0)
     steps = tomllib.loads(builder.act("download").downloaded().decode())["step"]
     assert [step["question"] for step in steps] == ["three", "two"]
-    assert builder.scene["question"] == "one"
-    assert steps[0]["scene"].keys().isdisjoint({"file", "model"})
+    assert ("scene" not in steps[0], steps[1]["scene"]) == (True, {"text": "a"})
+
+
+def test_each_step_of_a_lesson_built_on_two_models_runs_on_its_own(host, visit, tiny_folder):
+    builder = add(
+        add(Visitor(host, "builder"), visit("generate"), "one"), visit("generate", model=GPT2), "two"
+    )
+    guide = Visitor(host, "lesson").edit(own_model=GPT2).upload("file", builder.act("download").downloaded())
+    models = [guide.act("turn", number).last("open")["fields"]["model"] for number in range(2)]
+    assert models == [str(tiny_folder), GPT2]
+    assert builder.act("edit", 0).last("open")["fields"]["model"] == str(tiny_folder)
+    assert b"model" not in builder.act("remove", 1).act("download").downloaded()
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_the_builder_opens_a_file_and_saves_the_same_lesson(host, name):
+    source = (Path(lessons.__file__).parent / f"course/{name}.toml").read_bytes()
+    builder = Visitor(host, "builder", "ja").upload("file", source)
+    assert builder.problem is None and built_in()[name].step[0].question["ja"] in builder.text("steps")
+    assert Lesson.parse(builder.act("download").downloaded().decode()) == built_in()[name]
+    assert "Line 1" in Visitor(host, "builder").upload("file", b"=").problem
+    assert len(builder.upload("file", b"=").scene["steps"]) == len(built_in()[name].step)
+
+
+def test_an_edited_step_keeps_its_place_its_needs_and_its_other_language(host, visit):
+    second = 'needs = ["base"]\nlook = { en = "Look", ja = "見て" }\nscene.prompt = { en = "A", ja = "あ" }'
+    builder = Visitor(host, "builder").upload("file", lesson_with("", second, "").encode()).act("edit", 1)
+    assert (builder.scene["look"], builder.text("add")) == ("Look", "Replace step 2")
+    visitor = visit("generate", **builder.last("open")["fields"]).edit(prompt="B")
+    add(builder.act("move_up", 1).edit(presses=3, play=True), visitor, "new", "See")
+    first, *others = Lesson.parse(builder.act("download").downloaded().decode()).step
+    assert (first.question, first.needs, first.presses, first.play) == ("new", ("base",), 3, True)
+    assert (first.look, first.scene["prompt"]) == ({"en": "See", "ja": "見て"}, {"en": "B", "ja": "あ"})
+    assert [step.question for step in others] == ["q", "q"] and builder.text("add") == "Add this scene"
+
+
+def test_five_short_steps_fit_a_qr_code(host, visit):
+    steps = [
+        (
+            visit("generate", "ja", prompt="図書館で本を"),
+            "次に来る言葉は何でしょう？",
+            "1 位は {top_token} です。",
+        ),
+        (
+            visit("tokenizers", "ja", text="吾輩は猫である。"),
+            "いくつのトークンになりますか？",
+            "モデルごとに違います。",
+        ),
+        (visit("sampling", "ja", section="draws"), "百回引くと、割合はどうなる？", "確率に近づきます。"),
+        (
+            visit("perplexity", "ja", text="犬が空を飛んだ。"),
+            "どこで驚いていますか？",
+            "意外な語ほど色が濃い。",
+        ),
+        (visit("train", "ja", section="ngram"), "文脈を長くすると？", "見たことのない並びが増えます。"),
+    ]
+    builder = Visitor(host, "builder", "ja").edit(title="言語モデル入門")
+    for step in steps:
+        assert add(builder, *step).problem is None
+    guide = Visitor(host, "lesson", "ja").upload("file", builder.act("download").downloaded())
+    assert [set(step.scene) for step in Lesson.parse(guide.scene["source"]).step][::3] == [
+        {"prompt", "seed"},
+        {"text"},
+    ]
+    shared = {"tab": "generate", "scene": steps[0][0].scene | {"model": SMOL}, "lesson": guide.scene}
+    address = "https://someone-token-playground.hf.space/"
+    assert "<svg" in Visitor(host, "share").act("make", shared | {"address": address}).html["link"]

@@ -17,6 +17,8 @@ from playground.ui.classroom.game.scene import GameScene
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.framework.scene import Name, Prompt, Scene
 from playground.ui.host import limits
+from playground.ui.lessons.format import TAB_NAMED
+from playground.ui.lessons.panel import LessonScene
 
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 """Without 0, 1, I, L and O, which are mistaken for each other."""
@@ -33,8 +35,8 @@ def code_of(key: str) -> str:
 
 class View(NamedTuple):
     tab: str
-    scene: dict[str, Any] | None
-    lesson: dict[str, Any] | None
+    scene: Scene
+    lesson: LessonScene | None
 
 
 class Shown(Scene):
@@ -42,7 +44,7 @@ class Shown(Scene):
 
     tab: Name = "game"
     scene: dict[str, Any] | None = None
-    lesson: dict[str, Any] | None = None
+    lesson: LessonScene | None = None
     game: GameScene = GameScene.checked({})
     covered: Prompt | None = None
     """The sentence, while Guess first covers its prediction."""
@@ -54,13 +56,15 @@ class Shown(Scene):
     def for_students(self) -> View:
         """While a question is open they get nothing else, wherever the teacher looks."""
         if self.tab == "game" or self.question is not None:
-            return View("game", self.game.for_students().model_dump(), None)
+            return View("game", self.game.for_students(), None)
         if self.covered is not None:
             sentence = GameScene.checked(
                 {"phase": "covered", "opening": self.covered, "sentence": self.covered}
             )
-            return View("game", sentence.model_dump(), self.lesson)
-        return View(self.tab, self.scene, self.lesson)
+            return View("game", sentence, self.lesson)
+        if self.tab not in TAB_NAMED:
+            raise Problem("bad_value", "there is no such tab", name="tab", value=self.tab)
+        return View(self.tab, TAB_NAMED[self.tab].scene.checked(self.scene or {}), self.lesson)
 
 
 @dataclass
@@ -69,6 +73,7 @@ class Room:
     teacher: str
     """The visitor whose uploads and trained models the class is shown."""
     shown: Shown = field(default_factory=Shown)
+    view: View = field(default_factory=Shown().for_students)
     guesses: dict[str, str] = field(default_factory=dict)
     """By visitor."""
     hidden: set[str] = field(default_factory=set)
@@ -84,6 +89,7 @@ class Room:
     for_teacher: Signal = field(default_factory=Signal)
 
     def show(self, shown: Shown) -> None:
+        self.view = shown.for_students()  # Here, so that the teacher alone is told of a faulty scene.
         if shown.question != self.shown.question:
             self.guesses, self.is_closed = {}, False
         self.shown, self.renderings = shown, {}
