@@ -1,5 +1,8 @@
 """Chat on templates that think, or that drop the system message."""
 
+import html
+import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -45,6 +48,22 @@ def test_the_page_says_that_a_model_ignores_the_system_message(reasoning, tmp_pa
     assert "ignores the system message" in visitor.edit(system="関西弁で答えて").text("remarks")
     heeding = Visitor(reasoning, "generate").edit(mode="chat", system="関西弁で答えて")
     assert "ignores" not in heeding.text("remarks")
+
+
+@pytest.mark.parametrize(
+    ("language", "script"),
+    [
+        ("en", "s\nUser: a'\nAssistant: b\nUser: {c}\nAssistant:"),
+        ("ja", "s\n質問：a'\n答え：b\n質問：{c}\n答え："),
+    ],
+)
+def test_a_base_model_can_continue_the_chat_as_a_script(visit, language, script):
+    visitor = visit("generate", language).act("step")
+    visitor.edit(mode="chat", system="s", turns=["a'", "b"], message="{c}")
+    assert not visitor.flags["generated"]
+    button = re.search("id=\"as-script\".*data-set='(.*?)'", visitor.html["offer"])
+    scene = visitor.edit(**json.loads(html.unescape(button[1]))).scene
+    assert (scene["mode"], scene["prompt"], scene["chosen"]) == ("continue", script, [])
 
 
 def test_the_http_api_thinks_when_asked_and_answers_with_the_thinking_apart(reasoning, monkeypatch):

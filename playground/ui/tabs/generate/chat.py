@@ -9,6 +9,7 @@ from playground.resources import catalogue
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library, Offer
 from playground.ui.framework.page import Page
+from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 
 
@@ -44,7 +45,7 @@ def render_conversation(page: Page, scene: GenerateScene) -> None:
 
 
 def render_offer(page: Page, scene: GenerateScene) -> None:
-    """In place of the reply of a model that has no template."""
+    """In place of the reply of a model that has no template: another model, or a script for this one."""
     offers = [offer for offer in page.library.models() if _entry(offer.name).base]
 
     def suits(offer: Offer) -> tuple[bool, ...]:
@@ -53,8 +54,17 @@ def render_offer(page: Page, scene: GenerateScene) -> None:
 
     offer = max(offers, key=suits, default=None)
     megabytes = _entry(offer.name).megabytes if offer and offer.needs_download else 0
-    page.render("offer", "chat.offer", name=page.library.title(scene.model), offer=offer, megabytes=megabytes)
+    as_script = {"mode": "continue", "model": scene.model, "prompt": _script(page.t, scene)}
+    name = page.library.title(scene.model)
+    page.render("offer", "chat.offer", name=name, offer=offer, megabytes=megabytes, as_script=as_script)
     page.html("base", Markup())
+    page.flags(generated=False)
+
+
+def _script(t: Texts, scene: GenerateScene) -> str:
+    """The chat as a plain text that breaks off before the reply: a template's work, done by hand."""
+    lines = [t(f"chat.script.{role}", text=text) for role, text in (*scene.messages, ("assistant", ""))]
+    return "\n".join(lines).rstrip(" ")
 
 
 @part
