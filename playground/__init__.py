@@ -8,6 +8,7 @@ from playground.analysis.scoring import Score
 from playground.api import Model, load_model, train_neural, train_ngram
 from playground.generation.continuation import Continuation, variety
 from playground.generation.decoding import BeamSearch, Sample, decode
+from playground.generation.formats import Format
 from playground.generation.run import Run
 from playground.models.kinds import register_model
 from playground.models.predictor import Predictor, TokenScores
@@ -30,6 +31,7 @@ __all__ = [
     "Continuation",
     "Distribution",
     "Document",
+    "Format",
     "Model",
     "Predictor",
     "Problem",

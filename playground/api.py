@@ -3,12 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from playground.analysis.scoring import Score
 from playground.corpus import corpus
 from playground.generation.continuation import Continuation
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
+from playground.generation.formats import Format
 from playground.generation.run import Run
 from playground.holdout import hold_out
 from playground.models.chat_template import Message
@@ -17,6 +18,7 @@ from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import ExecutionPath, Predictor
+from playground.models.taught import Taught
 from playground.problems import check_text, check_whole
 from playground.runtime.cache import MB
 from playground.runtime.work import Progress
@@ -46,12 +48,20 @@ class Model:
         """For a transformer, how it is run: `network`, `weights` and `device`."""
         return self.predictor.path
 
-    def start(self, prompt: str = "", *, seed: int | None = None, start_token: bool = False) -> Run:
+    def start(
+        self,
+        prompt: str = "",
+        *,
+        seed: int | None = None,
+        start_token: bool = False,
+        format: Format | None = None,
+    ) -> Run:
         """Begin a run. The model itself is not called until logits are needed.
 
         `start_token` puts the start token first even if the tokenizer adds none, as `score` does.
+        With a `format`, only tokens that keep to it can be drawn.
         """
-        return Run.start(self.predictor, prompt, seed, start_token=start_token)
+        return replace(Run.start(self.predictor, prompt, seed, start_token=start_token), format=format)
 
     @property
     def can_chat(self) -> bool:
@@ -64,12 +74,17 @@ class Model:
         *,
         seed: int | None = None,
         thinking: bool = False,
+        format: Format | None = None,
     ) -> Run:
         """Begin the assistant's reply to messages such as `{"role": "user", "content": "Hello"}`.
 
         `thinking` lets a model think before it replies, if its template has that switch.
         """
-        return Run.start_chat(self.predictor, messages, seed, thinking=thinking)
+        return replace(Run.start_chat(self.predictor, messages, seed, thinking=thinking), format=format)
+
+    def teach(self, text: str, *, steps: int = 20) -> "Model":
+        """A new model, whose last layer has learned `text` by `steps` of gradient descent."""
+        return Model(Taught(self.predictor, self.start(text).ids, steps))
 
     def score(self, text: str, *, window: int | None = None) -> Score:
         """How well the model predicts `text`, of any length. `window` lets it see fewer tokens at once."""

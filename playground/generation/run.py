@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from playground.analysis.influence import NEAREST_WORDS, Influence
 from playground.generation.chat import Chat, chat_prompt
 from playground.generation.deleting import deletions
+from playground.generation.formats import Format, Mask, mask_after
 from playground.generation.lookahead import NextCharacters, next_characters
 from playground.generation.thinking import split_turn, write_with_tags
 from playground.models.chat_template import Message
@@ -39,6 +40,8 @@ class Run:
     """Put the start token first even if the tokenizer adds none, as scoring does."""
     chat: Chat | None = None
     """Set if the prompt is a chat template's."""
+    format: Format | None = None
+    """What the generated text has to be."""
 
     @classmethod
     def start(
@@ -132,7 +135,35 @@ class Run:
 
     @property
     def ended(self) -> bool:
-        return bool(self.chosen) and self.chosen[-1] in self.end_ids
+        """By an end of text or, for a model that has none, by a format that leaves nothing to add."""
+        if self.chosen and self.chosen[-1] in self.end_ids:
+            return True
+        return self.format is not None and self._mask.is_complete and not self.allowed.any()
+
+    @lazy
+    def allowed(self) -> NDArray[np.bool_]:
+        """By id, whether the format lets a token come next. Without a format, any may."""
+        allowed = np.full(len(self.logits), self.format is None)
+        if self.format and self.end_ids.isdisjoint(self.chosen):
+            allowed[: len(self._mask.allowed)] = self._mask.allowed
+            allowed[list(self.end_ids)] = self._mask.is_complete
+        return allowed
+
+    @lazy
+    def _mask(self) -> Mask:
+        assert self.format
+        is_new_text = self.chat is not None or not self.prompt.ids
+        return mask_after(self.format, self.prompt.vocabulary, self.chosen, is_new_text=is_new_text)
+
+    def _allowed_logits(self) -> Logits:
+        if not self.format:
+            return self.logits
+        if self.ended:
+            raise Problem("format_complete", "the format is complete, so nothing can follow")
+        logits = np.where(self.allowed, self.logits, -np.inf)
+        if logits.max() == -np.inf:
+            raise Problem("dead_end", "no token that this model can write continues the format")
+        return logits
 
     @property
     def random_number(self) -> float:
@@ -140,7 +171,7 @@ class Run:
         return random_number(self.seed, len(self.chosen))
 
     def distribution(self, sampler: Sampler = _UNCUT) -> Distribution:
-        return sampler.apply(self.logits, history=self.ids, position=len(self.chosen))
+        return sampler.apply(self._allowed_logits(), history=self.ids, position=len(self.chosen))
 
     def step(self, sampler: Sampler = _UNCUT) -> "Run":
         """Draw the next token."""

@@ -63,15 +63,16 @@ AttentionInterface.register(_POOL_ATTENTION, _attend)
 def logits_and_states(network: Any, forward: Callable[[], Any]) -> tuple[Tensor, Tensor]:
     """The logits of `forward`, and the final hidden states that the output layer made them from.
 
-    Each has a row a position. The states have no columns if the network has no such layer.
+    Each has a row a position. The states have no columns if the network has no such layer, or if it caps or
+    scales that layer's output, as Gemma 2 does.
     """
-    given: list[Tensor] = []
+    calls: list[tuple[tuple[Tensor, ...], Tensor]] = []
     with ExitStack() as hooks:
         if (layer := network.get_output_embeddings()) is not None:
-            hooks.enter_context(layer.register_forward_pre_hook(lambda _, inputs: given.extend(inputs[:1])))
+            hooks.enter_context(layer.register_forward_hook(lambda _, *call: calls.append(call)))
         logits = forward().logits
-    has_states = given and given[-1].shape[:-1] == logits.shape[:-1]
-    return logits.flatten(0, 1), (given[-1] if has_states else logits[..., :0]).flatten(0, 1)
+    states = next((inputs[0] for inputs, output in calls if output is logits), logits[..., :0])
+    return logits.flatten(0, 1), states.flatten(0, 1)
 
 
 def last_attention(network: Any, tokens: int, forward: Callable[..., Any]) -> Tensor:
