@@ -31,7 +31,7 @@ from tests.browser.driving import serving
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
 CORPUS_BYTES, INFLUENCE_TOKENS = 1_100_000, 32
-PYTHON_MB, SMALL_CACHES_MB = 600, 260
+PYTHON_MB, SMALL_CACHES_MB = 600, 292
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""
 
