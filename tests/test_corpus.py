@@ -74,6 +74,12 @@ def test_the_corpus_can_answer_the_context_that_train_asks_about(language):
     assert corpus(language).count(CONTEXTS[language]) > 1
 
 
+def test_the_fallback_model_opens_on_a_word_and_not_on_a_comma():
+    model = pg.load_model("built-in/japanese-ngram")
+    run = model.start(texts.texts_in("ja")("generate.opening")).step(pg.Sampler(temperature=0))
+    assert run.text == "図書館で本を読"
+
+
 def test_the_english_ngram_finds_an_example_no_easier_than_other_new_text():
     model = pg.load_model("built-in/english-ngram")
     example, other = (model.score(text) for text in ("The capital of Japan is Tokyo.", passages()["en"].text))

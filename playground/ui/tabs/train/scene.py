@@ -13,7 +13,7 @@ from playground.ui.host import limits
 from playground.ui.widgets.text_file import FileScene
 
 CHARACTERS = "built-in/characters"
-CONTEXTS = {"ja": "今日の天気は", "en": "The weather to"}
+CONTEXTS = {"ja": "天気予報を", "en": "The weather to"}
 """An example that suits each corpus."""
 SmallText = Annotated[str, text_of(limits.SMALL_TEXT_CHARACTERS)]
 
