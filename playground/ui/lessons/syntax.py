@@ -69,6 +69,8 @@ def _problem_of(error: str, source: str) -> Problem:
     line, message = lines[number - 1], f"the lesson is not TOML: {error}"
     character = line[int(place[2]) - 1 :][:1] if place else ""
     values = {"line": number, "text": line.strip()}
+    if line.startswith("```"):
+        return Problem("lesson_fence", message, **values)
     if character.isspace() and not character.isascii():
         return Problem("lesson_wide_space", message, **values)
     # As an input method or a word processor writes them.

@@ -94,6 +94,7 @@ def test_a_faulty_file_is_refused_with_its_cause_and_the_lesson_in_progress_goes
         ('next?"', "next?", "line 5 of the lesson file, a text has not been closed", "閉じられていません"),
         ("What", "C:\\Work", "single backslash", "バックスラッシュ"),
         ("look", "question", "Line 6 of the lesson file sets a key for the second", "同じキー"),
+        ("title", "```toml\ntitle", "is a code fence", "コードの囲み"),
         ("0.5", "True", "in lower case", "小文字"),
         (" }", "", "Line 4 of the lesson file is not valid TOML", "4 行目を TOML として"),
     ],
