@@ -6,10 +6,11 @@ from the teacher's request until a student has the whole drawing.
 """
 
 import asyncio
+import re
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, product
+from itertools import cycle, islice, product
 
 import aiohttp
 import psutil
@@ -17,9 +18,10 @@ import psutil
 from benchmarks.harness import CLASS_CACHE_MB, MODEL, Row, prompt_of
 from benchmarks.seat import Seat
 from benchmarks.visitor import Visitor
+from playground.corpus import corpus
 from tests.browser.driving import serving
 
-STUDENTS, SCENES = 150, 8
+STUDENTS, SCENES, GUESSES = 150, 8, 300
 KINDS = list(product(("ja", "en"), ("light", "dark")))
 
 
@@ -65,11 +67,26 @@ async def _lesson(server, scenes):
         guesses = [student.call("guess", question=1, guess=f"word {n}") for n, student in enumerate(students)]
         guessing = await _waits(asyncio.sleep(0), guesses)
         assert len((await teacher.call("close"))["counts"]) == STUDENTS
+        reveal, download = await _reveal_and_download(Visitor(session, server.url, "teacher", "game"))
     return [
         Row("A new scene reaches the phones, p95", _p95(waits), _p95(alone), "each asks for it"),
         Row("The server's processor time for it", work, work_for_one, "for one student", same_job=False),
         Row("All guess at once, p95", _p95(guessing)),
+        Row(f"The reveal of {GUESSES} different guesses", reveal),
+        Row("The tally's download, after the class has talked", download),
     ]
+
+
+async def _reveal_and_download(teacher):
+    words = dict.fromkeys(re.findall(r"[a-z]{4,}", corpus("en")))
+    counts = [[word, 1] for word in islice(words, GUESSES)]
+    await teacher.finish(["start", None], opening=prompt_of(32, 2500))
+    revealing = teacher.ask(lambda patch: patch.get("html", {}).get("reveal"), action=["reveal", counts])
+    [reveal] = await _waits(asyncio.sleep(0), [revealing])
+    await asyncio.gather(*teacher.reading)
+    downloading = teacher.ask(lambda patch: "download" in patch, action=["download", None])
+    [download] = await _waits(asyncio.sleep(0), [downloading])
+    return reveal, download
 
 
 async def _until_drawn(student, scene):

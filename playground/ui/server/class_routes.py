@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
+from markupsafe import escape
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -180,7 +181,8 @@ class ClassRoutes:
         async def news() -> _News:
             question = _Item.of(room.shown.question)
             rendering = await self._rendering(call, room) if call.body.is_following else {}
-            return {"question": question, **rendering}
+            left_out = call.t("game.left_out") if room.is_left_out(call.visitor) else ""
+            return {"question": question, "slots": _Item.of({"left_out": escape(left_out)}), **rendering}
 
         self._waiting_students += 1
         try:

@@ -219,6 +219,26 @@ async def test_one_changeable_guess_a_round_which_the_teacher_sees_first_and_can
 
 
 @in_a_class
+async def test_only_a_student_whose_guess_was_left_out_is_told_and_only_at_the_reveal(url):
+    room = await Class.open(url)
+    await room.show(game=ASKING)
+    for name in ("sat", "rude"):
+        await room.guess(name, name)
+
+    async def told():
+        return [bool((await room.student(name).news())["slots"]["left_out"]) for name in ("sat", "rude")]
+
+    await room.teacher.call("hide", guess="Rude!")
+    assert await told() == [False, False]
+    await room.show(game=ASKING | {"phase": "revealed"})
+    assert await told() == [False, True]
+    await room.teacher.call("hide", guess="sat")
+    assert await told() == [True, True]
+    await room.show(game=ASKING | {"question": 8})
+    assert await told() == [False, False]
+
+
+@in_a_class
 async def test_ending_tells_the_students_and_erases_the_guesses(url):
     room = await Class.open(url)
     await room.show(game=ASKING)

@@ -1,24 +1,16 @@
 """The model's own probability of each guess, however many tokens it takes, and its own guesses."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from playground.generation.run import Run, prefetch_logits
-from playground.runtime import work
+from playground.generation.word_probability import Ids, bits_of, ids_of, steps_of
 from playground.runtime.fingerprint import fingerprint
-from playground.sampling.sampler import softmax
-from playground.tokens.words import spell
 from playground.ui.classroom.game.wording import Piece, cut, spellings
 from playground.ui.framework.cache import cached
 from playground.ui.host import limits
 
-Ids = tuple[int, ...]
-_AT_ONCE = 32
-"""Contexts."""
 _GUESSES_AT_ONCE = 16
 _LONGEST_WORD = 9
 """Tokens. Three Japanese characters may take so many bytes."""
@@ -41,7 +33,7 @@ def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
     new = [guess for guess in dict.fromkeys(guesses) if fingerprint(guess) not in known]
     for first in range(0, len(new), _GUESSES_AT_ONCE):
         batch = new[first : first + _GUESSES_AT_ONCE]
-        forms = [[_ids_of(run, form) for form in spellings(run.text, guess)] for guess in batch]
+        forms = [[ids_of(run, form) for form in spellings(run.text, guess)] for guess in batch]
         known.update(zip(map(fingerprint, batch), _likeliest(run, forms), strict=True))
     figures = (known[fingerprint(guess)] for guess in guesses)
     return [
@@ -86,9 +78,7 @@ def _likeliest(run: Run, forms: list[list[Ids]]) -> list[_Figures]:
 
 
 def _bits_of(run: Run, paths: Sequence[Ids]) -> dict[Ids, float]:
-    """By the chain rule: probabilities multiply, so bits add."""
-    bits = _bits_of_last_tokens(run, paths)
-    return {ids: sum(bits[ids[: n + 1]] for n in range(len(ids))) if ids else math.inf for ids in paths}
+    return dict(zip(paths, map(bits_of, steps_of(run, paths)), strict=True))
 
 
 def likely_words(run: Run, count: int) -> list[str]:
@@ -107,27 +97,3 @@ def likely_words(run: Run, count: int) -> list[str]:
         prefetch_logits([path for path in paths if is_unfinished(path)])
         paths = [path.choose(int(path.logits.argmax())) if is_unfinished(path) else path for path in paths]
     return [first.word for first, *_ in map(pieces, paths) if first.word and not first.given]
-
-
-def _ids_of(run: Run, form: str) -> Ids:
-    tokenizer = run.predictor.tokenizer
-    return tuple(spell(tokenizer, form) if run.prompt.ids else tokenizer.tokenize(form).ids)
-
-
-def _bits_of_last_tokens(run: Run, paths: Iterable[Ids]) -> dict[Ids, float]:
-    """For every start of every path. Paths that start alike share those predictions."""
-    following: defaultdict[Ids, set[int]] = defaultdict(set)
-    for ids in paths:
-        for n, token_id in enumerate(ids):
-            following[ids[:n]].add(token_id)
-    starts, bits = sorted(following, key=len), {}
-    for first in range(0, len(starts), _AT_ONCE):
-        work.checkpoint()
-        runs = [run.choose(*start) for start in starts[first : first + _AT_ONCE]]
-        prefetch_logits(runs)
-        for before in runs:
-            probs = softmax(before.logits.astype(np.float64))
-            for token_id in following[before.chosen]:
-                p = probs[token_id]
-                bits[(*before.chosen, token_id)] = -math.log2(p) if p else math.inf
-    return bits

@@ -75,7 +75,7 @@ class Room:
     shown: Shown = field(default_factory=Shown)
     view: View = field(default_factory=Shown().for_students)
     guesses: dict[str, str] = field(default_factory=dict)
-    """By visitor."""
+    """By visitor. They stay until the next question, so that a student can be told of a hidden one."""
     hidden: set[str] = field(default_factory=set)
     """Keys of guesses. They stay hidden in later rounds."""
     is_closed: bool = False
@@ -90,7 +90,7 @@ class Room:
 
     def show(self, shown: Shown) -> None:
         self.view = shown.for_students()  # Here, so that the teacher alone is told of a faulty scene.
-        if shown.question != self.shown.question:
+        if shown.question not in (None, self.shown.question):
             self.guesses, self.is_closed = {}, False
         self.shown, self.renderings = shown, {}
         self.for_students.send()
@@ -134,10 +134,16 @@ class Room:
             self.hidden.add(tally.key_of(guess))
         else:
             raise Problem("too_many_hidden", "too many guesses are hidden", limit=limits.HIDDEN_GUESSES)
+        self.for_students.send()
         self.for_teacher.send()
 
     def is_hidden(self, guess: str) -> bool:
         return tally.key_of(guess) in self.hidden
+
+    def is_left_out(self, visitor: str) -> bool:
+        """Of the tally on show. A student who was told before the reveal could try another spelling."""
+        is_revealed = self.shown.game.phase == "revealed"
+        return is_revealed and visitor in self.guesses and self.is_hidden(self.guesses[visitor])
 
     def close_round(self) -> list[Entry]:
         """The tally that the room may see."""
@@ -145,7 +151,7 @@ class Room:
         return tally.count(guess for guess in self.guesses.values() if not self.is_hidden(guess))
 
     def end(self) -> None:
-        self.has_ended, self.hidden = True, set()
+        self.has_ended, self.guesses, self.hidden = True, {}, set()
         self.show(Shown())
 
 
