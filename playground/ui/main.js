@@ -4,6 +4,7 @@ import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/scripts/app.js";
 import { enableControls } from "./framework/scripts/input/controls.js";
 import { swallowStrayPresses } from "./framework/scripts/input/presses.js";
+import { enableUndo } from "./framework/scripts/input/undo.js";
 import { prefetchPlotly } from "./framework/scripts/output/charts.js";
 import { enablePictures } from "./framework/scripts/output/picture.js";
 import { enableTooltips } from "./framework/scripts/output/tooltips.js";
@@ -19,6 +20,7 @@ export function start(root, layouts) {
   dispatchEvent(new Event("playgroundstart")); // For server/head.py.
   const app = new App(root, layouts);
   swallowStrayPresses(root);
+  enableUndo(app);
   enableControls(app);
   enableTooltips(root);
   enablePictures(root);

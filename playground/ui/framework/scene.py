@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -20,6 +21,21 @@ from playground.problems import Problem, check_text
 from playground.sampling.draw import MAX_SEED, new_seed
 from playground.sampling.sampler import Sampler
 from playground.ui.host import limits
+
+
+class Work(StrEnum):
+    """Marks a field that the visitor fills by clicking, as `Annotated[..., Work.CHAT]`.
+
+    A click that drops its contents can then be undone, and the page names it by the text `undo.<kind>`.
+    A field with a text box needs no mark. `scripts/state/work.js` has the rule.
+    """
+
+    RUN = "run"
+    CHAT = "chat"
+    FILE = "file"
+    STEP = "step"
+    LESSON = "lesson"
+    GAME = "game"
 
 
 def _whole_characters(text: str) -> str:
@@ -45,7 +61,7 @@ Name = Annotated[str, text_of(limits.NAME_CHARACTERS)]
 Prompt = Annotated[str, text_of(limits.PROMPT_CHARACTERS)]
 Text = Annotated[str, text_of(limits.TEXT_CHARACTERS)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
-Chosen = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=limits.RUN_TOKENS)]
+Chosen = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=limits.RUN_TOKENS), Work.RUN]
 
 
 def _stop_at_the_first_fault(schema: Any, handler: GetCoreSchemaHandler) -> None:
@@ -110,6 +126,11 @@ class Scene(BaseModel):
                 cls.checked(kept | {name: fields[name]})
                 kept[name] = fields[name]
         return kept
+
+    @classmethod
+    def work_fields(cls) -> dict[str, Work]:
+        fields = cls.model_fields.items()
+        return {name: mark for name, field in fields for mark in field.metadata if isinstance(mark, Work)}
 
     def but(self, **changes: Any) -> Self:
         return self.checked({**vars(self), **changes})

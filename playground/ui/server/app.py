@@ -15,6 +15,7 @@ from playground.ui.server.class_routes import ClassRoutes
 from playground.ui.server.guard import Guard
 from playground.ui.server.head import TITLE, OwnHead
 from playground.ui.server.http_api import HttpApi
+from playground.ui.server.panels import PANELS
 from playground.ui.server.routes import Routes
 from playground.ui.tabs import TABS
 
@@ -74,4 +75,5 @@ def _layout(host: Host, language: str) -> str:
         group: {name: worded(lesson.title, language) for name, lesson in members.items()}
         for group, members in offered(host.settings).items()
     }
-    return str(texts_in(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits))
+    work = {name: panel.scene.work_fields() for name, panel in PANELS.items()}
+    return str(texts_in(language).render("page.layout", tabs=TABS, lessons=lessons, limits=limits, work=work))

@@ -1,7 +1,7 @@
 """A text that the visitor has uploaded. Its controls are the macros of `text_file.html`."""
 
 from collections.abc import Mapping
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Annotated, Any, ParamSpec, Self, TypeVar
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.jobs import computed
 from playground.ui.framework.memo import Remembered, remembered
 from playground.ui.framework.page import Page
-from playground.ui.framework.scene import Name, Scene, Text
+from playground.ui.framework.scene import Name, Scene, Text, Work
 from playground.ui.host import limits
 from playground.ui.host.store import Item
 
@@ -23,7 +23,7 @@ _LONG_TEXTS = Line(limits.LONG_TEXTS_AT_ONCE)
 
 
 class FileScene(Scene):
-    file: Name = ""
+    file: Annotated[Name, Work.FILE] = ""
     """An upload, which takes the text's place. A lesson cannot set one."""
     encoding: Name = ""
     """Of the file. Empty is the library's guess."""

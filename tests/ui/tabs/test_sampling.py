@@ -1,7 +1,6 @@
 """The Sampling tab, as a visitor uses it."""
 
 import html
-import json
 import math
 import re
 import threading
@@ -300,32 +299,6 @@ def test_no_text_or_model_from_another_tab_takes_the_place_of_continuations(visi
     written = visitor.html["greedy"]
     visitor.edit(section="compare").arrive(text="other", model=GPT2).edit(section="continuations")
     assert visitor.html["greedy"] == written != ""
-
-
-@pytest.mark.parametrize("example", [pairs()[0].fields, TEXTBOOK["chain"]])
-def test_ones_own_text_and_its_continuations_come_back_after_an_example(visit, example):
-    visitor = visit("sampling", **WRITING).act("write")
-    written = visitor.html["greedy"]
-    visitor.edit(**example)
-    if example["a_kind"] == "text":
-        visitor.act("write").edit(**pairs()[1].fields)
-        back = json.loads(
-            re.search(r"own texts</h3>\s*<button data-set='(.*?)'", visitor.html["examples"])[1]
-        )
-    else:
-        back = {"a_kind": "text", "section": "continuations"}
-    assert visitor.edit(**back).scene["a_text"] == "a red" and visitor.html["greedy"] == written
-
-
-def test_ones_own_numbers_come_back_after_any_number_of_examples(visit):
-    visitor = visit("sampling", **TEXTBOOK["chain"]).edit(**TEXTBOOK["shapes"])
-    assert "own numbers" not in visitor.html["examples"]
-    visitor.edit(a_kind="probabilities", a_probabilities="cat's 70%, <b> 30%")
-    for fields in TEXTBOOK.values():
-        visitor.edit(**fields)
-    back = re.search(r"own numbers</h3>\s*<button data-set='(.*?)'", visitor.html["examples"])[1]
-    scene = visitor.edit(**json.loads(back)).scene
-    assert (scene["a_kind"], scene["a_probabilities"]) == ("probabilities", "cat's 70%, <b> 30%")
 
 
 def test_changing_one_setting_keeps_what_the_others_wrote(visit):

@@ -67,7 +67,7 @@ def prepare(page: Page, scene: GameScene, _: Any) -> GameScene:
     """The game joins the class's tally. Its text is no answer to the next question."""
     if scene.phase == "preparing":
         return scene
-    return scene.but(phase="preparing", secret="", earlier=scene.games, rounds=())
+    return scene.but(phase="preparing", secret="", earlier=scene.games, rounds=(), question=0)
 
 
 def _ask(scene: GameScene, sentence: str) -> GameScene:

@@ -13,7 +13,7 @@ from playground.generation.run import Run
 from playground.ui.classroom.game import tally, wording
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.framework.library import Library
-from playground.ui.framework.scene import ModelScene, Name, Prompt, Seed, text_of
+from playground.ui.framework.scene import ModelScene, Name, Prompt, Seed, Work, text_of
 from playground.ui.host import limits
 
 Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
@@ -54,12 +54,12 @@ class GameScene(ModelScene):
     """Words to tap, separated by spaces or commas."""
     sentence: Prompt = ""
     """The opening, and all that the rounds have added."""
-    rounds: Rounds = ()
+    rounds: Annotated[Rounds, Work.GAME] = ()
     """Those that have been revealed."""
     earlier: tuple[Game, ...] = Field((), max_length=limits.CLASS_GAMES)
     """The class's games before this one."""
-    question: Seed = 0
-    """Names the round, so that a late guess cannot land in the next. It also seeds the draw."""
+    question: Annotated[Seed, Work.GAME] = 0
+    """Names the round, so that a late guess cannot land in the next. It seeds the draw. 0 between games."""
 
     @property
     def uses_model(self) -> bool:

@@ -8,7 +8,6 @@ import { post } from "../../framework/scripts/state/server.js";
  * @property {string} [key] The teacher's proof.
  * @property {string[]} [hidden] The guesses that the teacher has hidden, for a server that has forgotten.
  * @property {{ question: number, guess: string }} [answer] A student's guess, likewise.
- * @property {string[]} [borrowed] A student's panels that hold nothing of their own.
  */
 /** @typedef {{ code: string, text?: string }} Refusal It has no text if the server could not be reached. */
 /** @typedef {{ problem?: Refusal } & Record<string, any>} Reply */

@@ -2,22 +2,23 @@
 /** @import { Patch } from "../../framework/scripts/state/protocol.js" */
 /** @import { Place } from "./place.js" */
 import { closest, find, findAll } from "../../framework/scripts/elements.js";
-import { call, Watch } from "./connection.js";
-import { OwnWork } from "./own-work.js";
+import { call, pause, Watch } from "./connection.js";
 import { takeFromAddress } from "./place.js";
+
+/** For a minute after a class has ended, its phones look whether the teacher has undone that. */
+const REJOIN = { tries: 20, ms: 3000 };
 
 /** @param {Place} place */
 export function enableFollowing(place) {
   const { app } = place;
-  const { game, generate, lesson } = app.panels;
-  const ownWork = new OwnWork(place);
+  const { game, generate } = app.panels;
   /** @type {number | null} */
   let question = null;
   /** Since the teacher's scene was last shown. A scene also changes by itself, as when its model loads. */
   let isTouched = false;
   let watchedLook = "";
 
-  const seated = () => place.seat ?? { code: "none", role: "", borrowed: [], answer: undefined };
+  const seated = () => place.seat ?? { code: "none", role: "", answer: undefined };
   const isFollowing = () => seated().role === "following";
   const isStudent = () => isFollowing() || seated().role === "away";
   const look = () => JSON.stringify([app.display(), document.documentElement.lang]);
@@ -29,11 +30,10 @@ export function enableFollowing(place) {
       return call(seated(), "watch", { seen, display: app.display(), is_following: isFollowing() }, line);
     },
     onNews: (news, isFirst) => {
-      if (news.ended) return leave(place.text("ended"));
+      if (news.ended) return onEnded();
       if (isFirst) place.notify("");
       if ("question" in news) onQuestion(news.question, isFirst);
-      // When a lesson gives a borrowed model back, it resets the step's tab, which the student may have changed.
-      if (news.lesson && lesson.scene?.borrows_model) Object.keys(app.panels).forEach(setAside);
+      if (news.lesson || news.tab) app.history.begin({ isGiven: true });
       if (news.lesson) present("lesson", news.lesson);
       if (news.tab?.name === "game") generate.facts = {}; // A lesson must not quote an earlier scene's figures.
       if (news.tab) present(news.tab.name, news.tab.patch);
@@ -47,27 +47,10 @@ export function enableFollowing(place) {
    * @param {Patch} patch
    */
   function present(name, patch) {
-    setAside(name);
-    markBorrowed(name, true);
     isTouched = false;
     if (name !== "lesson" && name !== app.tab) scrollTo(0, 0);
     if (name !== "lesson") app.show(name);
     app.panels[name].present(patch);
-  }
-
-  /** @param {string} name */
-  function setAside(name) {
-    const hasEdits = Object.keys(app.panels[name].unconfirmed).length > 0;
-    if (name !== "game" && (hasEdits || !place.seat?.borrowed?.includes(name))) ownWork.keep(name);
-  }
-
-  /**
-   * @param {string} name
-   * @param {boolean} isBorrowed
-   */
-  function markBorrowed(name, isBorrowed) {
-    const others = (seated().borrowed ?? []).filter((other) => other !== name);
-    place.update({ borrowed: isBorrowed ? [...others, name] : others });
   }
 
   /** @param {"following" | "away"} role */
@@ -82,12 +65,13 @@ export function enableFollowing(place) {
    * @param {boolean} isAfterBreak
    */
   function onQuestion(asked, isAfterBreak) {
-    if (asked !== question) box().value = "";
+    const isNew = asked !== question;
+    if (isNew) box().value = "";
     question = asked;
     place.showAsking(asked !== null);
     const { answer } = seated();
-    // The server may have restarted. A guess that it still has is only replaced by itself.
-    if (isAfterBreak && answer?.question === asked) call(seated(), "guess", answer);
+    // The server may have restarted, or Undo brought the question back. A guess is only replaced by itself.
+    if ((isAfterBreak || isNew) && answer?.question === asked) call(seated(), "guess", answer);
   }
 
   function showAnswer() {
@@ -104,8 +88,6 @@ export function enableFollowing(place) {
   async function join(typed) {
     const code = typed.normalize("NFKC").toUpperCase().replace(/\W/g, "");
     if (!code || place.seat?.key) return;
-    const borrowed =
-      place.seat?.borrowed ?? Object.keys(app.panels).filter((name) => app.panels[name].isUntouched);
     const { problem } = await call({ code }, "watch", { is_following: false });
     const dialog = place.dialog("joining");
     find(dialog, ".wrong").textContent = problem ? (problem.text ?? place.text("offline")) : "";
@@ -115,8 +97,21 @@ export function enableFollowing(place) {
       return;
     }
     dialog.close();
-    place.setSeat({ answer: place.seat?.answer, role: "following", code, borrowed });
+    place.setSeat({ answer: place.seat?.answer, role: "following", code });
     watch.start();
+  }
+
+  async function onEnded() {
+    const { seat } = place;
+    leave(place.text("ended"));
+    for (let tries = 0; seat && tries < REJOIN.tries; tries++) {
+      await pause(REJOIN.ms);
+      if (place.seat) return;
+      const { problem } = await call(seat, "watch", { is_following: false });
+      if (problem || place.seat) continue;
+      place.setSeat(seat);
+      return watch.start();
+    }
   }
 
   /** @param {string} notice */
@@ -152,27 +147,17 @@ export function enableFollowing(place) {
     box().blur();
     showAnswer();
   });
-  place.on("own-work", ({ dataset }) => {
-    const { panel, scene, edits } = ownWork.take(Number(dataset.index));
-    become("away");
-    setAside(panel);
-    markBorrowed(panel, false);
-    app.panels[panel].restore(scene, edits);
-    if (panel === "lesson") lesson.refresh();
-    else app.go(panel);
-  });
 
   for (const type of ["pointerdown", "keydown", "input"]) {
     addEventListener(type, () => (isTouched = true), { capture: true });
   }
+  app.root.addEventListener("undo", () => become("away"));
   app.root.addEventListener("click", ({ target }) => closest(target, "[data-go]") && become("away"));
   app.root.addEventListener("input", ({ target }) => closest(target, "[data-field]") && become("away"));
   for (const panel of Object.values(app.panels)) {
     panel.onPatch(({ scene, open }, before) => {
       if (!isStudent()) return;
       const isChanged = isTouched && scene && before && JSON.stringify(scene) !== JSON.stringify(before);
-      if (isChanged) markBorrowed(panel.name, false);
-      if (open) markBorrowed(open.tab, false);
       if (open || (isChanged && panel !== game)) become("away");
       else if (watchedLook && watchedLook !== look()) watch.start();
     });

@@ -1,4 +1,5 @@
 // The teacher's page: it tells the server what it shows, and is told who is there and what they guess.
+/** @import { Entry } from "../../framework/scripts/state/history.js" */
 /** @import { Place } from "./place.js" */
 
 import { find, findAll } from "../../framework/scripts/elements.js";
@@ -104,11 +105,22 @@ export function enableTeaching(place) {
     invite();
   });
   place.on("invite", invite);
-  place.on("end", async () => {
-    const seat = seated();
+  place.on("end", () => {
+    const { seat } = place;
+    if (!seat) return;
+    Object.assign(app.history.cause.entry, { seat, tab: app.tab });
+    app.history.record("game", game.snapshot, ["class"]);
     leave();
+    telling = telling.then(() => call(seat, "end")).then(() => {});
+  });
+  // The key gives the same code, and the first scene that is shown opens the class again.
+  app.root.addEventListener("undo", async (event) => {
+    const { seat } = /** @type {CustomEvent<Entry>} */ (event).detail;
+    if (!seat || place.seat) return;
+    place.setSeat(seat);
+    tell();
     await telling;
-    call(seat, "end");
+    if (isTeacher()) watch.start();
   });
   place.on("play", () => {
     const { phase = "preparing", secret, opening = "", sentence: asked = "" } = game.scene ?? {};

@@ -1,7 +1,9 @@
-// The frame of the page: tabs, language, theme and the saved session.
+// The frame of the page: tabs, language, theme, Undo and the saved session.
 /** @import { Carried, Display, Edits, Opening } from "./state/protocol.js" */
 import { closest, find, findAll } from "./elements.js";
+import { showUndo } from "./input/undo.js";
 import { copy, download } from "./output/transfer.js";
+import { UndoHistory } from "./state/history.js";
 import { Panel } from "./state/panel.js";
 import { load, save } from "./state/storage.js";
 
@@ -10,6 +12,7 @@ const phone = matchMedia("(max-width: 700px)");
 export class App {
   /** @type {Record<string, Panel>} */
   panels = {};
+  history = new UndoHistory(load("sessionStorage", "history") ?? [], () => showUndo(this));
   /** @type {Carried} */
   #carried;
   #layouts;
@@ -27,7 +30,7 @@ export class App {
     root.dataset.projector = String(Boolean(session?.projector));
     this.#layOut(openingLanguage(Object.keys(layouts)));
     for (const [name, panel] of Object.entries(this.panels)) {
-      panel.restore(session?.scenes?.[name] ?? null, session?.edits?.[name] ?? []);
+      panel.restore(session?.scenes?.[name] ?? null, session?.edits?.[name] ?? [], session?.made?.[name]);
     }
     this.tab = session && session.tab in this.panels ? session.tab : "generate";
 
@@ -90,6 +93,29 @@ export class App {
   /** @param {string} model The one that follows the visitor to other tabs from now on. */
   carryModel(model) {
     this.#carried.model = model;
+  }
+
+  /** Bring back what the latest click dropped, and show it. */
+  undo() {
+    const entry = this.history.pop();
+    if (!entry) return;
+    this.history.begin({ isUndo: true });
+    // Before the panels, so that a class has its teacher again when its game comes back.
+    this.root.dispatchEvent(new CustomEvent("undo", { detail: entry }));
+    const isTab = (/** @type {string} */ name) => this.panels[name].element.matches("[data-tab]");
+    this.show(entry.tab ?? Object.keys(entry.dropped).find(isTab) ?? this.tab);
+    for (const [name, { scene, edits, made }] of Object.entries(entry.before)) {
+      const panel = this.panels[name];
+      // What the click itself put there is not worth offering back.
+      if (!entry.isWorkedOver) panel.disown();
+      // A model that was still loading would drop the run again.
+      panel.restore(scene?.next_model ? { ...scene, next_model: "" } : scene, edits, made);
+      panel.carried = {};
+      if (!isTab(name)) panel.refresh();
+    }
+    this.panels[this.tab].refresh();
+    const { model } = this.panels[this.tab].scene ?? {};
+    this.#carried = { model: typeof model === "string" && model ? model : this.#carried.model };
   }
 
   /** @param {Opening} opening */
@@ -158,10 +184,19 @@ export class App {
     const panels = Object.values(this.panels);
     const scenes = Object.fromEntries(panels.map(({ name, scene }) => [name, scene]));
     const edits = Object.fromEntries(panels.map((panel) => [panel.name, panel.unconfirmedInOrder]));
-    const session = { tab: this.tab, projector: this.display().projector, carried: this.#carried, scenes };
-    // A refused text may be too long for the store. The scenes must be kept even then.
+    const made = Object.fromEntries(panels.map((panel) => [panel.name, panel.snapshot.made]));
+    const session = {
+      tab: this.tab,
+      projector: this.display().projector,
+      carried: this.#carried,
+      scenes,
+      made,
+    };
+    // A refused text, or the history, may be too long for the store. The scenes must be kept even then.
+    save("sessionStorage", "history", []);
     save("sessionStorage", "session", session);
     save("sessionStorage", "session", { ...session, edits });
+    save("sessionStorage", "history", this.history.entries);
   }
 
   /** @param {string} language */
@@ -186,7 +221,9 @@ export class App {
       if (patch.download) download(patch.download);
       const model = patch.scene?.model;
       if (typeof model === "string" && model && model !== before?.model) this.carryModel(model);
-      if (patch.open) this.#open(patch.open);
+      if (!patch.open) return;
+      if (name === "lesson" || name === "builder") this.history.cause.isGiven = true;
+      this.#open(patch.open);
     });
     return panel;
   }

@@ -14,7 +14,7 @@ from playground.problems import Problem
 from playground.runtime import work
 from playground.ui.framework.library import Library
 from playground.ui.framework.memo import remembered
-from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, text_of
+from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, Work, text_of
 from playground.ui.host import limits
 from playground.ui.tabs.generate.presets import PRESETS
 
@@ -25,7 +25,7 @@ _ONLY_IN_DETAILS = (
     *("min_p", "repetition_penalty", "cooling", "seed_fixed", "preset", "start_token"),
     *("view", "word", "tree_open", "trace_open", "layers_open", "attention_open"),
 )
-Branches = Annotated[tuple[Chosen, ...], Field(max_length=_BRANCHES)]
+Branches = Annotated[tuple[Chosen, ...], Field(max_length=_BRANCHES), Work.RUN]
 
 
 class GenerateScene(SamplerScene):
@@ -36,7 +36,7 @@ class GenerateScene(SamplerScene):
     """The text to continue."""
     system: Prompt = ""
     """A chat's system message. Empty leaves it to the model's template."""
-    turns: tuple[Prompt, ...] = Field((), max_length=limits.CHAT_MESSAGES)
+    turns: Annotated[tuple[Prompt, ...], Work.CHAT] = Field((), max_length=limits.CHAT_MESSAGES)
     """A chat's earlier messages, the visitor's and the model's by turns."""
     message: Prompt = ""
     """The chat message that the model is answering."""
@@ -122,6 +122,8 @@ class GenerateScene(SamplerScene):
 
     def edited(self, edits: Mapping[str, Any]) -> Self:
         """The sentence holds the generated text too, so deleting just that is also an edit of the prompt."""
+        if "model" in edits and edits.get("mode", self.mode) != self.mode:  # It is the new mode's model.
+            return self.edited({"mode": edits["mode"]}).edited(edits)
         is_rewritten = "prompt" in edits and self.mode == edits.get("mode", self.mode) == "continue"
         return super().edited({"chosen": (), **edits} if is_rewritten else edits)
 

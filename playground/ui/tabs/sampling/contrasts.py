@@ -17,11 +17,7 @@ class Pair(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        return text_fields(self.sure, self.unsure)
-
-
-def text_fields(a: str, b: str) -> dict[str, Any]:
-    return {"a_kind": "text", "a_text": a, "b_kind": "text", "b_text": b}
+        return {"a_kind": "text", "a_text": self.sure, "b_kind": "text", "b_text": self.unsure}
 
 
 @cache

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_args
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
 from playground.sampling.sampler import Sampler
 from playground.ui.framework.charts import Display
-from playground.ui.framework.scene import Prompt, SamplerScene, text_of
+from playground.ui.framework.scene import Prompt, SamplerScene, Work, text_of
 from playground.ui.host import limits
 from playground.ui.tabs.sampling.contrasts import is_example
-from playground.ui.tabs.sampling.textbook import FIVE, FLAT, PEAKED, THREE, is_from_textbook
+from playground.ui.tabs.sampling.textbook import FIVE, FLAT, PEAKED, THREE
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")
 Kind = Literal["text", "probabilities", "logits"]
 Numbers = Annotated[str, text_of(limits.TYPED_CHARACTERS)]
-NumbersField = Literal["a_probabilities", "a_logits", "b_probabilities", "b_logits"]
 Temperature = Annotated[float, Field(ge=0, le=10**6)]
 TopK = Annotated[int, Field(ge=0, le=10**9)]
 TopP = Annotated[float, Field(ge=0, le=1)]
@@ -58,10 +57,6 @@ class SamplingScene(SamplerScene):
     b_text: Prompt = ""
     b_probabilities: Numbers = THREE
     b_logits: Numbers = FLAT
-    own_texts: tuple[Prompt, Prompt] | None = Field(None, exclude=True)
-    """The visitor's texts that an example replaced. The menu offers them back."""
-    own_numbers: dict[NumbersField, Numbers] = Field({}, exclude=True)
-    """Likewise, by the field that they were in."""
 
     formulas: bool = False
     """Unfold the formulas under the working."""
@@ -99,7 +94,7 @@ class SamplingScene(SamplerScene):
     temperature_3: Temperature = 2.0
     top_k_3: TopK = 0
     top_p_3: TopP = 1.0
-    written: bool = Field(False, exclude=True)
+    written: Annotated[bool, Work.RUN] = Field(False, exclude=True)
     """Continuations were asked for, so no text or model from another tab may take their place."""
 
     folds: ClassVar = {
@@ -110,11 +105,6 @@ class SamplingScene(SamplerScene):
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
         texts = changed.get("a_text", self.a_text), changed.get("b_text", self.b_text)
-        if is_example(*texts) and not is_example(self.a_text, self.b_text):
-            follows["own_texts"] = self.a_text, self.b_text
-        for field in sorted(changed.keys() & get_args(NumbersField)):
-            if is_from_textbook(changed[field]) and not is_from_textbook(typed := getattr(self, field)):
-                follows["own_numbers"] = follows.get("own_numbers", self.own_numbers) | {field: typed}
         # After an example's sure text there is often one token to draw, and so nothing to see.
         is_leaving_compare = self.section == "compare" and "section" in changed
         kinds = {changed.get("a_kind", self.a_kind), changed.get("b_kind", self.b_kind)}

@@ -25,7 +25,3 @@ TEXTBOOK = {
     "tie": _typed("logits", ("2, 2, 0",), 1, 1, 1),
 }
 """The fields that each sets. Its title is the text `textbook.<name>`."""
-
-
-def is_from_textbook(numbers: object) -> bool:
-    return any(numbers in fields.values() for fields in TEXTBOOK.values())

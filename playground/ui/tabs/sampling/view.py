@@ -56,7 +56,7 @@ def again(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 def _render_menus(page: Page, scene: SamplingScene) -> None:
     model = scene.model or page.library.host.default_model
     model_picker(page, "models", model)
-    render_examples(page, model, page.library.title(model), scene.own_texts, scene.own_numbers)
+    render_examples(page, model, page.library.title(model))
     page.render("extras", "sampling.extras", scene=scene)
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from playground.analysis.comparison import CONTEXT_LIMIT
 from playground.corpus import passages
 from playground.resources.documents.reading import Unit
-from playground.ui.framework.scene import Name, Prompt
+from playground.ui.framework.scene import Name, Prompt, Work
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
@@ -48,7 +48,7 @@ class TokenizersScene(ReadingScene):
     reference: Prompt = "If it rains tomorrow, I will stay at home and read a book."
     translation: Prompt = "明日雨が降ったら、家で本を読みます。"
 
-    corpus: ForEachFile = ()
+    corpus: Annotated[ForEachFile, Work.FILE] = ()
     """Uploads. With none, the built-in text is the corpus. A lesson cannot set them."""
     corpus_upload: ForEachFile = Field((), exclude=True)
     """Uploaded, but not yet added."""

@@ -74,6 +74,9 @@ def model_title(page: Page, scene: TrainScene, kind: str) -> str:
 
 
 def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
-    """Hand the model over to the tab `where`."""
-    page.hand_over(str(where), {"model": name}, text=scene.context if where == "generate" else None)
+    """Hand the model over to the tab `where`. It cannot chat, so a chat there keeps its own model."""
+    if where == "generate":
+        page.hand_over("generate", {"mode": "continue", "model": name}, text=scene.context)
+    else:
+        page.hand_over(str(where), {"model": name})
     return scene

@@ -90,15 +90,21 @@ export function showScene(element, scene, unconfirmed) {
 }
 
 /**
+ * @param {HTMLElement} element
+ * @returns {HTMLInputElement[]}
+ */
+export function textBoxes(element) {
+  return findAll(element, ':is(textarea, [type="text"])[data-field]');
+}
+
+/**
  * The edits that stand in a text box. Text that came from another tab is in none, so nobody could mend it.
  * @param {HTMLElement} element
  * @param {Edits} edits
  * @returns {Edits}
  */
 export function typedEdits(element, edits) {
-  const boxes = /** @type {HTMLInputElement[]} */ (
-    findAll(element, ':is(textarea, [type="text"])[data-field]')
-  );
+  const boxes = textBoxes(element);
   return Object.fromEntries(
     Object.entries(edits).filter(([field, text]) =>
       boxes.some((box) => box.dataset.field === field && box.value === text),

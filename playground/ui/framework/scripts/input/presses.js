@@ -11,9 +11,12 @@ const DOUBLE_TAP = { ms: 350, px: 16 };
 
 let firstControl = "";
 let isStray = false;
+let isRepeated = false;
 
 /** For code that acts on a pointer's release, and not on its click. */
 export const isStrayPress = () => isStray;
+/** The latest press is the second of a double click, or a later one. */
+export const isRepeatedPress = () => isRepeated;
 
 /** @param {HTMLElement} root */
 export function swallowStrayPresses(root) {
@@ -45,6 +48,7 @@ export function swallowStrayPresses(root) {
 function press(target, isRepeat) {
   const control = closest(target, CONTROL);
   isStray = isRepeat && (meaningOf(control) !== firstControl || Boolean(control?.matches("[data-aside]")));
+  isRepeated = isRepeat;
   if (!isRepeat) firstControl = meaningOf(control);
 }
 

@@ -25,19 +25,19 @@ export class Outdated {
   }
 
   /** The visitor has asked for a change, so each output is dimmed unless it is soon rendered or kept. */
-  doubt() {
+  dimUnlessConfirmed() {
     for (const [output, since] of this.#since) this.#since.set(output, since ?? performance.now());
     this.#timer ||= setTimeout(() => this.#dim(), GRACE_MS);
   }
 
   /** The panel holds another scene. */
-  expire() {
+  onNewScene() {
     this.#current.clear();
-    this.doubt();
+    this.dimUnlessConfirmed();
   }
 
   /** The change was not made, so what was current still is. */
-  restore() {
+  confirmCurrent() {
     for (const output of this.#current) this.#confirm(output);
   }
 

@@ -13,11 +13,18 @@
 //
 // From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
 // IDLE and STREAMING may hold a patch computed ahead. Its action shows it with no request and leads to IDLE.
+/** @import { Cause } from "./history.js" */
 /** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
 import { afterNextFrame } from "../output/frames.js";
 import { Unreachable } from "./server.js";
 
-/** @typedef {{ edits: Edits, action?: Action }} Sent Compared by identity, to know the newest answer. */
+/**
+ * @typedef {object} Sent Compared by identity, to know the newest answer.
+ * @property {Edits} edits
+ * @property {Action} [action]
+ * @property {Cause} cause
+ * @property {Edits} [refused] What stood refused in the text boxes when it was sent.
+ */
 /**
  * @typedef {{ name: "idle", sent?: undefined, ahead?: Ahead }
  *   | { name: "awaiting" | "outdated", sent: Sent, ahead?: undefined }
@@ -29,7 +36,8 @@ import { Unreachable } from "./server.js";
  * @property {(sent: Sent, onPatch: (patch: Patch) => void) => Promise<void>} ask
  * @property {(edits: Edits) => Edits} typed Those of the edits that stand in a text box.
  * @property {() => void} onChange The visitor has asked for another scene than the one on show.
- * @property {(patch: Patch, isFirst: boolean) => void} onPatch
+ * @property {() => Cause} cause Of what is being asked now.
+ * @property {(patch: Patch, sent: Sent, isFirst: boolean) => void} onPatch
  * @property {(isBusy: boolean) => void} onBusy
  * @property {(error: Unreachable) => void} onUnreachable
  */
@@ -56,11 +64,8 @@ export class Requests {
 
   /** The edits that no scene holds yet, oldest first: refused, on their way, and unsent. */
   get unconfirmed() {
-    return [this.#refused, this.#awaited?.edits ?? {}, ...this.#queuedEdits].filter(fieldsOf);
-  }
-
-  get #queuedEdits() {
-    return this.#queue.map(({ edits }) => edits);
+    const queued = this.#queue.map(({ edits }) => edits);
+    return [this.#refused, this.#awaited?.edits ?? {}, ...queued].filter(fieldsOf);
   }
 
   /** The request that has had no patch yet, if there is one. */
@@ -75,22 +80,24 @@ export class Requests {
    * @param {Edits} edits
    */
   edit(edits) {
-    const last = this.#queue.at(-1);
-    if (last && !last.action && fieldsOf(last.edits) === fieldsOf(edits)) this.#queue.pop();
-    this.#queue.push({ edits });
+    const [last, cause] = [this.#queue.at(-1), this.#client.cause()];
+    const isSameControl = cause.isTyping && last?.cause.isTyping && fieldsOf(last.edits) === fieldsOf(edits);
+    if (isSameControl && !last.action) this.#queue.pop();
+    this.#queue.push({ edits, cause });
     this.send();
   }
 
   /** @param {Action} action */
   act(action) {
     const { ahead } = this.#state;
+    const sent = { edits: {}, action, cause: this.#client.cause() };
     if (ahead?.action === action[0]) {
       this.#state = { name: "idle" };
-      this.#client.onPatch(ahead.patch, false);
+      this.#client.onPatch(ahead.patch, sent, false);
       // Once that is painted, ask for the rest, and for the next patch ahead.
       afterNextFrame(() => this.#awaited || this.send());
     } else {
-      this.#queue.push({ edits: {}, action });
+      this.#queue.push(sent);
       this.send();
     }
   }
@@ -103,8 +110,8 @@ export class Requests {
       this.#state = { name: "outdated", sent: awaited };
       return;
     }
-    const { edits, action } = this.#queue.shift() ?? {};
-    const sent = { edits: { ...this.#refused, ...edits }, action };
+    const { edits, action, cause = this.#client.cause() } = this.#queue.shift() ?? {};
+    const sent = { edits: { ...this.#refused, ...edits }, action, cause, refused: this.#refused };
     this.#state = { name: "awaiting", sent };
     this.#exchange(sent);
   }
@@ -120,7 +127,7 @@ export class Requests {
    */
   reset(unconfirmed) {
     this.#state = { name: "idle" };
-    this.#queue = asRequests(unconfirmed);
+    this.#queue = unconfirmed.filter(fieldsOf).map((edits) => ({ edits, cause: this.#client.cause() }));
     this.#refused = {};
   }
 
@@ -134,7 +141,9 @@ export class Requests {
 
   /** After a failure, clicks must not take effect later, when nobody expects them. */
   #dropActions() {
-    this.#queue = asRequests(this.#queuedEdits);
+    this.#queue = this.#queue
+      .filter(({ edits }) => fieldsOf(edits))
+      .map(({ edits, cause }) => ({ edits, cause }));
   }
 
   /** @param {Sent} sent */
@@ -168,7 +177,7 @@ export class Requests {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
       if (patch.problem) this.#dropActions();
     }
-    this.#client.onPatch(patch, isFirst);
+    this.#client.onPatch(patch, sent, isFirst);
     // Showing the patch may itself have sent the next request.
     const isDue = before.name === "outdated" || this.#queue.length > 0;
     if (isDue && this.#state.sent === sent) this.send();
@@ -178,9 +187,4 @@ export class Requests {
 /** @param {Edits} edits */
 function fieldsOf(edits) {
   return Object.keys(edits).join();
-}
-
-/** @param {Edits[]} all */
-function asRequests(all) {
-  return all.filter(fieldsOf).map((edits) => ({ edits }));
 }

@@ -1,6 +1,6 @@
 // What the browser keeps between visits. A frame or a full store may refuse; the page works without.
 /** @import { Seat } from "../../../classroom/live/connection.js" */
-/** @import { Work } from "../../../classroom/live/own-work.js" */
+/** @import { Entry } from "./history.js" */
 /** @import { Carried, Edits, Scene } from "./protocol.js" */
 
 /** @typedef {"localStorage" | "sessionStorage"} Store */
@@ -11,8 +11,9 @@
  * @property {Carried} [carried]
  * @property {Record<string, Scene | null>} scenes By panel.
  * @property {Record<string, Edits[]>} [edits] By panel, what the server has not had or has refused.
+ * @property {Record<string, string[]>} [made] By panel, the fields that hold the visitor's work.
  */
-/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, ownWork: Work[] }} Stored */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, history: Entry[] }} Stored */
 
 /**
  * @template {keyof Stored} Name
