@@ -15,7 +15,7 @@ class Admission:
         self._per_visitor, self._in_all = per_visitor, in_all
         self._flying: list[tuple[str | None, Work]] = []
         self._lock = threading.Lock()
-        # One for every admitted request, so that a slider never waits behind steps that wait for the model.
+        # A thread for every admitted request, so a slider never waits for one that waits for the model.
         self._threads = ThreadPoolExecutor(in_all, "request")
 
     @contextmanager
@@ -47,7 +47,7 @@ class Admission:
         await asyncio.get_running_loop().run_in_executor(self._threads, run)
 
 
-class Allowance:
+class Quota:
     """Memory that requests take a little at a time, and give back when they are done."""
 
     def __init__(self, nbytes: int) -> None:

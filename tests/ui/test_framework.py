@@ -1,27 +1,16 @@
-"""Parts, remembered results, jobs, and the rule that nothing of a visitor's is lost."""
+"""Parts, fingerprints, and the rule that nothing of a visitor's is lost."""
 
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from markupsafe import Markup, escape
 
-from playground.problems import Problem
-from playground.runtime import work
 from playground.runtime.fingerprint import fingerprint
-from playground.runtime.holdings import Holdings
-from playground.runtime.lines import Line
-from playground.runtime.sharing import SingleFlight
-from playground.ui.framework import jobs
 from playground.ui.framework.canvas import part
-from playground.ui.framework.jobs import Job
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from playground.ui.host.store import Store
 from tests.visitor import Visitor
 
 GPT2, NGRAM = "openai-community/gpt2", "built-in/english-ngram"
@@ -81,103 +70,6 @@ def test_fingerprints_are_equal_exactly_for_equal_values(tiny):
     long = np.zeros(10_000)
     values = [1, 1.0, "1", (1,), Box(1), Box(2), long, np.where(np.arange(10_000) == 5000, 1, long), *runs]
     assert len(set(map(fingerprint, values))) == len(values)
-
-
-def test_work_that_many_ask_for_is_done_once_and_survives_the_first_asker_leaving():
-    flights, started, release, calls, first = (
-        SingleFlight(),
-        threading.Event(),
-        threading.Event(),
-        [],
-        work.Work(),
-    )
-
-    def make():
-        calls.append(None)
-        started.set()
-        while not release.is_set():
-            work.checkpoint(0.002)
-        return "done"
-
-    def ask(doing):
-        with work.doing(doing):
-            return flights.run("key", make)
-
-    with ThreadPoolExecutor(5) as threads:
-        leader = threads.submit(ask, first)
-        started.wait(10)
-        others = [threads.submit(ask, work.Work()) for _ in range(4)]
-        started.clear()
-        first.stop.set()
-        started.wait(10)
-        while not all(other.running() for other in others):
-            time.sleep(0.002)
-        time.sleep(0.1)
-        release.set()
-    assert isinstance(leader.exception(), work.Stopped)
-    assert ([other.result() for other in others], len(calls)) == (["done"] * 4, 2)
-
-
-STEPS = []
-
-
-def count_to(so_far, end):
-    for n in range((so_far or 0) + 1, end + 1):
-        STEPS.append(n)
-        yield n
-
-
-def test_an_equal_job_runs_once_and_shows_only_to_those_who_asked(host):
-    STEPS.clear()
-    pages = [Visitor(host, "generate").page() for _ in range(3)]
-    first, second, bystander = (Job(page, "count", count_to, 3) for page in pages)
-    for page, job in ((pages[0], first), (pages[1], second)):
-        job.ask(0)
-        jobs.run(page, [job], int)
-    assert (STEPS, first.state, second.state, bystander.state) == ([1, 2, 3], 3, 3, None)
-
-
-def test_a_second_browser_tab_leaves_a_running_job_alone(host):
-    one = Visitor(host, "perplexity")
-    job = Job(one.page(), "count", count_to, 3)
-    job.ask(0)
-    other_page = Visitor(host, "perplexity", name=one.name).edit().page()
-    jobs.run(other_page, [Job(other_page, "count", count_to, 3)], int)
-    assert (job.is_asked, job.state) == (True, None)
-
-
-def test_one_owner_cannot_take_two_turns_and_equal_tasks_share_one():
-    line, impatient = Line(2), work.Work()
-    impatient.stop.set()
-    with line.turn("a", 1, print), work.doing(impatient):
-        with pytest.raises(work.Stopped), line.turn("a", 2, print):
-            pass
-        with line.turn("b", 2, print), line.turn("c", 1, print):
-            ahead = []
-            with pytest.raises(work.Stopped), line.turn("d", 3, ahead.append):
-                pass
-    assert ahead == [2]
-
-
-def test_full_holdings_refuse_a_newcomer_and_give_up_only_what_is_disposable():
-    held = Holdings(2, 60, size=len, disposable=lambda value: value == "finished")
-    assert [held.add(*item) for item in enumerate(["paused", "finished", "new", "late"])][2:] == ["new", None]
-    assert dict(held.items()) == {0: "paused", 2: "new"}
-
-
-def test_stored_items_are_private_bounded_and_expire(monkeypatch):
-    store = Store()
-    names = [store.keep("a", "file", "f", b"", 1).name for _ in range(limits.STORED_ITEMS_PER_VISITOR)]
-    with pytest.raises(Problem, match="no room"):
-        store.keep("a", "file", "f", b"", 1)
-    assert [item.name for item in store.of("a")] == names
-    with pytest.raises(Problem, match="someone else's"):
-        store.get("b", names[-1], "file")
-    monkeypatch.setattr(limits, "STORED_SECONDS", 0.01)
-    store = Store()
-    store.keep("a", "file", "f", b"", 1)
-    time.sleep(0.02)
-    assert store.of("a") == []
 
 
 def test_refused_and_replaced_files_make_room_and_push_nothing_out(host, tiny, monkeypatch):

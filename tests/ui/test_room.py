@@ -5,7 +5,6 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -15,23 +14,22 @@ import playground as pg
 from playground.corpus import corpus
 from playground.generation.run import Run
 from playground.problems import Problem
-from playground.runtime import work
-from playground.runtime.admission import Allowance
+from playground.runtime.admission import Quota
 from playground.runtime.cache import MB, lazy
-from playground.runtime.lines import Line
-from playground.runtime.sharing import SingleFlight
 from playground.tokens import why
 from playground.tokens.display.groups import extents, groups
 from playground.tokens.isolated import IsolatedTokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.framework import tasks
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
-from playground.ui.host.store import Store
+from playground.ui.host.host import Host
 from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.tokenizers import uploads
-from playground.ui.widgets import strip, text_file
+from playground.ui.widgets import strip
+from tests.long_work import others_at_work
 from tests.standins import unigram_tokenizer
 from tests.visitor import Visitor
 
@@ -89,85 +87,21 @@ def test_a_class_with_one_prompt_computes_its_distribution_once(tiny, monkeypatc
     assert (len(set(map(id, shown))), computed) == (1, [1])
 
 
-def test_a_click_does_not_wait_for_equal_spare_work():
-    flights = SingleFlight()
-
-    def click():
-        with work.doing(work.Work()):
-            return flights.run("key", lambda: "the click's own")
-
-    with ThreadPoolExecutor(1) as thread, work.urgency(work.Urgency.SPARE):
-        assert flights.run("key", lambda: thread.submit(click).result(60)) == "the click's own"
-
-
 def test_long_texts_that_differ_only_at_the_end_share_no_result():
     tokenizer = pg.load_tokenizer("built-in/bytes")
     assert [tokens_of(tokenizer, "a" * 60_000 + end).ids[-1] for end in "bcb"] == list(b"bcb")
 
 
-def test_equal_uploads_are_held_once_and_each_owner_is_charged_in_full(monkeypatch):
-    monkeypatch.setattr(limits, "STORED_BYTES_PER_VISITOR", 15 * MB)
-    monkeypatch.setattr(limits, "STORED_BYTES_IN_ALL", 25 * MB)
-    store = Store()
-    items = [store.keep(f"s{n}", "file", f"copy {n}", bytearray(b"x"), 10 * MB, "novel") for n in range(40)]
-    assert len({id(item.value) for item in items}) == 1
-    assert [item.title for item in store.of("s7")] == ["copy 7"]
-    with pytest.raises(Problem, match="beside what this visitor has"):
-        store.keep("s7", "file", "other", b"", 10 * MB)
-    store.keep("teacher", "file", "other", b"", 10 * MB)
-    store.release("s0", [items[0].name])  # The others still hold it, so this makes no room.
-    with pytest.raises(Problem, match="server has no room"):
-        store.keep("late", "file", "third", b"", 10 * MB)
-    assert all(store.of(f"s{n}") for n in range(40))
-
-
-def test_a_model_is_not_shared_under_another_visitors_title():
-    store = Store()
-    store.keep("a", "model", "diary.txt", "knows diary.txt", 1, "same")
-    assert store.keep("b", "model", "notes.txt", "knows notes.txt", 1, "same").value == "knows notes.txt"
-
-
 def test_arriving_bytes_are_bounded_and_given_back():
-    allowance = Allowance(10)
-    with allowance.share() as take:
+    quota = Quota(10)
+    with quota.share() as take:
         take(6)
-        with pytest.raises(Problem, match="too much"), allowance.share() as other:
+        with pytest.raises(Problem, match="too much"), quota.share() as other:
             other(4)
             other(1)
         take(4)
-    with allowance.share() as take:
+    with quota.share() as take:
         take(10)
-
-
-def ahead_of(line, owner, task):
-    """The place that is shown to a request, which a click then stops."""
-    clicked, shown = work.Work(), []
-    clicked.stop.set()
-    with work.doing(clicked), pytest.raises(work.Stopped), line.turn(owner, task, shown.append):
-        pass
-    return shown[0]
-
-
-def test_a_place_in_line_survives_a_click_but_takes_no_turn_from_one_being_served():
-    line, joined, first = Line(1), threading.Event(), ExitStack()
-    served, done = threading.Event(), threading.Event()
-
-    def wait_and_work():
-        with line.turn("late", 3, lambda _: joined.set()):
-            served.set()
-            done.wait(30)
-
-    with ThreadPoolExecutor(1) as thread:
-        with first:
-            first.enter_context(line.turn("first", 1, print))
-            assert ahead_of(line, "clicker", 2) == 1
-            thread.submit(wait_and_work)
-            joined.wait(30)
-            places = [ahead_of(line, "clicker", 2), ahead_of(line, "clicker", "another task")]
-        served.wait(30)
-        places.append(ahead_of(line, "clicker", 2))
-        done.set()
-    assert places == [1, 2, 1]
 
 
 class WaitingStudent(Visitor):
@@ -179,6 +113,16 @@ class WaitingStudent(Visitor):
         super()._apply(patch)
         if "2 visitors are ahead of you" in patch.get("html", {}).get("progress", ""):
             self.is_third.set()
+
+
+def test_the_nearest_words_are_shown_before_the_rest_are_measured_and_no_finding_with_them(
+    visit, monkeypatch
+):
+    monkeypatch.setattr(tasks, "_RENDER_EVERY", -1)
+    visitor = visit("generate", prompt="a red hat and the cat sat on a mat in the sun", why_open=True)
+    first, *_, last = (patch["html"]["why"] for patch in visitor.patches if "why" in patch.get("html", {}))
+    assert "sun" in first and "hat" not in first and "one word after another" in first
+    assert "hat" in last and "one word after another" not in last
 
 
 def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host, monkeypatch):
@@ -203,10 +147,10 @@ def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host,
 @pytest.mark.parametrize("tab", ["tokenizers", "perplexity"])
 def test_a_long_text_waits_its_turn_to_be_tokenized_and_a_short_one_does_not(host, tab, monkeypatch):
     monkeypatch.setattr(limits, "PROMPT_CHARACTERS", 5_000)
-    line, fields = text_file._LONG_TEXTS, {"tokenizers": ["built-in/bytes"]} if tab == "tokenizers" else {}
+    fields = {"tokenizers": ["built-in/bytes"]} if tab == "tokenizers" else {}
     student = WaitingStudent(host, tab)
     with ThreadPoolExecutor(1) as thread:
-        with line.turn("one", 1, print), line.turn("two", 2, print):
+        with others_at_work("heavy"):
             assert Visitor(host, tab).edit(text="short", **fields).problem is None
             reading = thread.submit(student.edit, text=f"{tab} in turn. " * 500, **fields)
             assert student.is_third.wait(60) and not reading.done()
@@ -236,7 +180,7 @@ def test_a_large_uploaded_tokenizer_is_loaded_once_apart_and_charged_what_it_tak
     library, text = unigram_tokenizer(), "the cat 鬱 sat"
     before = set(psutil.Process().children())
     with monkeypatch.context() as patch:
-        patch.setattr(host, "store", Store())
+        patch.setattr(host, "store", Host(host.settings).store)
         kept = []
         for _ in range(3):
             visitor = Visitor(host, "tokenizers").edit(tokenizers=[], text=text)

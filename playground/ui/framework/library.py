@@ -12,12 +12,12 @@ from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime import work
 from playground.runtime.loader import Loading, wait_for_any
+from playground.runtime.store import OWN, Item, Kind
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.cache import cached
 from playground.ui.framework.texts import Texts
 from playground.ui.host.host import Host
-from playground.ui.host.store import OWN, Item, Kind
 
 T = TypeVar("T")
 

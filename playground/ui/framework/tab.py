@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 
 from playground.problems import Problem
+from playground.runtime.store import OWN
 from playground.ui.framework.charts import Action
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Interim, Page
 from playground.ui.framework.patch import Asked, Carried
 from playground.ui.framework.scene import ModelScene, Scene
 from playground.ui.framework.texts import LANGUAGES, texts_in
-from playground.ui.host.store import OWN
 
 S = TypeVar("S", bound=Scene)
 M = TypeVar("M", bound=ModelScene)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from playground.models.kinds import registered
 from playground.resources import catalogue
+from playground.runtime.store import OWN
 from playground.ui.framework.library import Library
-from playground.ui.host.store import OWN
 from playground.ui.lessons.format import Need, Step
 
 

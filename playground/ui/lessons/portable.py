@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from playground.runtime.store import OWN_NAME
 from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Scene
-from playground.ui.host.store import OWN_NAME
 
 
 def without_stored_items(kind: type[Scene], fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,8 +23,9 @@ from starlette.types import Receive, Scope, Send
 
 from playground.problems import Problem
 from playground.runtime import work
-from playground.runtime.admission import Admission, Allowance
+from playground.runtime.admission import Admission, Quota
 from playground.runtime.cache import MB
+from playground.runtime.store import Item
 from playground.ui.framework import assets
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
@@ -34,12 +35,11 @@ from playground.ui.host import limits
 from playground.ui.host.bounds import check_json
 from playground.ui.host.host import Host
 from playground.ui.host.settings import is_loopback
-from playground.ui.host.store import Item
 from playground.ui.server.panels import PANELS
 from playground.ui.server.streaming import PatchStream, SendPatch
 
 _log = logging.getLogger(__name__)
-_ARRIVING = Allowance(limits.ARRIVING_BYTES)
+_ARRIVING = Quota(limits.ARRIVING_BYTES)
 """Bytes are counted as they come, so a request that stalls keeps no other waiting."""
 _Token = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 

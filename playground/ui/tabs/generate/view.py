@@ -9,10 +9,10 @@ from playground.generation.run import Run
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.runtime import work
+from playground.runtime.store import OWN
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
-from playground.ui.host.store import OWN
 from playground.ui.tabs.generate import actions, chat, explaining, strip
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.lookup import render_lookup

@@ -8,6 +8,7 @@ from typing import Any
 from playground.problems import Problem
 from playground.resources import catalogue
 from playground.runtime.loader import wait_for_any
+from playground.runtime.store import OWN
 from playground.tokens.formats.files import repository
 from playground.tokens.loading import is_downloaded
 from playground.tokens.tokenizer import Tokenizer
@@ -15,7 +16,6 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Offer
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
-from playground.ui.host.store import OWN
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.uploads import keep_tokenizer
 from playground.ui.widgets.pickers import describe_tokenizer

@@ -11,18 +11,18 @@ from playground.tokens.contents import KANA
 from playground.tokens.display.labels import label_text
 from playground.tokens.segmenting import find_words
 from playground.tokens.tokens import Offsets, Tokens
+from playground.ui.framework import tasks
 from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.widgets.strip import label_html
-from playground.ui.widgets.text_file import in_turn_if_long
 
 
 def render(page: Page, text: str, start: int, end: int, lanes: Mapping[int, Tokens]) -> None:
     """The row shows `text[start:end]`, and the counts are of the whole text."""
     if len(text) > limits.PROMPT_CHARACTERS:
         page.flush()  # The tokens do not wait for a novel's words.
-    words = in_turn_if_long(page, text, _japanese_words, text)
+    words = tasks.compute(page, _japanese_words, text, cost=tasks.cost_of_tokenizing(text))
     cards = list(_cards(text, words, start, end)) if len(words) else []
     page.render("words", "tokenizers.words", n=len(words), cards=cards, origin=start)
     for lane in range(limits.TOKENIZERS):

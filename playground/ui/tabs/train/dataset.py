@@ -9,6 +9,7 @@ from typing import TypeVar, TypeVarTuple, cast
 from playground.corpus import corpus
 from playground.holdout import hold_out
 from playground.problems import Problem
+from playground.runtime.store import Kind
 from playground.tokens.display.groups import Group, groups
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 from playground.ui.framework import tasks
@@ -16,7 +17,6 @@ from playground.ui.framework.cache import cached, key_of
 from playground.ui.framework.charts import Action
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
-from playground.ui.host.store import Kind
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets.text_file import uploaded_text
 
