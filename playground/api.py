@@ -105,7 +105,7 @@ class Model:
         length_penalty: float = 1.0,
     ) -> Continuation:
         """Follow the `width` most probable paths at once, and take the best."""
-        search = BeamSearch(width, repetition_penalty, length_penalty)
+        search = BeamSearch(width, Sampler(repetition_penalty=repetition_penalty), length_penalty)
         return _written(self.start(prompt), [search], tokens)[0]
 
     def sample(

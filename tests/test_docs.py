@@ -40,7 +40,7 @@ def test_the_notebook_runs_and_every_cell_draws():
     tokens, chart, run, score = drawn
     assert 'data-token-id="23626"' in tokens._repr_html_()
     assert sum(chart.data[0].x) == pytest.approx(1)
-    assert "top-k ends · 5 tokens" in " ".join(chart.data[2].text)
+    assert "top-k ends · 5 tokens" in " ".join(chart.data[1].text)
     assert 'class="generated"' in run._repr_html_()
     assert "Perplexity" in score._repr_html_()
 

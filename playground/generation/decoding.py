@@ -17,7 +17,7 @@ from playground.problems import check_number, check_whole
 from playground.runtime import work
 from playground.sampling.distribution import Floats
 from playground.sampling.draw import check_seed, new_seed, random_number
-from playground.sampling.sampler import Sampler, penalise
+from playground.sampling.sampler import Sampler
 
 _MOST_PATHS = 64
 """In one batch. Each holds a row of logits."""
@@ -71,7 +71,8 @@ class BeamSearch:
     """
 
     width: int = 4
-    repetition_penalty: float = 1.0
+    penalties: Sampler = field(default_factory=Sampler)
+    """Only its penalties apply."""
     length_penalty: float = 1.0
     """A finished path scores its log probability over its length to this power."""
     open: tuple[Path, ...] = field(default=(Path(),), kw_only=True)
@@ -79,7 +80,6 @@ class BeamSearch:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "width", check_whole("width", self.width, 1))
-        check_number("repetition_penalty", self.repetition_penalty, 0.01, 100)
         check_number("length_penalty", self.length_penalty, -10, 10)
 
     @property
@@ -93,7 +93,7 @@ class BeamSearch:
         for path, run in zip(self.open, runs, strict=True):
             log_p = _log_softmax(run.logits)
             # Here transformers penalises log probabilities, not logits.
-            scores = path.score + penalise(log_p, run.ids, self.repetition_penalty)
+            scores = path.score + self.penalties.penalise(log_p, run.ids, len(run.chosen))
             candidates += [
                 path.then(i, log_p, float(scores[i])) for i in _top(scores, self.width + len(ends))
             ]

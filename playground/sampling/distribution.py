@@ -18,25 +18,45 @@ class Distribution:
     """Every cut keeps the first few tokens of one ranking, so a set of tokens is just its size."""
 
     logits: Floats
-    """By id, after the repetition penalty."""
+    """By id, after the penalties."""
     temperature: float
     order: Ids
     """Ids from most to least probable."""
     ranked: Floats
     """Probabilities after temperature, in `order`."""
     cumulative: Floats
-    possible: int
-    """How many tokens have a finite logit."""
-    top_k_size: int
-    """Top-k alone, on the whole vocabulary."""
-    nucleus_size: int
-    """Top-p alone, on the whole vocabulary."""
-    after_top_p: int
-    """Top-p on what top-k left."""
-    final_size: int
-    """Min-p on what those left: the tokens that can be drawn."""
+    before_cuts: Floats
+    """What the cuts see: `ranked`, or in llama.cpp's order the same at T = 1. Masked tokens are left out."""
+    left: dict[str, int]
+    """How many tokens each cut leaves, in turn. Last is "temperature", if it gives some no chance."""
     sets: dict[str, int]
-    """The sizes of "top_k" and "nucleus", each only if it is switched on."""
+    """The sizes of "top_k" and "nucleus", each alone, and only if it is switched on."""
+
+    @property
+    def possible(self) -> int:
+        """How many tokens have a finite logit."""
+        return len(self.before_cuts)
+
+    @property
+    def top_k_size(self) -> int:
+        """Top-k alone, on the whole vocabulary."""
+        return self.sets.get("top_k", self.possible)
+
+    @property
+    def nucleus_size(self) -> int:
+        """Top-p alone, on the whole vocabulary."""
+        return self.sets.get("nucleus", self.possible)
+
+    @property
+    def final_size(self) -> int:
+        """How many tokens can be drawn."""
+        return min(self.left.values(), default=self.possible)
+
+    def cut_by(self, rank: int) -> str | None:
+        """The stage that removes the token of this rank, from 1. None if it can be drawn."""
+        if rank > 1 and not self.temperature:
+            return "temperature"
+        return next((name for name, size in self.left.items() if rank > size), None)
 
     @lazy
     def probs(self) -> Floats:

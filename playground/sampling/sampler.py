@@ -1,4 +1,4 @@
-"""Reshape logits: repetition penalty, temperature, top-k, top-p, min-p, in that order.
+"""Take logits through the stages of `stages.py`: the penalties, then temperature and the cuts.
 
 With probabilities .5 .3 .1 .08 .02, top-k 2 and top-p 0.6:
 
@@ -7,18 +7,20 @@ With probabilities .5 .3 .1 .08 .02, top-k 2 and top-p 0.6:
     top-p after top-k keeps 1       top-k renormalises to .625 .375, and .625 reaches 0.6
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from playground.problems import Problem, check_number, check_whole
+from playground.sampling import stages
 from playground.sampling.distribution import Distribution, Floats
 from playground.sampling.ranking import ranking
+from playground.sampling.stages import CUTS, ORDERS, PENALTIES, STAGES, History, Order, Ranked, Stage
 
-_ROUNDING = 1e-9
-"""In floats .5 + .3 + .1 falls just short of .9, and must count as reaching it."""
+S = TypeVar("S", bound=Stage)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,19 +32,35 @@ class Sampler:
     top_p: float = 1.0
     min_p: float = 0.0
     repetition_penalty: float = 1.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    order: Order = "transformers"
+    """llama.cpp applies temperature last, so its cuts see T = 1."""
     final_temperature: float | None = None
     """If set, the temperature moves to this in a straight line over `cooling_steps` tokens."""
     cooling_steps: int = 32
 
     def __post_init__(self) -> None:
-        check_number("temperature", self.temperature, 0)
-        check_whole("top_k", self.top_k, 0)
-        check_number("top_p", self.top_p, 0, 1)
-        check_number("min_p", self.min_p, 0, 1)
-        check_number("repetition_penalty", self.repetition_penalty, 0.01, 100)
+        for name, stage in STAGES.items():
+            stage.check(getattr(self, name))
+        if self.order not in tuple(ORDERS):
+            message = f"order must be one of {tuple(ORDERS)}, not {self.order!r}"
+            raise Problem("bad_value", message, name="sampling_order", value=self.order)
         check_whole("cooling_steps", self.cooling_steps, 1)
         if self.final_temperature is not None:
             check_number("final_temperature", self.final_temperature, 0)
+
+    def in_force(self, among: Iterable[S]) -> dict[S, float]:
+        """The stages that are switched on, with their values."""
+        return {stage: value for stage in among if (value := getattr(self, stage.name)) != stage.off}
+
+    @property
+    def cuts_see_temperature(self) -> bool:
+        return self.order == "transformers"
+
+    def only_penalties(self) -> "Sampler":
+        """All that greedy decoding and beam search take from it."""
+        return Sampler(**{stage.name: getattr(self, stage.name) for stage in PENALTIES})
 
     def temperature_at(self, position: int) -> float:
         """The temperature after `position` generated tokens."""
@@ -51,51 +69,40 @@ class Sampler:
         done = min(1.0, position / self.cooling_steps)
         return self.temperature * (1 - done) + self.final_temperature * done
 
+    def penalise(self, z: Floats, history: Sequence[int], position: int) -> Floats:
+        """`history` is every id so far, and its last `position` were generated."""
+        so_far = History(history, history[max(0, len(history) - position) :])
+        penalties = self.in_force(PENALTIES)
+        z = z.copy() if penalties else z
+        for penalty, value in penalties.items():
+            penalty.rewrite(z, so_far, value)
+        return z
+
     def apply(self, logits: ArrayLike, *, history: Sequence[int] = (), position: int = 0) -> Distribution:
         """`history` is every id so far, the prompt's too; `position` counts the generated ones."""
-        z = penalise(_checked(logits), history, self.repetition_penalty)
+        position = check_whole("position", position, 0)
+        z = _checked_maximum(self.penalise(_checked(logits), history, position))
         order = ranking(z)
         z_ranked = z[order]
-        temperature = self.temperature_at(check_whole("position", position, 0))
-        ranked = softmax(z_ranked, temperature)
-        cumulative = np.cumsum(ranked)
-
         possible = int(np.count_nonzero(z_ranked > -np.inf))
-        top_k_size = min(int(self.top_k) or possible, possible)
-        nucleus = nucleus_size(cumulative[:possible], self.top_p)
-        after_top_p = nucleus_size(cumulative[:top_k_size], self.top_p)
-        survivors = ranked[:after_top_p]
-        floor = self.min_p * ranked[0] * (1 - _ROUNDING)
+        temperature = self.temperature_at(position)
+        ranked = Ranked.of(softmax(z_ranked, temperature))
+        before_cuts = (ranked if self.cuts_see_temperature else Ranked.of(softmax(z_ranked))).first(possible)
+
+        size, left = possible, {}
+        for cut, value in self.in_force(CUTS).items():
+            size = left[cut.name] = cut.keeps(before_cuts.first(size), value)
+        if (with_a_chance := int(np.count_nonzero(ranked.probs[:size]))) < size:
+            left["temperature"] = with_a_chance
+
         sets = {}
         if self.top_k:
-            sets["top_k"] = top_k_size
+            sets["top_k"] = stages.top_k(before_cuts, self.top_k)
         if self.top_p < 1:
-            sets["nucleus"] = nucleus
+            sets["nucleus"] = stages.top_p(before_cuts, self.top_p)
         return Distribution(
-            logits=z,
-            temperature=temperature,
-            order=order,
-            ranked=ranked,
-            cumulative=cumulative,
-            possible=possible,
-            top_k_size=top_k_size,
-            nucleus_size=nucleus,
-            after_top_p=after_top_p,
-            final_size=int(np.count_nonzero((survivors >= floor) & (survivors > 0))),
-            sets=sets,
+            z, temperature, order, ranked.probs, ranked.cumulative, before_cuts.probs, left, sets
         )
-
-
-def penalise(z: Floats, history: Sequence[int], penalty: float) -> Floats:
-    """Divide the positive logits of tokens already seen, and multiply the negative ones."""
-    if penalty == 1 or not len(history):
-        return z
-    seen = np.unique(history)
-    for extreme in (seen[0], seen[-1]):
-        check_whole("history", extreme, 0, len(z) - 1)
-    z = z.copy()
-    z[seen] = np.where(z[seen] > 0, z[seen] / penalty, z[seen] * penalty)
-    return z
 
 
 def softmax(z: Floats, temperature: float = 1.0) -> Floats:
@@ -110,13 +117,6 @@ def softmax(z: Floats, temperature: float = 1.0) -> Floats:
     return weights
 
 
-def nucleus_size(cumulative: Floats, p: float) -> int:
-    """The fewest leading tokens that hold the share `p` of the mass that `cumulative` ends at."""
-    if p == 1:
-        return len(cumulative)
-    return int(np.searchsorted(cumulative, (p - _ROUNDING) * cumulative[-1])) + 1
-
-
 def _checked(logits: ArrayLike) -> Floats:
     try:
         z = np.array(np.asarray(logits), dtype=np.float64)
@@ -124,6 +124,10 @@ def _checked(logits: ArrayLike) -> Floats:
         raise Problem("bad_logits", f"logits must be numbers: {error}") from None
     if z.ndim != 1 or not z.size:
         raise Problem("bad_logits", f"logits must be one row of numbers, not of shape {z.shape}")
+    return z
+
+
+def _checked_maximum(z: Floats) -> Floats:
     if not np.isfinite(z.max()):
         raise Problem("bad_logits", f"logits need a finite maximum and no NaN, but the maximum is {z.max()}")
     return z

@@ -5,7 +5,6 @@ import { App } from "./framework/scripts/app.js";
 import { enableControls } from "./framework/scripts/input/controls.js";
 import { swallowStrayPresses } from "./framework/scripts/input/presses.js";
 import { enableUndo } from "./framework/scripts/input/undo.js";
-import { prefetchPlotly } from "./framework/scripts/output/charts.js";
 import { enablePictures } from "./framework/scripts/output/picture.js";
 import { enableTooltips } from "./framework/scripts/output/tooltips.js";
 import { enableLessons } from "./lessons/script.js";
@@ -29,9 +28,4 @@ export function start(root, layouts) {
   enableLessons(app);
   enableClassroom(app);
   enableLiveClass(app);
-  // The first figures come before Plotly, so that on a slow link they do not share it with a megabyte.
-  const panels = Object.values(app.panels);
-  new Promise((drawn) => panels.map((panel) => panel.onPatch(({ charts }) => charts && drawn(null)))).then(
-    prefetchPlotly,
-  );
 }

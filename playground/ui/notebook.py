@@ -19,7 +19,7 @@ from playground.ui.framework import assets
 from playground.ui.framework.charts import Display
 from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.widgets import explanations, strip
-from playground.ui.widgets.distribution import Candidate, Drawing, describe_tokens
+from playground.ui.widgets.distribution import Candidate, DistributionView, describe_tokens
 from playground.ui.widgets.score import score_html
 
 _MOST_CARDS = 1000
@@ -92,5 +92,5 @@ def _bars(t: Texts, d: Distribution, tokenizer: Tokenizer | None) -> go.Figure:
         return Candidate((Span("text", f"{t('chart.id')} {token_id}"),))
 
     describe = describe_tokens(t, tokenizer.vocabulary, d.logits) if tokenizer else by_id
-    chart = Drawing(t, Display(), d, describe).bars(_BARS)
+    chart = DistributionView(t, Display(), d, describe).bars(_BARS)
     return go.Figure(chart.data, chart.layout | {"template": "none"})

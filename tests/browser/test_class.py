@@ -160,7 +160,7 @@ def test_on_a_phone_the_header_is_one_row_and_its_menu_has_all_five_tabs(open_pa
 
 def test_a_bar_is_chosen_by_touch(open_page):
     page = open_page(width=390, height=800, has_touch=True, is_mobile=True)
-    box = page.locator("#next-token-chart .bar").first.bounding_box()
+    box = page.locator("#next-token-chart .bars .point path").first.bounding_box()
     page.touchscreen.tap(box["x"] - 20, box["y"] + 5)
     assert ids(settle(page), GENERATED) == [19081]
 

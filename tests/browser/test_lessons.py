@@ -51,7 +51,7 @@ def test_the_question_and_the_loop_are_in_sight_together_and_no_button_moves(ope
         places.append([button.bounding_box() for button in page.locator(".turning button").all()])
         for part in (".question", "#sentence", "#tokens", "#temperature", "#step"):
             expect(page.locator(f"{part}:visible")).to_be_in_viewport(ratio=0.99)
-        bars = page.locator("#next-token-chart .bar")
+        bars = page.locator("#next-token-chart .bars .point path")
         lowest = (bars.last if projector else bars.nth(4)).bounding_box()
         assert lowest["y"] + lowest["height"] <= page.locator(".sliders").bounding_box()["y"]
         page.keyboard.press("PageDown")

@@ -138,24 +138,31 @@ def test_the_figures_can_be_read_and_chosen_before_plotly_has_come(open_page, se
     page.route("**/plotly.min.js", lambda route: None)
     page.goto(f"{server.url}#{links.encode('generate', {'details': details})}", wait_until="commit")
     chart = page.locator("#next-token-chart")
-    expect(chart).to_contain_text(re.compile(r"Tokyo\s+18\.\d%"))
+    expect(chart).to_contain_text(re.compile(r"^18\.\d%.*Tokyo", re.DOTALL))
     chart.click(position={"x": 200, "y": 10})
     expect(page.locator("#sentence .written")).to_have_text("Tokyo")
 
 
-def test_simples_bars_are_as_long_as_their_percentages_also_after_details(open_page):
+def test_the_opening_chart_is_plotlys_with_the_id_and_exact_figure_on_hover(open_page):
     page = open_page()
-    assert page.evaluate("typeof Plotly") == "undefined"
-    for details in ("true", "false"):
-        page.click(f"""[data-panel=generate] [data-set*='"details": {details}']""")
-        assert settle(page).locator("#next-token-chart svg.main-svg").first.is_visible() is (
-            details == "true"
-        )
+    chart = page.locator("#next-token-chart")
+    expect(chart.locator(".plain-bars")).to_have_count(0)
+    chart.hover(position={"x": 150, "y": 16})
+    expect(chart.locator(".hovertext")).to_contain_text(re.compile(r"Id: 19081.*Probability: 18\.\d\d%"))
     page.click("#step")
-    chart = settle(page).locator("#next-token-chart")
-    widths = [bar.bounding_box()["width"] for bar in chart.locator(".bar").all()]
-    written = percentages(" ".join(chart.locator(".after").all_inner_texts()[: len(widths)]))
-    assert [100 * width / sum(widths) for width in widths] == pytest.approx(written, abs=0.1)
+    widths = [
+        bar.bounding_box()["width"] for bar in settle(page).locator("#next-token-chart .point path").all()
+    ]
+    written = percentages(" ".join(chart.locator(".bartext").all_text_contents()))
+    assert [100 * width / sum(widths) for width in widths] == pytest.approx(written, abs=0.2)
+
+
+def test_one_click_copies_the_settings_as_a_call(open_page, server):
+    page = open_page(f"{server.url}#{links.encode('generate', {'presence_penalty': 0.5})}")
+    page.context.grant_permissions(["clipboard-read"])
+    page.click("text=Presets and more")
+    page.click(".calls button:visible:text('OpenAI')")
+    assert "top_p=0.9, presence_penalty=0.5" in page.evaluate("navigator.clipboard.readText()")
 
 
 def test_a_tap_leaves_no_tooltip_over_the_next_chart(open_page):

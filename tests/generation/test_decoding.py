@@ -1,5 +1,6 @@
 """Greedy, beam search and batches of samples, against transformers' `generate` and against stepping."""
 
+from dataclasses import replace
 from itertools import islice
 
 import pytest
@@ -126,3 +127,10 @@ def test_strategies_wait_their_turn_when_the_key_value_cache_is_full(tiny, monke
     monkeypatch.setattr(tiny.predictor, "cache_tokens", 3 + 2 * 5)
     first = next(pg.decode(start, [pg.Sample(seed=seed) for seed in range(4)], tokens=5))
     assert [len(state.best.chosen) for state in first] == [1, 1, 0, 0]
+
+
+def test_beam_search_shares_the_samplers_penalties(gpt2):
+    start, penalties = gpt2.start("1 1 1 1 1 1"), pg.Sampler(presence_penalty=2, frequency_penalty=2)
+    strategies = [pg.BeamSearch(1), pg.BeamSearch(1, penalties), pg.Sample(replace(penalties, temperature=0))]
+    *_, (plain, penalised, greedy) = pg.decode(start, strategies, 8)
+    assert plain.best.chosen != penalised.best.chosen == greedy.best.chosen

@@ -1,5 +1,6 @@
 """The sampler against textbook values and against transformers' own processors."""
 
+import ctypes
 import math
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import stats
 
 import playground as pg
 from playground.sampling import ranking
+from playground.sampling.calls import calls
 from playground.sampling.draw import random_number
 
 FIVE = np.log([0.5, 0.3, 0.1, 0.08, 0.02])
@@ -86,6 +88,9 @@ def test_rank_survives_underflow(temperature):
         ("top_k", -2),
         ("top_k", None),
         ("min_p", 2),
+        ("presence_penalty", 3),
+        ("frequency_penalty", -2.5),
+        ("order", "vllm"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_value(name, value):
@@ -126,6 +131,95 @@ def test_the_chain_agrees_with_the_processors_of_transformers():
         final = sampler.apply(logits, history=history).final
         assert np.array_equal(final > 0, expected > 0)
         np.testing.assert_allclose(final, expected, atol=1e-12)
+
+
+def test_presence_and_frequency_count_only_generated_tokens():
+    sampler = pg.Sampler(presence_penalty=0.5, frequency_penalty=0.2)
+    d = sampler.apply([3, 3, 3, 3], history=[0, 0, 1, 1, 1, 1, 2], position=4)
+    assert d.logits.tolist() == pytest.approx([3, 3 - 0.5 - 3 * 0.2, 3 - 0.5 - 0.2, 3])
+    assert d.order.tolist() == [0, 3, 2, 1]
+
+
+def test_in_llama_cpps_order_the_cuts_see_a_temperature_of_1():
+    d = pg.Sampler(temperature=0.5, top_p=0.7, order="llama.cpp").apply(np.log([0.6, 0.3, 0.1]))
+    assert (d.nucleus_size, d.final.tolist()) == (2, pytest.approx([0.8, 0.2, 0]))
+
+
+def by_llama_cpp(llama, sampler, logits, history):
+    """The chances that its own samplers leave, run as the copied call would run them."""
+    penalties = sampler.repetition_penalty, sampler.frequency_penalty, sampler.presence_penalty
+    stages = {
+        "penalties": lambda: llama.llama_sampler_init_penalties(len(logits), len(history), *penalties),
+        "top_k": lambda: llama.llama_sampler_init_top_k(sampler.top_k),
+        "top_p": lambda: llama.llama_sampler_init_top_p(sampler.top_p, 0),
+        "min_p": lambda: llama.llama_sampler_init_min_p(sampler.min_p, 0),
+        "temperature": lambda: llama.llama_sampler_init_temp(sampler.temperature),
+    }
+    names = ["penalties", "top_k", "top_p", "min_p"]
+    names.insert(4 if sampler.order == "llama.cpp" else 1, "temperature")
+    assert f'--samplers "{";".join(names)}"' in calls(sampler)[1].code
+    chain = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
+    for name in names:
+        llama.llama_sampler_chain_add(chain, stages[name]())
+    llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_dist(0))
+    for token_id in history:
+        llama.llama_sampler_accept(chain, token_id)
+    data = (llama.llama_token_data * len(logits))(*((n, z, 0) for n, z in enumerate(logits.tolist())))
+    candidates = llama.llama_token_data_array(data, len(logits), -1, False)
+    llama.llama_sampler_apply(chain, ctypes.byref(candidates))
+    chances = np.zeros(len(logits))
+    for token in candidates.data[: candidates.size]:
+        chances[token.id] = token.p
+    llama.llama_sampler_free(chain)
+    return chances
+
+
+@pytest.mark.parametrize("order", ["llama.cpp", "transformers"])
+def test_the_chain_agrees_with_the_samplers_of_llama_cpp(order):
+    llama, rng = pytest.importorskip("llama_cpp"), np.random.default_rng(0)
+    for _ in range(300):
+        logits = rng.normal(0, rng.uniform(0.5, 3), 200).astype(np.float32)
+        history = rng.integers(0, 200, 100).tolist()
+        sampler = pg.Sampler(
+            order=order,
+            repetition_penalty=float(rng.choice([1, 0.8, 1.3])),
+            presence_penalty=float(rng.choice([0, rng.uniform(-2, 2)])),
+            frequency_penalty=float(rng.choice([0, rng.uniform(-1, 2)])),
+            temperature=float(rng.choice([0, 0.8, rng.uniform(0.5, 2)])),
+            top_k=int(rng.choice([0, 1, 5, 40])),
+            top_p=float(rng.choice([1, rng.uniform(0, 0.99)])),
+            min_p=float(rng.choice([0, rng.uniform(0, 0.5)])),
+        )
+        expected = by_llama_cpp(llama, sampler, logits, history)
+        final = sampler.apply(logits, history=history, position=len(history)).final
+        assert np.array_equal(final > 0, expected > 0), sampler
+        np.testing.assert_allclose(final, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("order", ["llama.cpp", "transformers"])
+def test_masked_logits_act_as_if_those_tokens_were_not_there(order):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        allowed = np.sort(rng.choice(3000, rng.choice([1, 2, 7, 60]), replace=False))
+        few, masked = rng.normal(0, 2, len(allowed)), np.full(3000, -np.inf)
+        masked[allowed] = few
+        sampler = pg.Sampler(
+            order=order,
+            temperature=float(rng.choice([0, 0.7, 1, 50])),
+            top_k=int(rng.choice([0, 5, 500])),
+            top_p=float(rng.choice([1, 0.9])),
+            min_p=float(rng.choice([0, 0.1])),
+            repetition_penalty=1.3,
+            presence_penalty=-0.5,
+            frequency_penalty=0.2,
+        )
+        forbidden = int(np.flatnonzero(np.isinf(masked))[0])
+        d = sampler.apply(masked, history=[forbidden, int(allowed[0])], position=2)
+        alone = sampler.apply(few, history=[0], position=1)
+        assert (d.possible, d.sets, d.left) == (len(allowed), alone.sets, alone.left)
+        assert d.entropy_bits == pytest.approx(stats.entropy(alone.probs, base=2))
+        np.testing.assert_allclose(d.final[allowed], alone.final)
+        assert set(d.draws(50, seed=1)) <= set(allowed)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from pydantic_core import CoreSchema, ErrorDetails
 from playground.problems import Problem, check_text
 from playground.sampling.draw import MAX_SEED, new_seed
 from playground.sampling.sampler import Sampler
+from playground.sampling.stages import STAGES, Order
 from playground.ui.host import limits
 
 
@@ -105,7 +106,13 @@ class Scene(BaseModel):
         """A link or a lesson that says nothing of a fold opens with all that it sets in view."""
         if not isinstance(fields, Mapping):
             return fields
-        return {**{fold: True for fold, inside in cls.folds.items() if inside & fields.keys()}, **fields}
+        named = {name for name in cls.model_fields if name in fields and cls.is_set(name, fields)}
+        return {**{fold: True for fold, inside in cls.folds.items() if inside & named}, **fields}
+
+    @classmethod
+    def is_set(cls, name: str, fields: Mapping[str, Any]) -> bool:
+        """Whether this one of `fields` opens its fold. A link names many that it leaves at their defaults."""
+        return bool(fields[name] != cls.model_fields[name].default)
 
     @classmethod
     def checked(cls, fields: Mapping[str, Any]) -> Self:
@@ -178,6 +185,12 @@ class ModelScene(Scene):
         return False
 
 
+MAIN_SETTINGS = ("temperature", "top_k", "top_p")
+"""Their sliders are always in sight."""
+RARER_STAGES = [stage for stage in STAGES.values() if stage.name not in MAIN_SETTINGS]
+RARER_SETTINGS = (*(stage.name for stage in RARER_STAGES), "order")
+
+
 class SamplerScene(ModelScene):
     """The part of a scene that the shared sampler controls edit."""
 
@@ -191,6 +204,12 @@ class SamplerScene(ModelScene):
     """0 is off."""
     repetition_penalty: float = 1.0
     """1 is off."""
+    presence_penalty: float = 0.0
+    """0 is off."""
+    frequency_penalty: float = 0.0
+    """0 is off."""
+    order: Order = "transformers"
+    """Of the sampler's stages. llama.cpp applies temperature last."""
     cooling: bool = False
     """The temperature moves in a straight line to `final_temperature` over `cooling_steps` tokens."""
     final_temperature: float = 0.3
@@ -206,11 +225,8 @@ class SamplerScene(ModelScene):
     @property
     def sampler(self) -> Sampler:
         return Sampler(
-            temperature=self.temperature,
-            top_k=self.top_k,
-            top_p=self.top_p,
-            min_p=self.min_p,
-            repetition_penalty=self.repetition_penalty,
+            **{name: getattr(self, name) for name in STAGES},
+            order=self.order,
             final_temperature=self.final_temperature if self.cooling else None,
             cooling_steps=self.cooling_steps,
         )

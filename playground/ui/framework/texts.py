@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from playground.problems import Problem
+from playground.sampling.stages import ORDERS, STAGES
 from playground.tokens.training import ALGORITHMS
 from playground.ui.framework.formats import large, percent, power_of_two, precise
 
@@ -37,7 +38,9 @@ class Texts:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._templates.globals.update(t=self, language=language, algorithms=ALGORITHMS)
+        self._templates.globals.update(
+            t=self, language=language, algorithms=ALGORITHMS, stages=STAGES, orders=ORDERS
+        )
         self._templates.filters.update(
             percent=percent, precise=precise, count="{:,}".format, large=large, power_of_two=power_of_two
         )

@@ -14,7 +14,7 @@ from playground.ui.lessons import offered, worded
 from playground.ui.server.class_routes import ClassRoutes
 from playground.ui.server.guard import Guard
 from playground.ui.server.head import TITLE, OwnHead
-from playground.ui.server.http_api import HttpApi
+from playground.ui.server.http_api import App, HttpApi
 from playground.ui.server.panels import PANELS
 from playground.ui.server.routes import Routes
 from playground.ui.tabs import TABS
@@ -30,7 +30,7 @@ _FRAME = """
 def launch(host: Host) -> gr.Blocks:
     """Serve the page. It is up before any model is."""
     settings, admission = host.settings, Admission(limits.REQUESTS_PER_VISITOR, limits.REQUESTS_IN_ALL)
-    app = gr.Blocks(title=TITLE, analytics_enabled=False, fill_width=True)
+    app = App(title=TITLE, analytics_enabled=False, fill_width=True)
     app.space_id = None  # With it, Gradio adds a badge that loads a font and a picture from other hosts.
     with app:
         gr.HTML(

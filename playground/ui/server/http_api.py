@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import gradio as gr
+from gradio.blocks import BlockFunction
 from gradio.events import api
 from pydantic import model_validator
 
@@ -67,6 +68,25 @@ def _about(run: Run) -> dict[str, Any]:
     return {"model": run.predictor.name, "ids": list(run.chosen), "seed": run.seed, "ended": run.ended}
 
 
+def _sampler(named: object, **main: Any) -> Sampler:
+    """`named` may hold any setting of `Sampler`, so a new stage needs no new argument."""
+    if not isinstance(named := {} if named is None else named, dict):
+        raise Problem("bad_value", "sampler must be an object", name="sampler", value=named)
+    if unknown := named.keys() - {field.name for field in fields(Sampler)}:
+        raise Problem("unknown_field", f"there is no setting {min(unknown)}", name=min(unknown))
+    return Sampler(**main | named)
+
+
+class App(gr.Blocks):
+    """A plain request may leave out its last arguments, as a call through `gradio_client` may."""
+
+    async def preprocess_data(
+        self, block_fn: BlockFunction, inputs: list[Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        defaults = [getattr(argument, "value", None) for argument in block_fn.inputs[len(inputs) :]]
+        return await super().preprocess_data(block_fn, [*inputs, *defaults], *args, **kwargs)
+
+
 class HttpApi:
     """Long calls are generators: Gradio stops asking a generator for more once its caller has left."""
 
@@ -101,15 +121,16 @@ class HttpApi:
         top_k: int = 0,
         top_p: float = 1.0,
         count: int = 10,
+        sampler: dict[str, Any] | None = None,
         request: gr.Request | None = None,
     ) -> dict[str, Any]:
         """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
         with self._turn(request) as library:
-            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
+            settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             asked = _Prompted.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
             run = library.model(asked.model).start(asked.prompt).choose(*asked.chosen)
-            d, vocabulary = run.distribution(sampler), run.prompt.vocabulary
+            d, vocabulary = run.distribution(settings), run.prompt.vocabulary
             candidates = [
                 {
                     "id": token_id,
@@ -137,15 +158,16 @@ class HttpApi:
         top_k: int = 0,
         top_p: float = 1.0,
         seed: int | None = None,
+        sampler: dict[str, Any] | None = None,
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
         with self._turn(request) as library:
-            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
+            settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Prompted.checked({"prompt": prompt, "model": model})
             run = library.model(asked.model).start(asked.prompt, seed=seed)
-        for longer in self._write(run, sampler, length, request):
+        for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"text": longer.text}
 
     def chat(
@@ -158,17 +180,18 @@ class HttpApi:
         top_p: float = 1.0,
         seed: int | None = None,
         thinking: bool = False,
+        sampler: dict[str, Any] | None = None,
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Reply to messages, each with a role and a content. The last answer is the whole."""
         with self._turn(request) as library:
-            sampler = Sampler(temperature=temperature, top_k=top_k, top_p=top_p)
+            settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Conversation.checked({"messages": messages, "model": model})
             run = library.model(asked.model).chat(asked.messages, seed=seed, thinking=thinking)
         assert run.chat
         prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat.wrapping, "ignored": run.chat.ignored}
-        for longer in self._write(run, sampler, length, request):
+        for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"reply": longer.reply, "thinking": longer.thinking} | prompt
 
     def _write(self, run: Run, sampler: Sampler, length: int, request: gr.Request | None) -> Iterator[Run]:

@@ -1,7 +1,8 @@
 """A ranked list of probabilities as horizontal bars, with lines or brackets where sets end.
 
 Rows are placed by number, never by label: Plotly would merge two tokens that read alike.
-All text is one trace, since axis labels and annotations take Plotly much longer to draw.
+Plotly's time goes by the trace, and is worst for axis labels and annotations. So a figure is one bar
+trace that carries its percentages, one trace of all other text, and shapes for its lines.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from playground.ui.framework.charts import Action, Chart, Display, Json, Table
 from playground.ui.framework.formats import percent
 
 _ROW, _CUTOFF = 23, 16
+_NOTE_SIZE = 11
 _SPACE = "\u2002"
 
 
@@ -26,8 +28,10 @@ class Bar:
     chance: float | None = None
     action: Action | None = None
     highlighted: bool = False
-    is_sum: bool = False
-    """It stands for many tokens, and is paler."""
+    is_cut: bool = False
+    """It cannot be drawn, and is pale."""
+    note: str = ""
+    """A few words in small print: after the percentage, or inside a bar that leaves no room there."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,9 @@ def bar_chart(
     for index in range(1, len(rows)):
         if isinstance(rows[index - 1], Cutoff) and isinstance(rows[index], Cutoff):
             natural[index] += 6  # Or the line above would strike its words through.
-    height = display.px(max(sum(natural), room_for[0] * _ROW + room_for[1] * _CUTOFF))
+    room = room_for[0] * _ROW + room_for[1] * _CUTOFF
+    # A few rows too many are squeezed in, so that the sliders below do not move as they are dragged.
+    height = display.px(max(room, 0.8 * sum(natural)) if room else sum(natural))
     scale = min(height / sum(natural), display.px(100) / 100 * 1.3)
     # In units of the x axis, a whole bar and then its percentage.
     right = 1.34 if display.narrow else 1.22 if display.projector else 1.16
@@ -79,15 +85,14 @@ def bar_chart(
     bars: list[tuple[Bar, float]] = []
     texts: list[_Text] = []
     lines: list[Json] = []
-    bands, top = [], 0.0
+    top, bands = 0.0, []
     for row, size in zip(rows, natural, strict=True):
         y, bottom = round(top + size * scale / 2, 1), top + size * scale
         if isinstance(row, Cutoff):
-            lines.append(_line([0, right], [round(bottom - 1, 1)] * 2, row.colour, row.dash))
+            lines.append(_line([(0, bottom - 1), (right, bottom - 1)], row.colour, row.dash))
             texts.append(_Text(right, y - 1, charts.escape(row.text), "left", 11, row.text_colour))
         else:
             bars.append((row, y))
-            texts += _label_and_percentage(display, row, y, sizes=(15, 12))
             if row.chance is not None:
                 chance = f"<b>{charts.escape(percent(row.chance))}</b>" if row.chance else "–"
                 texts.append(_Text(right, y, _SPACE + chance, "right", 13, palette.ink))
@@ -96,24 +101,15 @@ def bar_chart(
         top = bottom
 
     unit = _ROW * scale
-    drawable = [(bar.chance, y) for bar, y in bars if bar.chance]
-    chances = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [chance for chance, _ in drawable],
-        "y": [y + unit * 0.4 for _, y in drawable],
-        "width": unit * 0.11,
-        "marker": {"color": palette.ink, "line": {"width": 0}},
-        "hoverinfo": "skip",
-    }
+    data = _traces(display, bars, texts, unit, sizes=(15, 12), long=0.45)
+    if drawable := [(bar.chance, y + unit * 0.4) for bar, y in bars if bar.chance]:
+        data.append(_bar_trace(drawable, unit * 0.11, {"color": palette.ink}, hoverinfo="skip"))
     glow: Json = {"type": "rect", "layer": "below", "fillcolor": palette.wash, "line": {"width": 0}}
     glow |= {"xref": "paper", "x0": -9, "x1": 9}
+    glows = [glow | {"y0": y - unit * 0.45, "y1": y + unit * 0.55} for bar, y in bars if bar.highlighted]
     has_chances = any(bar.chance is not None for bar, _ in bars)
-    layout = _layout(display, height, right, (118 if display.narrow else 165, 62 if has_chances else 4))
-    layout["shapes"] = [
-        glow | {"y0": y - unit * 0.45, "y1": y + unit * 0.55} for bar, y in bars if bar.highlighted
-    ]
-    return Chart([_bars(bars, unit), chances, _texts(display, texts), *lines], layout, table, bands)
+    margins = 118 if display.narrow else 165, 62 if has_chances else 4
+    return Chart(data, _layout(display, height, right, margins, glows + lines), table, bands)
 
 
 def bracket_chart(
@@ -138,66 +134,97 @@ def bracket_chart(
     if not any(brackets):
         columns = (columns[0],) * 3
 
-    bars = [(bar, unit * (index + 0.5)) for index, bar in enumerate(rows)]
-    sizes = (17, 14) if display.narrow else (19, 15)
-    texts = [text for bar, y in bars for text in _label_and_percentage(display, bar, y, sizes=sizes)]
-    lines = []
+    texts, lines = [], []
     for bracket, column in zip(brackets, columns, strict=False):
         if bracket:
             x, tip, bottom = column * full, (column - 0.04) * full, bracket.rows * unit - 2
-            lines.append(_line([tip, x, x, tip], [2, 2, bottom, bottom], bracket.colour, bracket.dash))
+            lines.append(_line([(tip, 2), (x, 2), (x, bottom), (tip, bottom)], bracket.colour, bracket.dash))
             title, *rest = (charts.escape(line) for line in bracket.lines)
             words = "<br>".join(_SPACE + line for line in (f"<b>{title}</b>", *rest))
             size = 11 if display.narrow else 13
             y = max(bottom / 2, display.px(size) * 0.7 * len(bracket.lines))
             texts.append(_Text(x, y, words, "right", size, bracket.text_colour))
-    layout = _layout(display, height, columns[-1] * full, (104 if display.narrow else 132, 0))
-    if not any(bar.hover for bar in rows):
-        layout["meta"] = "plain bars"  # They need nothing of Plotly but a saved picture.
+    bars = [(bar, unit * (index + 0.5)) for index, bar in enumerate(rows)]
+    sizes = (17, 14) if display.narrow else (19, 15)
+    data = _traces(display, bars, texts, unit, sizes=sizes, long=0.55 * full)
+    layout = _layout(display, height, columns[-1] * full, (104 if display.narrow else 132, 0), lines)
     bands = [(y - unit / 2, y + unit / 2, bar.action) for bar, y in bars if bar.action]
-    return Chart([_bars(bars, unit), _texts(display, texts), *lines], layout, table, bands)
+    return Chart(data, layout, table, bands)
 
 
-def _label_and_percentage(display: Display, bar: Bar, y: float, *, sizes: tuple[int, int]) -> list[_Text]:
-    percentage = _SPACE + charts.escape(percent(bar.probability))
-    return [
-        _Text(0, y, bar.label + _SPACE, "left", sizes[0], display.palette.ink),
-        _Text(bar.probability, y, percentage, "right", sizes[1], display.palette.soft),
-    ]
+def _traces(
+    display: Display,
+    bars: Sequence[tuple[Bar, float]],
+    texts: Sequence[_Text],
+    unit: float,
+    *,
+    sizes: tuple[int, int],
+    long: float,
+) -> list[Json]:
+    """The bars, each with its y, and then their labels with the other `texts`.
 
-
-def _bars(bars: Sequence[tuple[Bar, float]], unit: float) -> Json:
+    `sizes` are those of a label and a percentage. A bar longer than `long` holds its note inside.
+    """
+    palette, labels, notes, figures = display.palette, [], [], []
+    for bar, y in bars:
+        labels.append(
+            _Text(0, y + 2, bar.label + _SPACE, "left", sizes[0], palette.soft if bar.is_cut else palette.ink)
+        )
+        figure, note = charts.escape(percent(bar.probability)), _SPACE + charts.escape(bar.note)
+        if bar.note and bar.probability > long:
+            notes.append(_Text(0, y, note, "right", _NOTE_SIZE, palette.ink))
+        elif bar.note:
+            figure += f'<span style="font-size:{display.px(_NOTE_SIZE)}px">{note}</span>'
+        figures.append(figure)
     marker = {
         "color": [bar.colour for bar, _ in bars],
-        "opacity": [0.5 if bar.is_sum else 1 for bar, _ in bars],
+        "opacity": [0.45 if bar.is_cut else 1 for bar, _ in bars],
+        "cornerradius": 3,
     }
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": [bar.probability for bar, _ in bars],
-        "y": [y for _, y in bars],
-        "width": unit * 0.62,
-        "marker": marker | {"cornerradius": 3, "line": {"width": 0}},
-        "hovertext": [bar.hover for bar, _ in bars],
-        "hoverinfo": "text" if any(bar.hover for bar, _ in bars) else "skip",
-    }
+    trace = _bar_trace(
+        [(bar.probability, y) for bar, y in bars],
+        unit * 0.62,
+        marker,
+        text=figures,
+        textposition="outside",
+        textfont={"size": display.px(sizes[1]), "color": palette.soft},
+        constraintext="none",
+        cliponaxis=False,
+        hovertext=[bar.hover for bar, _ in bars],
+        hoverinfo="text",
+    )
+    return [trace, _text_trace(display, [*labels, *notes, *texts])]
 
 
-def _texts(display: Display, texts: Sequence[_Text]) -> Json:
+def _bar_trace(points: Sequence[tuple[float, float]], width: float, marker: Json, **more: object) -> Json:
+    x, y = zip(*points, strict=True)
+    marker = marker | {"line": {"width": 0}}
+    return {"type": "bar", "orientation": "h", "x": x, "y": y, "width": width, "marker": marker, **more}
+
+
+def _text_trace(display: Display, texts: Sequence[_Text]) -> Json:
     x, y, text, sides, sizes, colours = zip(*texts, strict=True)
-    font = {"size": [display.px(size) for size in sizes], "color": colours}
-    return _scatter("text", x, y, text=text, textposition=[f"middle {side}" for side in sides], textfont=font)
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": x,
+        "y": y,
+        "text": text,
+        "textposition": [f"middle {side}" for side in sides],
+        "textfont": {"size": [display.px(size) for size in sizes], "color": colours},
+        "hoverinfo": "skip",
+        "cliponaxis": False,
+    }
 
 
-def _line(x: Sequence[float], y: Sequence[float], colour: str, dash: str) -> Json:
-    return _scatter("lines", x, y, line={"color": colour, "width": 2, "dash": dash})
+def _line(points: Sequence[tuple[float, float]], colour: str, dash: str) -> Json:
+    path = "M" + "L".join(f"{x:.5f},{y:.1f}" for x, y in points)
+    return {"type": "path", "path": path, "line": {"color": colour, "width": 2, "dash": dash}}
 
 
-def _scatter(mode: str, x: Sequence[float], y: Sequence[float], **more: object) -> Json:
-    return {"type": "scatter", "mode": mode, "x": x, "y": y, "hoverinfo": "skip", "cliponaxis": False, **more}
-
-
-def _layout(display: Display, height: int, right: float, margins: tuple[int, int]) -> Json:
+def _layout(
+    display: Display, height: int, right: float, margins: tuple[int, int], shapes: list[Json]
+) -> Json:
     """The y axis is in pixels, which `bars.js` relies on."""
     return charts.layout(
         display,
@@ -206,6 +233,7 @@ def _layout(display: Display, height: int, right: float, margins: tuple[int, int
         hovermode="y",
         barmode="overlay",
         meta="bars",
+        shapes=shapes,
         xaxis={"visible": False, "fixedrange": True, "range": [0, right]},
         yaxis={"visible": False, "fixedrange": True, "range": [height, 0]},
     )

@@ -1,7 +1,7 @@
 """A distribution on the page: its bars and its cumulative curve."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from playground.ui.framework.charts import Action, Chart, Display, Table
 from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.texts import Texts
 from playground.ui.widgets.bars import Bar, Bracket, Cutoff, bar_chart, bracket_chart, label_columns
+from playground.ui.widgets.sampler import stage_name
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,19 @@ class _Row(NamedTuple):
 
     ranks: range
     candidate: Candidate
-    is_sum: bool
     probability: float
     chance: float
     membership: str
+    """Which of the two sets it is in."""
+    cut_by: str | None
+    is_first_cut: bool
+    """The stage that cuts it does not cut the row above."""
 
 
 @dataclass(frozen=True)
-class Drawing:
+class DistributionView:
+    """What is blue is exactly what can be drawn. Every other row is pale, and says which stage cut it."""
+
     t: Texts
     display: Display
     distribution: Distribution
@@ -78,59 +84,44 @@ class Drawing:
         """
         t, display, rows = self.t, self.display, self._rows(count)
         names = list(dict.fromkeys(name for row in rows for name, _ in row.candidate.details))
-        drawn: list[Bar | Cutoff] = []
+        lines: list[Bar | Cutoff] = []
         cells = []
         for row in rows:
-            candidate, figures = row.candidate, self._figures(row)
+            candidate = row.candidate
             label = charts.rich(candidate.label, display, label_columns(display) - len(candidate.suffix))
             if candidate.suffix:
                 label += " " + charts.small(candidate.suffix, display)
-            title = charts.rich(candidate.label, display, 60) or charts.escape(candidate.suffix)
-            drawn.append(
-                Bar(
-                    label,
-                    row.probability,
-                    self._colour(row.membership),
-                    hover=f"{title}<br>{_lines(dict(candidate.details) | figures)}",
-                    chance=row.chance,
-                    action=candidate.action,
-                    highlighted=landing is not None and landing in row.ranks,
-                )
-            )
+            is_landing = landing is not None and landing in row.ranks
+            lines.append(replace(self._bar(row, label), chance=row.chance, highlighted=is_landing))
             sets = self.distribution.sets.items()
-            drawn += [self._cutoff(name, size) for name, size in sets if size == row.ranks.stop]
+            lines += [self._cutoff(name, size) for name, size in sets if size == row.ranks.stop]
             details = (dict(candidate.details).get(name, "") for name in names)
-            cells.append([plain(candidate.label) or candidate.suffix, *figures.values(), *details])
+            cells.append([plain(candidate.label) or candidate.suffix, *self._figures(row).values(), *details])
         head = [t("chart.token"), *self._figures(rows[0]), *names]
         table = Table(head, cells, [row.candidate.action for row in rows])
-        return bar_chart(display, drawn, table, room_for=(self._room_for(count), 2))
+        return bar_chart(display, lines, table, room_for=(self._room_for(count), 2))
 
     def brackets(self, count: int, *, beside_others: bool = False) -> Chart:
         """As `bars`, for newcomers: one percentage a row, and a bracket around each set.
 
-        Charts that stand `beside_others` share one scale, and tell the rest on hover.
+        Charts that stand `beside_others` share one scale.
         """
         t, display, rows = self.t, self.display, self._rows(count)
-        told = [{t("chart.token"): row.candidate.name(t)} | self._figures(row) for row in rows]
         bars = []
-        for row, figures in zip(rows, told, strict=True):
+        for row in rows:
             candidate = row.candidate
             columns = (10 if display.narrow else 12) - 2 * len(candidate.suffix) // 3
             parts = (
                 charts.rich(candidate.label, display, max(4, columns)),
                 candidate.suffix and charts.small(candidate.suffix, display),
             )
-            label = t("fragment.between").join(filter(None, parts))
-            colour = display.palette.accent if row.membership == "uncut" else self._colour(row.membership)
-            hover = _lines(figures) if beside_others else ""
-            bars.append(
-                Bar(label, row.probability, colour, hover, action=candidate.action, is_sum=row.is_sum)
-            )
+            bars.append(self._bar(row, t("fragment.between").join(filter(None, parts))))
+        cells = [[row.candidate.name(t), *self._figures(row).values()] for row in rows]
         return bracket_chart(
             display,
             bars,
             [self._bracket(name, rows) for name in ("top_k", "nucleus")],
-            Table(list(told[0]), [list(figures.values()) for figures in told], [bar.action for bar in bars]),
+            Table([t("chart.token"), *self._figures(rows[0])], cells, [bar.action for bar in bars]),
             room_for=self._room_for(count),
             least=1 if beside_others else 0.4,
         )
@@ -191,19 +182,42 @@ class Drawing:
         return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
 
     def _rows(self, count: int) -> list[_Row]:
+        """A row of several tokens never crosses the edge of a set or a cut."""
         d, rows = self.distribution, []
         shown = min(self.display.rows(count), d.possible)
-        for start, end in pairwise(sorted({*range(shown + 1), *d.sets.values(), d.possible})):
-            if is_sum := start >= shown:
+        for start, end in pairwise(
+            sorted({*range(shown + 1), *d.sets.values(), *d.left.values(), d.possible})
+        ):
+            if start >= shown:
                 words = self.t("chart.others" if end == d.possible else "chart.more", n=end - start)
                 candidate = Candidate((), suffix=words)
             else:
                 candidate = self.describe(int(d.order[start]))
             probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
+            cut_by, membership = d.cut_by(end), self._membership(end)
+            is_first_cut = cut_by != d.cut_by(start)
             rows.append(
-                _Row(range(start, end), candidate, is_sum, probability, chance, self._membership(end))
+                _Row(range(start, end), candidate, probability, chance, membership, cut_by, is_first_cut)
             )
         return rows
+
+    def _bar(self, row: _Row, label: str) -> Bar:
+        candidate, palette = row.candidate, self.display.palette
+        colour, note = palette.accent, ""
+        if row.cut_by:
+            colour = {"top_k": palette.top_k, "nucleus": palette.nucleus}.get(row.membership, palette.neither)
+            # Outside a set, its bracket or line says why. Inside every set, nothing else would.
+            if row.is_first_cut or all(row.ranks.stop <= size for size in self.distribution.sets.values()):
+                note = self.t("chart.cut_by", stage=stage_name(self.t, row.cut_by))
+        title = charts.rich(candidate.label, self.display, 60) or charts.escape(candidate.suffix)
+        told = dict(candidate.details) | self._figures(row)
+        del told[self.t("chart.set")]  # The chart shows it, and a tall label would hide more of the chart.
+        hover = "<br>".join(
+            [title, *(charts.escape(f"{name}: {value}") for name, value in told.items() if value)]
+        )
+        return Bar(
+            label, row.probability, colour, hover, action=candidate.action, is_cut=bool(row.cut_by), note=note
+        )
 
     def _room_for(self, count: int) -> int:
         """So many rows that a chart keeps its height while a cut moves."""
@@ -214,7 +228,13 @@ class Drawing:
             self.t("chart.probability"): precise(row.probability),
             self.t("chart.chance"): precise(row.chance),
             self.t("chart.set"): self.t(f"chart.in.{row.membership}"),
+            self.t("chart.cut"): self._why_cut(row),
         }
+
+    def _why_cut(self, row: _Row) -> str:
+        if row.cut_by == "top_p" and row.membership == "both":
+            return self.t("chart.top_p_within_top_k")
+        return stage_name(self.t, row.cut_by) if row.cut_by else ""
 
     def _bracket(self, name: str, rows: list[_Row]) -> Bracket | None:
         if (size := self.distribution.sets.get(name)) is None:
@@ -231,26 +251,12 @@ class Drawing:
         inside = [name for name, size in sets.items() if rank <= size]
         return "uncut" if not sets else "both" if len(inside) == 2 else next(iter(inside), "neither")
 
-    def _colour(self, membership: str) -> str:
-        palette = self.display.palette
-        colours = {
-            "both": palette.accent,
-            "top_k": palette.top_k,
-            "nucleus": palette.nucleus,
-            "uncut": palette.soft,
-        }
-        return colours.get(membership, palette.neither)
-
     def _cutoff(self, name: str, size: int) -> Cutoff:
         palette = self.display.palette
         text = self.t(f"chart.ends.{name}", n=size, mass=percent(self.distribution.mass(size)))
         if name == "top_k":
             return Cutoff(text, palette.top_k, palette.top_k_text, "7px,4px")
         return Cutoff(text, palette.nucleus, palette.nucleus_text, "2px,3px")
-
-
-def _lines(figures: dict[str, str]) -> str:
-    return "<br>".join(charts.escape(f"{name}: {value}") for name, value in figures.items())
 
 
 def facts_of(d: Distribution) -> dict[str, str]:

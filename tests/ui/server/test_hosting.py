@@ -13,6 +13,7 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
+from playground import Sampler
 from playground.cli.serve import parse
 from playground.problems import Problem
 from playground.runtime.admission import Admission
@@ -262,6 +263,12 @@ def test_the_api_gives_the_known_answers(api, gpt2):
     for _ in range(11):
         run = run.step()
     assert api.predict("Once", 11, GPT2, seed=5, api_name="/generate")["text"] == run.text
+    settings = {"order": "llama.cpp", "top_p": 0.8, "frequency_penalty": 2}
+    run = gpt2.start("1 1 1", seed=5)
+    for _ in range(6):
+        run = run.step(Sampler(temperature=0.5, **settings))
+    written = api.predict("1 1 1", 6, GPT2, 0.5, seed=5, sampler=settings, api_name="/generate")
+    assert written["text"] == run.text
 
 
 @pytest.mark.parametrize(
@@ -270,6 +277,8 @@ def test_the_api_gives_the_known_answers(api, gpt2):
         ("/generate", {"prompt": "a", "tokens": limits.RUN_TOKENS + 1}, "at most 2,048"),
         ("/next_token", {"prompt": "a" * (limits.PROMPT_CHARACTERS + 1)}, "limit here is 50,000"),
         ("/next_token", {"prompt": "a", "temperature": -1}, "Temperature must be at least 0"),
+        ("/next_token", {"prompt": "a", "sampler": {"typical_p": 1}}, "no setting called “typical_p”"),
+        ("/generate", {"prompt": "a", "sampler": {"order": "vllm"}}, "Order of the stages cannot be “vllm”"),
         ("/chat", {"messages": [{"role": "user", "content": "a" * 30_000}] * 2}, "limit here is 50,000"),
         ("/chat", {"messages": [{"role": "user", "content": "a"}]}, "template"),
         ("/score", {"text": "a" * (limits.TEXT_CHARACTERS + 1)}, "limit here is 1,000,000"),
@@ -290,6 +299,8 @@ def test_the_quick_endpoints_answer_one_plain_request_under_the_same_limits(url)
     assert post("tokenize", "明日", GPT2).json()["data"][0]["ids"] == [23626, 236, 33768, 98]
     assert len(post("next_token", "a", [], "", 1, 0, 1, 3).json()["data"][0]["candidates"]) == 3
     assert "at most" in post("next_token", "a", [], "", 1, 0, 1, 10**6).json()["error"]
+    assert len(post("next_token", "a").json()["data"][0]["candidates"]) == 10
+    assert post("next_token", "a", [], "", 1, 0, 1, 3, {"min_p": 1}).json()["data"][0]["final_size"] == 1
     assert post("score", "a", "").status_code == 404
 
 

@@ -40,10 +40,12 @@ def test_simple_has_one_percentage_a_row_no_hex_and_both_brackets(host):
     assert [row[0] for row in rows(visitor)[:2]] == ["京の一部", "西か別の字の一部"]
     assert [row[0] for row in rows(visitor)[5:]] == ["さらに 13 個", "残り 49,134 個"]
     chart = visitor.charts["next"]
-    bars, texts, top_k, top_p = go.Figure(chart["data"], chart["layout"]).data
+    figure = go.Figure(chart["data"], chart["layout"])
+    bars, texts = figure.data
     assert sum(bars.x) == pytest.approx(1, abs=1e-9)
-    assert sum("%" in text for text in texts.text) == len(bars.x)
-    assert [sum(y < max(bracket.y) for y in bars.y) for bracket in (top_k, top_p)] == [5, 6]
+    assert "".join(bars.text + texts.text).count("%") == len(bars.x)
+    bottoms = [float(bracket.path.rpartition(",")[2]) for bracket in figure.layout.shapes]
+    assert [sum(y < bottom for y in bars.y) for bottom in bottoms] == [5, 6]
     assert not re.search(r"\b[89A-F][0-9A-F] [89AB][0-9A-F]\b", json.dumps(chart) + visitor.text("ruler"))
     assert rows(visitor.act(*chart["bands"][0][2]))[0][0] == "京の残り"
 
@@ -54,7 +56,16 @@ def test_simple_has_one_percentage_a_row_no_hex_and_both_brackets(host):
         ({"temperature": 0.4, "top_k": 0, "bars": 7}, False),
         ({"bars": 10, "view": "token", "word": "", "min_p": 0, "chosen": [5], "branches": [[6]]}, False),
         *(({name: True}, True) for name in ("tree_open", "trace_open", "cooling", "seed_fixed")),
-        *((fields, True) for fields in ({"view": "character"}, {"word": "a"}, {"min_p": 0.1}, {"bars": 20})),
+        *(
+            (fields, True)
+            for fields in (
+                {"view": "character"},
+                {"word": "a"},
+                {"min_p": 0.1},
+                {"order": "llama.cpp"},
+                {"bars": 20},
+            )
+        ),
         ({"tree_open": True, "details": False}, False),
     ],
 )
@@ -85,7 +96,7 @@ def test_deleting_just_the_generated_text_ends_the_run(visit):
 def test_by_character_a_bar_says_what_it_writes(visit):
     visitor = visit("generate", model=SMOL, view="character")
     assert (rows(visitor)[0][0], rows(visitor)[0][2]) == ("␣", "␣Tokyo")
-    assert "writes ␣Tokyo" in visitor.charts["next"]["data"][2]["text"][0]
+    assert "writes ␣Tokyo" in visitor.charts["next"]["data"][1]["text"][0]
     assert json.loads(visitor.act(*visitor.charts["next"]["bands"][0][2]).text("written")) == " Tokyo"
 
 
@@ -118,6 +129,25 @@ def test_the_start_token_switch_gives_perplexitys_figure(visit, gpt2):
     visitor = visit("generate", model=GPT2, prompt="I", start_token=True, word="am")
     expected = 100 * gpt2.score("I am").probs[1]
     assert percentages(visitor.text("lookup"))[0] == pytest.approx(expected, rel=1e-2)
+
+
+def test_looking_up_a_special_token_gives_its_own_probability(visit, gpt2):
+    visitor = visit("generate", model=GPT2, prompt="That is all.", word="<|endoftext|>")
+    d = gpt2.start("That is all.").distribution()
+    assert percentages(visitor.text("lookup")) == pytest.approx([100 * d.probs[50256]] * 2, rel=1e-2)
+    assert f"<td>{d.rank(50256):,}</td>" in visitor.html["lookup"] and visitor.scene["lookup_open"]
+    force = json.loads(re.search("data-value='(.*?)'", visitor.html["lookup"])[1])
+    assert visitor.act("choose", force).scene["chosen"] == [50256]
+
+
+def test_llama_cpps_order_keeps_more_at_a_low_temperature_and_the_page_says_what_others_lack(visit):
+    settings = {"temperature": 0.8, "top_k": 40, "top_p": 0.95, "min_p": 0.05}
+    visitor = visit("generate", model=SMOL, prompt="The capital of Japan is", **settings)
+    assert (visitor.facts["final_size"], visitor.edit(order="llama.cpp").facts["final_size"]) == ("8", "16")
+    assert "OpenAI lacks: top-k, min-p, a choice of order." in visitor.text("calls")
+    assert (
+        visitor.edit(details=False).text("hints") == "Also on, under Details: Min-p 0.05, llama.cpp's order."
+    )
 
 
 def test_a_chat_is_offered_stepped_continued_and_asked_of_the_base_model(chat_host):

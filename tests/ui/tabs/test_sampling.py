@@ -9,6 +9,7 @@ import pytest
 
 import playground as pg
 from playground.runtime import work
+from playground.sampling.stages import STAGES
 from playground.ui.framework import jobs
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
@@ -164,6 +165,25 @@ def test_the_working_shows_each_stage(visit):
         ["#2", "2", "30%", "80%", "✓", "100%", "–", "0%"],
         ["#3", "3", "10%", "90%", "–", "", "–", "0%"],
     ]
+
+
+def test_in_llama_cpps_order_the_working_cuts_first_and_the_nucleus_ignores_temperature(visit):
+    visitor = visit("sampling", **TEXTBOOK["order"] | {"order": "llama.cpp"})
+    assert rows(visitor, "working") == [
+        ["#1", "1", "−0.511", "60%", "60%", "✓", "−1.022", "80%"],
+        ["#2", "2", "−1.204", "30%", "90%", "✓", "−2.408", "20%"],
+        ["#3", "3", "−2.303", "10%", "100%", "–", "−4.605", "0%"],
+    ]
+    curve = visitor.edit(section="temperature", curves=True).charts["nucleus"]["table"]["rows"]
+    assert {size for _, size in curve} == {"2"}
+
+
+@pytest.mark.parametrize("language", ["ja", "en"])
+@pytest.mark.parametrize("name", STAGES)
+def test_every_stage_has_its_words_on_the_page(visit, language, name):
+    visitor = visit("sampling", language, section="working", **{name: 2 if STAGES[name].is_whole else 0.5})
+    assert visitor.problem is None
+    assert visitor.library.t(f"field.{name}") in visitor.text("formulas")
 
 
 def test_a_stage_that_changes_nothing_has_no_column(visit):

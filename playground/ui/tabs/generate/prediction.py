@@ -23,8 +23,9 @@ from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_in_words, describe_next, known_completions
 from playground.ui.widgets.choices import choosing, context_name
-from playground.ui.widgets.distribution import Drawing, facts_of
+from playground.ui.widgets.distribution import DistributionView, facts_of
 from playground.ui.widgets.explanations import spoken
+from playground.ui.widgets.sampler import render_calls
 
 _PHONE_BARS = 5
 
@@ -42,16 +43,17 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     def choose(token_id: int) -> Action:
         return choosing(context, [token_id])
 
-    in_words = Drawing(t, canvas.display, d, describe_in_words(t, run, known, choose))
+    in_words = DistributionView(t, canvas.display, d, describe_in_words(t, run, known, choose))
     if not scene.details:
         canvas.chart("next", in_words.brackets(bar_count(scene, canvas.display)))
     else:
-        drawing = replace(in_words, describe=describe_next(t, run, known, choose))
+        in_hex = replace(in_words, describe=describe_next(t, run, known, choose))
         if scene.view == "token":
-            canvas.chart("next", drawing.bars(scene.bars, landing=int(d.landing(run.random_number))))
-        canvas.render("side", "details.side", d=d, sampler=sampler, tighter=drawing.tighter())
-        canvas.chart("cumulative", drawing.cumulative(150), later=True)
-    render_ruler(canvas, in_words, sampler, run.random_number)
+            canvas.chart("next", in_hex.bars(scene.bars, landing=int(d.landing(run.random_number))))
+        canvas.render("side", "details.side", d=d, sampler=sampler, tighter=in_hex.tighter())
+        render_calls(canvas, sampler)
+        canvas.chart("cumulative", in_hex.cumulative(150), later=True)
+    render_ruler(canvas, in_words, run.random_number)
     canvas.render("candidates", "generate.candidates", n=d.possible)
     likeliest = spoken(t, in_words.describe(int(run.logits.argmax())))
     canvas.render("question", "generate.question", token=likeliest)
@@ -88,9 +90,7 @@ def _character_chart(t: Texts, display: Display, run: Run, bars: int) -> tuple[C
         hover = t(
             "characters.hover", character=plain(shown), probability=precise(p), text=writes, ids=cells[-1][3]
         )
-        rows.append(
-            Bar(label, p, palette.accent, charts.escape(hover), action=choose(path) if path else None)
-        )
+        rows.append(Bar(label, p, palette.soft, charts.escape(hover), action=choose(path) if path else None))
     rest = list(found.probs.values())[len(rows) :]
     for text, p, colour in (
         (t("characters.others", n=len(rest)), sum(rest), palette.neither),

@@ -14,6 +14,7 @@ from playground.ui.framework.library import Library
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.widgets.remarks import prompt_remarks
+from playground.ui.widgets.sampler import rarer_in_force
 
 _JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
 _WANTS_TO_STOP = 0.1
@@ -65,14 +66,8 @@ def render_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
         probs = softmax(run.logits.astype(np.float64))
         if run.ended or sum(probs[end] for end in run.end_ids if end < len(probs)) > _WANTS_TO_STOP:
             hints.append(t("generate.wants_to_stop"))
-    is_on = {
-        "min_p": scene.min_p,
-        "repetition_penalty": scene.repetition_penalty != 1,
-        "cooling": scene.cooling,
-    }
-    if not scene.details and any(is_on.values()):
-        names = t("picker.and").join(t(f"field.{name}") for name, on in is_on.items() if on)
-        hints.append(t("generate.also_on", names=names))
+    if not scene.details and (rarer := rarer_in_force(t, scene.sampler)):
+        hints.append(t("generate.also_on", names=rarer))
     canvas.render("hints", "generate.remarks", remarks=hints)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import cycle
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -14,17 +14,26 @@ from playground.problems import Problem
 from playground.runtime import work
 from playground.ui.framework.library import Library
 from playground.ui.framework.memo import remembered
-from playground.ui.framework.scene import Chosen, Name, Prompt, SamplerScene, Work, text_of
+from playground.ui.framework.scene import (
+    MAIN_SETTINGS,
+    RARER_SETTINGS,
+    Chosen,
+    Name,
+    Prompt,
+    SamplerScene,
+    Work,
+    text_of,
+)
 from playground.ui.host import limits
 from playground.ui.tabs.generate.presets import PRESETS
 
 SIMPLE_BARS = 7
 _BRANCHES = 12
 _AT_ONCE = 32
-_ONLY_IN_DETAILS = (
-    *("min_p", "repetition_penalty", "cooling", "seed_fixed", "preset", "start_token"),
-    *("view", "word", "tree_open", "trace_open", "layers_open", "attention_open"),
-)
+_ONLY_IN_DETAILS = {
+    *(*RARER_SETTINGS, "bars", "cooling", "seed_fixed", "preset", "start_token"),
+    *("view", "word", "lookup_open", "tree_open", "trace_open", "layers_open", "attention_open"),
+}
 Branches = Annotated[tuple[Chosen, ...], Field(max_length=_BRANCHES), Work.RUN]
 
 
@@ -65,6 +74,8 @@ class GenerateScene(SamplerScene):
     """`next <id>` is a candidate, and `written <n>` a generated token, from 0. Empty is the likeliest."""
     word: Annotated[str, text_of(100)] = ""
     """To look up."""
+    lookup_open: bool = False
+    """Left out, it is open if `word` is set."""
     tree_open: bool = False
     trace_open: bool = False
     layers_open: bool = False
@@ -74,19 +85,12 @@ class GenerateScene(SamplerScene):
     head: int = Field(0, ge=0, le=1000)
     """Likewise."""
 
-    @model_validator(mode="before")
+    folds: ClassVar = {"details": _ONLY_IN_DETAILS, "lookup_open": {"word"}}
+
     @classmethod
-    def _shows_all_that_is_set(cls, fields: Any) -> Any:
-        """Links and lessons from before there was a Simple view do not name one."""
-        if not isinstance(fields, Mapping) or "details" in fields:
-            return fields
-        changed = {
-            name
-            for name, field in cls.model_fields.items()
-            if fields.get(name, field.default) != field.default
-        }
-        has_many_bars = "bars" in changed and fields["bars"] not in range(SIMPLE_BARS + 1)
-        return {**fields, "details": has_many_bars or not changed.isdisjoint(_ONLY_IN_DETAILS)}
+    def is_set(cls, name: str, fields: Mapping[str, Any]) -> bool:
+        fits_simple = name == "bars" and fields[name] in range(SIMPLE_BARS + 1)
+        return super().is_set(name, fields) and not fits_simple
 
     @model_validator(mode="after")
     def _is_a_conversation(self) -> Self:
@@ -116,6 +120,7 @@ class GenerateScene(SamplerScene):
             shown |= {"why_of"}
         if self.details:
             shown |= {*_ONLY_IN_DETAILS}
+            shown -= set() if self.lookup_open else {"word"}
             shown |= {"branches"} if self.tree_open else set()
             shown |= {"layer", "head"} if self.attention_open else set()
         return shown
@@ -142,7 +147,7 @@ class GenerateScene(SamplerScene):
             follows |= {"parked_chosen": (), "parked_branches": ()}
         if "seed" in changed:
             follows["seed_fixed"] = True
-        if changed.keys() & {"temperature", "top_k", "top_p"}:
+        if changed.keys() & set(MAIN_SETTINGS):
             follows["preset"] = ""
         if preset := PRESETS.get(str(changed.get("preset"))):
             follows |= preset.values

@@ -24,7 +24,6 @@ export function enableGenerate(app) {
       strip.classList.toggle("plain");
       requestAnimationFrame(() => strip.scrollTo(strip.scrollWidth, strip.scrollHeight));
     }
-    if (scene.word) find(panel.element, '[data-open-with="word"]').setAttribute("open", "");
   });
 
   // A phone has room for one slider at a time.

@@ -1,9 +1,9 @@
 """The Perplexity tab's scene."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from playground.ui.framework.scene import ModelScene, Name, Text
 from playground.ui.host import limits
@@ -42,14 +42,12 @@ class PerplexityScene(ReadingScene, ModelScene):
     show_window: bool = False
     """The window picker, which comparing windows always shows. Left out, it is open if `window` is set."""
 
-    @model_validator(mode="before")
+    folds: ClassVar = {"show_expected": {"side", "token"}, "show_window": {"window"}}
+
     @classmethod
-    def _show_what_is_set(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "show_expected": (fields.get("side", "a"), fields.get("token", -1)) != ("a", -1),
-            "show_window": bool(fields.get("window")) and fields.get("compare") != "windows",
-            **fields,
-        }
+    def is_set(cls, name: str, fields: Mapping[str, Any]) -> bool:
+        is_compared = name == "window" and fields.get("compare") == "windows"
+        return super().is_set(name, fields) and not is_compared
 
     def shown_fields(self) -> set[str]:
         shown = super().shown_fields() | self.reading_fields | {"compare", "window", "side", "token"}

@@ -13,19 +13,19 @@ from playground.ui.widgets.distribution import facts_of
 
 
 def render(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
-    drawn = []
+    distributions = []
     for side, prediction in found.items():
         if prediction is None:
             page.chart(side, None)
             page.html(f"{side}_figures", Markup())
             continue
-        drawing = prediction.drawing(scene.sampler, page.display)
-        drawn.append(d := drawing.distribution)
-        page.chart(side, drawing.brackets(scene.bars_beside_others(page.display), beside_others=True))
+        view = prediction.view(scene.sampler, page.display)
+        distributions.append(d := view.distribution)
+        page.chart(side, view.brackets(scene.bars_beside_others(page.display), beside_others=True))
         page.render(f"{side}_figures", "sampling.figures", d=d)
         facts = facts_of(d) | {"top_token": plain(prediction.label(int(d.order[0])))}
         page.facts(**{f"{side}_{name}": value for name, value in facts.items()})
-    verdict = _verdict(page.t, scene, *drawn) if len(drawn) == 2 else {}
+    verdict = _verdict(page.t, scene, *distributions) if len(distributions) == 2 else {}
     page.render("verdict", "sampling.verdict", sentences=verdict)
     page.facts(verdict=page.t.sentences(verdict.values()))
 

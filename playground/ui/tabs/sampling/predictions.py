@@ -16,7 +16,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.scene import Entry
 from playground.ui.widgets.candidates import Completions, describe_in_words
-from playground.ui.widgets.distribution import Candidate, Describe, Drawing
+from playground.ui.widgets.distribution import Candidate, Describe, DistributionView
 from playground.ui.widgets.fragments import with_suffix
 from playground.ui.widgets.remarks import prompt_remarks
 
@@ -47,8 +47,8 @@ class Prediction:
     def distribution(self, sampler: Sampler) -> Distribution:
         return distribution_of(self.origin, sampler)
 
-    def drawing(self, sampler: Sampler, display: Display) -> Drawing:
-        return Drawing(self.t, display, self.distribution(sampler), self.describe)
+    def view(self, sampler: Sampler, display: Display) -> DistributionView:
+        return DistributionView(self.t, display, self.distribution(sampler), self.describe)
 
 
 def distribution_of(origin: Run | Typed, sampler: Sampler) -> Distribution:

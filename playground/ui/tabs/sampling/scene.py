@@ -102,6 +102,11 @@ class SamplingScene(SamplerScene):
         "more_methods": {"beams", "third", "temperature_2", "top_k_2", "top_p_2"},
     }
 
+    @classmethod
+    def is_set(cls, name: str, fields: Mapping[str, Any]) -> bool:
+        """A lesson that says `beams = 4` means to show beam search, though that is the default."""
+        return True
+
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
         follows = super().follows(changed)
         texts = changed.get("a_text", self.a_text), changed.get("b_text", self.b_text)

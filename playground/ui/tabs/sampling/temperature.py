@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 from playground.generation.run import Run
 from playground.runtime import work
 from playground.sampling.distribution import Distribution, entropy_bits
-from playground.sampling.sampler import Sampler, nucleus_size, softmax
+from playground.sampling.sampler import Sampler, softmax
+from playground.sampling.stages import Ranked, top_p
 from playground.sampling.typed import Typed
 from playground.tokens.display.labels import plain
 from playground.ui.framework import charts
@@ -55,7 +56,8 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
 
     marked = [Point(d.temperature, d.entropy_bits, d.nucleus_size) for d in distributions]
     highest = max(2, math.ceil(max(temperatures)))
-    curve = over_temperature(prediction.origin, scene.repetition_penalty, scene.top_p, highest)
+    sampler = replace(scene.sampler.only_penalties(), top_p=scene.top_p, order=scene.order)
+    curve = over_temperature(prediction.origin, sampler, highest)
     for slot in ("entropy", "nucleus"):
         page.chart(
             slot,
@@ -78,25 +80,24 @@ def _verdict(t: Texts, prediction: Prediction, distributions: list[Distribution]
 
 
 @remembered(lambda curve: 8192)
-def over_temperature(origin: Run | Typed, penalty: float, top_p: float, highest: float) -> list[Point]:
+def over_temperature(origin: Run | Typed, sampler: Sampler, highest: float) -> list[Point]:
     """Temperature never changes the order, so one sort serves for all."""
-    d = distribution_of(origin, Sampler(repetition_penalty=penalty))
+    d = distribution_of(origin, sampler)
     logits, points = d.logits[d.order[: d.possible]], []
     for temperature in np.linspace(0, float(highest), _CURVE_POINTS).tolist():
         work.checkpoint()
         ranked = softmax(logits, temperature)
-        points.append(
-            Point(float(f"{temperature:.12g}"), entropy_bits(ranked), nucleus_size(np.cumsum(ranked), top_p))
-        )
+        nucleus = top_p(Ranked.of(ranked), sampler.top_p) if sampler.cuts_see_temperature else d.nucleus_size
+        points.append(Point(float(f"{temperature:.12g}"), entropy_bits(ranked), nucleus))
     return points
 
 
 @part
 def _render_column(canvas: Canvas, column: str, prediction: Prediction, sampler: Sampler, bars: int) -> None:
     narrow = canvas.display.model_copy(update={"narrow": True})  # A third of a screen is as wide as a phone.
-    drawing = prediction.drawing(sampler, narrow)
-    d = drawing.distribution
-    canvas.chart(column, drawing.brackets(bars, beside_others=True))
+    view = prediction.view(sampler, narrow)
+    d = view.distribution
+    canvas.chart(column, view.brackets(bars, beside_others=True))
     canvas.render(f"{column}_figures", "sampling.figures", d=d)
     facts = facts_of(d)
     canvas.facts(

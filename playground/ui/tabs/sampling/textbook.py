@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from playground.sampling.sampler import Sampler
+from playground.ui.framework.scene import RARER_SETTINGS
+
 FIVE, THREE = "50%, 30%, 10%, 8%, 2%", "40%, 35%, 25%"
 PEAKED = "3, 0.5, 0, -0.5, -1, -1.5, -2, -2.5, -3, -3.5"
 FLAT = "0.5, 0.4, 0.3, 0.2, 0.1, 0, -0.1, -0.2, -0.3, -0.4"
 
 
 def _typed(kind: str, texts: tuple[str, ...], temperature: float, k: int, p: float) -> dict[str, Any]:
-    fields = {"temperature": temperature, "top_k": k, "top_p": p, "min_p": 0, "side": "a"}
+    fields = {name: getattr(Sampler, name) for name in RARER_SETTINGS}
+    fields |= {"temperature": temperature, "top_k": k, "top_p": p, "side": "a"}
     for side, text in zip("ab", texts, strict=False):
         fields |= {f"{side}_kind": kind, f"{side}_{kind}": text}
     return fields

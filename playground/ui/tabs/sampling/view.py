@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.generation.run import prefetch_logits
 from playground.sampling.draw import new_seed
@@ -13,6 +13,7 @@ from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene, Side
 from playground.ui.widgets.candidates import find_completions, known_completions
 from playground.ui.widgets.pickers import model_picker
+from playground.ui.widgets.sampler import rarer_in_force, render_calls
 
 _OF_ONE_SIDE = {"working": working.render, "temperature": temperature.render, "draws": tally.render}
 
@@ -57,7 +58,9 @@ def _render_menus(page: Page, scene: SamplingScene) -> None:
     model = scene.model or page.library.host.default_model
     model_picker(page, "models", model)
     render_examples(page, model, page.library.title(model))
-    page.render("extras", "sampling.extras", scene=scene)
+    rarer = rarer_in_force(page.t, scene.sampler)
+    page.html("extras", escape(rarer and page.t("sampling.extras", settings=rarer)))
+    render_calls(page, scene.sampler)
 
 
 def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | None]:

@@ -5,15 +5,21 @@ from itertools import pairwise
 from markupsafe import Markup, escape
 
 from playground.sampling.distribution import Distribution
+from playground.sampling.sampler import Sampler
+from playground.sampling.stages import CUTS, PENALTIES
 from playground.ui.framework.formats import precise
 from playground.ui.framework.page import Page
+from playground.ui.framework.scene import MAIN_SETTINGS
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
+from playground.ui.widgets.sampler import stage_name
 from playground.ui.widgets.strip import label_html
 
 
 def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
+    steps = _steps(scene.sampler)
+    page.render("formulas", "sampling.formulas", steps=steps)
     if prediction is None:
         page.html("working", Markup())
         page.html("working_verdict", Markup())
@@ -21,15 +27,17 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     d = prediction.distribution(scene.sampler)
     shown = min(page.display.rows(scene.bars), d.possible)
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
-    lasts = {d.top_k_size, d.after_top_p, d.final_size} - {d.possible}
+    lasts = set(d.left.values()) - {d.possible}
     edges = sorted({*range(shown + 1), *lasts, *(last - 1 for last in lasts), d.possible})
     columns = _columns(scene, d, is_narrow=page.display.narrow)
-    page.html("working_verdict", escape(_verdict(page.t, scene, d)))
+    page.html("working_verdict", escape(_verdict(page.t, d)))
     page.render(
         "working",
         "sampling.working",
         columns=columns,
+        steps=steps,
         rows=[_row(prediction, d, start, end) for start, end in pairwise(edges)],
+        awaits_tokens=bool(scene.presence_penalty or scene.frequency_penalty),
         is_greedy=not d.temperature,
         logits_are_logarithms="logit" in columns and scene.entry(scene.side).kind == "probabilities",
     )
@@ -38,37 +46,46 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     )
 
 
+def _steps(sampler: Sampler) -> dict[str, str]:
+    """Each step that has a formula on show, with the number that also heads its column."""
+    on = sampler.in_force((*PENALTIES, *CUTS))
+    penalties = [stage.name for stage in PENALTIES if stage in on]
+    cuts = [stage.name for stage in CUTS if stage in on or stage.name in MAIN_SETTINGS]
+    first, last = ("softmax", "final") if sampler.cuts_see_temperature else ("softmax_at_1", "final_at_t")
+    numbers = {name: chr(ord("①") + n) for n, name in enumerate([first, *cuts, last])}
+    return dict.fromkeys(penalties, "") | numbers
+
+
+def _cuts(d: Distribution) -> dict[str, int]:
+    """Top-k is no cut if there are no more than k tokens."""
+    cuts = {cut.name: d.left[cut.name] for cut in CUTS if cut.name in d.left}
+    if d.top_k_size == d.possible:
+        cuts.pop("top_k", None)
+    return cuts
+
+
 def _columns(scene: SamplingScene, d: Distribution, *, is_narrow: bool) -> list[str]:
     """A stage that changes nothing has no column. A phone has only those that the last one needs."""
-    kind = scene.entry(scene.side).kind
-    has_top_k, has_top_p = d.top_k_size < d.possible, scene.top_p < 1
-    is_shown = {
-        "token": True,
-        "rank": not is_narrow,
-        "logit": kind != "probabilities" or d.temperature != 1,
-        "penalised": kind == "text" and scene.repetition_penalty != 1,
-        "scaled": d.temperature not in (0, 1),
-        "softmax": True,
-        "running": has_top_p and not (is_narrow and has_top_k),
-        "top_k": has_top_k,
-        "running_in_top_k": has_top_k and has_top_p,
-        "top_p": has_top_p,
-        "min_p": scene.min_p > 0,
-        "final": d.final_size < d.possible,
-    }
-    return [column for column, shown in is_shown.items() if shown]
+    kind, sampler, cuts = scene.entry(scene.side).kind, scene.sampler, _cuts(d)
+    columns = ["token"] if is_narrow else ["token", "rank"]
+    if kind != "probabilities" or d.temperature != 1:
+        columns.append("logit")
+    if kind == "text" and sampler.repetition_penalty != 1:  # The others wait for a generated token.
+        columns.append("penalised")
+    scaled = [] if d.temperature in (0, 1) else ["scaled"]
+    columns += [*scaled, "softmax"] if sampler.cuts_see_temperature else ["softmax_at_1"]
+    if "top_p" in cuts and not (is_narrow and "top_k" in cuts):
+        columns.append("running")
+    for name in cuts:
+        columns += ["running_in_top_k", name] if name == "top_p" and "top_k" in cuts else [name]
+    if not sampler.cuts_see_temperature:
+        return [*columns, *scaled, "final_at_t"]
+    return [*columns, "final"] if d.final_size < d.possible else columns
 
 
-def _verdict(t: Texts, scene: SamplingScene, d: Distribution) -> str:
-    cuts = [
-        t(f"working.leaves.{name}", n=size)
-        for name, size, is_on in (
-            ("top_k", d.top_k_size, d.top_k_size < d.possible),
-            ("top_p", d.after_top_p, scene.top_p < 1),
-            ("min_p", d.final_size, scene.min_p > 0),
-        )
-        if is_on
-    ]
+def _verdict(t: Texts, d: Distribution) -> str:
+    left = _cuts(d) | {name: size for name, size in d.left.items() if name == "temperature"}
+    cuts = [t("working.leaves", stage=stage_name(t, name), n=size) for name, size in left.items()]
     if not cuts:
         return t("working.uncut")
     return t("working.verdict", n=d.final_size, all=d.possible, cuts=t("working.then").join(cuts))
@@ -76,15 +93,15 @@ def _verdict(t: Texts, scene: SamplingScene, d: Distribution) -> str:
 
 def _row(prediction: Prediction, d: Distribution, start: int, end: int) -> dict[str, object]:
     """The cells of the ranks after `start`, up to `end`. A cut's cell is whether it keeps them."""
-    in_top_k = end <= d.top_k_size
+    probability, chance = (precise(float(p[start:end].sum())) for p in (d.before_cuts, d.chances))
+    running, in_top_k = (float(d.before_cuts[:size].sum()) for size in (end, d.top_k_size))
     row: dict[str, object] = {
-        "softmax": precise(float(d.ranked[start:end].sum())),
-        "running": precise(d.mass(end)),
-        "top_k": in_top_k,
-        "running_in_top_k": precise(d.mass(end) / d.mass(d.top_k_size)) if in_top_k else "",
-        "top_p": end <= d.after_top_p,
-        "min_p": end <= d.final_size,
-        "final": precise(float(d.chances[start:end].sum())),
+        **dict.fromkeys(("softmax", "softmax_at_1"), probability),
+        "running": precise(running),
+        "running_in_top_k": precise(running / in_top_k) if end <= d.top_k_size else "",
+        **{name: end <= size for name, size in d.left.items()},
+        **dict.fromkeys(("final", "final_at_t"), chance),
+        "is_drawable": end <= d.final_size,
     }
     if end - start > 1:
         label = prediction.t("chart.others" if end == d.possible else "chart.more", n=end - start)

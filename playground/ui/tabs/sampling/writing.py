@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -13,7 +14,6 @@ from playground.runtime import work
 from playground.runtime.fingerprint import fingerprint
 from playground.runtime.lines import Line
 from playground.sampling.draw import seeds
-from playground.sampling.sampler import Sampler
 from playground.ui.framework import jobs
 from playground.ui.framework.jobs import Job
 from playground.ui.framework.page import Page
@@ -37,10 +37,10 @@ class Written(NamedTuple):
 
 def plan(scene: SamplingScene) -> dict[str, list[Strategy]]:
     """The strategies of each group. A sample's seed does not depend on how many others there are."""
-    penalty = scene.repetition_penalty
+    penalties = scene.sampler.only_penalties()
     groups: dict[str, list[Strategy]] = {
-        "greedy": [Sample(Sampler(temperature=0, repetition_penalty=penalty), 0)],
-        "beam": [BeamSearch(scene.beams, penalty)],
+        "greedy": [Sample(replace(penalties, temperature=0), 0)],
+        "beam": [BeamSearch(scene.beams, penalties)],
     }
     for index, sampler in enumerate(scene.settings):
         own = seeds(scene.seed + index * limits.SAMPLES, scene.samples)
@@ -99,12 +99,10 @@ def open_in_generate(page: Page, scene: SamplingScene, place: Any) -> SamplingSc
             (state,) = deque(decode(start, [strategy], scene.length), maxlen=1)[0]
 
     chosen = state.best.chosen
-    sampler = state.sampler if isinstance(state, Sample) else Sampler(temperature=0)
-    fields = {
-        name: getattr(scene, name) for name in ("repetition_penalty", "final_temperature", "cooling_steps")
-    }
-    fields |= {name: getattr(sampler, name) for name in ("temperature", "top_k", "top_p", "min_p")}
-    fields |= {
+    sampler = state.sampler if isinstance(state, Sample) else replace(state.penalties, temperature=0)
+    fields = asdict(sampler) | {
+        "final_temperature": scene.final_temperature,
+        "cooling_steps": scene.cooling_steps,
         "cooling": sampler.final_temperature is not None,
         "seed": state.seed if isinstance(state, Sample) else scene.seed,
         "model": scene.model or start.predictor.name,

@@ -23,15 +23,10 @@ const resizes = new ResizeObserver((entries) => {
 /** @type {Promise<unknown> | undefined} */
 let loading;
 
-/** Have Plotly in the browser's cache. Running it would hold a phone up for a second, perhaps for nothing. */
-export function prefetchPlotly() {
-  fetch(PLOTLY, { priority: "low" }).then(
-    (response) => response.blob(),
-    () => {}, // Whichever chart needs it will ask again.
-  );
-}
-
-/** After a failure, the next call tries again. */
+/**
+ * The first chart asks for it, so that on a slow link the first figures do not wait behind its megabyte.
+ * After a failure, the next call tries again.
+ */
 function loadPlotly() {
   loading ??= new Promise((resolve) => {
     const script = document.createElement("script");
@@ -117,14 +112,13 @@ class Figure {
     this.#element.classList.toggle("drawn", Boolean(chart));
     plot.classList.toggle("clickable", Boolean(chart?.bands.length));
     if (!this.#table.hidden) showTable(this.#table, chart?.table, this.#panel);
-    const { meta } = /** @type {{ meta?: string }} */ (chart?.layout ?? {});
-    const needsPlotly = chart && meta !== "plain bars";
-    if (needsPlotly && window.Plotly) return this.#plotWithPlotly(chart);
+    if (chart && window.Plotly) return this.#plotWithPlotly(chart);
     if (plot.data) Plotly.purge(plot);
-    if (chart && meta) paintBars(plot, chart);
+    const { meta } = /** @type {{ meta?: string }} */ (chart?.layout ?? {});
+    if (chart && meta === "bars") paintBars(plot, chart);
     else plot.replaceChildren();
-    plot.setAttribute("aria-busy", String(Boolean(needsPlotly)));
-    if (needsPlotly) loadPlotly().then(() => this.#paint());
+    plot.setAttribute("aria-busy", String(Boolean(chart)));
+    if (chart) loadPlotly().then(() => this.#paint());
   }
 
   /** @param {Chart} chart */
