@@ -39,7 +39,8 @@ export function enableClassroom(app) {
     const tool = button?.dataset.tool;
     const { scene } = app.panels[app.tab];
     const address = location.origin + location.pathname;
-    if (tool === "share" && scene) share.act("make", { tab: app.tab, scene, address, lesson: lesson.scene });
+    const shared = { tab: app.tab, scene, address, chosen: button?.dataset.address, lesson: lesson.scene };
+    if (tool === "share" && scene) share.act("make", shared);
     if (button && tool === "dismiss") app.panelOf(button).complain(null);
   });
 

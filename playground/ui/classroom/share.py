@@ -11,7 +11,7 @@ from playground.ui.classroom import links
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene
 from playground.ui.framework.tab import Tab
-from playground.ui.host.lan import address_for_others
+from playground.ui.host.lan import addresses_for_others
 from playground.ui.lessons.format import TAB_NAMED
 from playground.ui.lessons.panel import LessonScene, lesson_of, on_show_under
 from playground.ui.lessons.portable import lacking_models, stored_items, without_stored_items
@@ -29,6 +29,8 @@ class _Shared(Scene):
     tab: Name
     scene: dict[str, Any]
     address: Name
+    chosen: Name = ""
+    """Another of this machine's addresses."""
     lesson: LessonScene | None = None
 
 
@@ -42,12 +44,14 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     notes = ["private"] if left_behind else []
     notes += ["lesson"] if lesson else []
     notes += filter(None, [tab.link_note(tab.scene.checked(fields))])
-    reachable = address_for_others(page.library.host.settings, shared.address)
-    address, notes = (shared.address, [*notes, "local"]) if reachable is None else (reachable, notes)
+    reachable = addresses_for_others(page.library.host, shared.address, shared.chosen)
+    address, *others = reachable or [shared.address]
+    notes += [] if reachable else ["local"]
     fragment = links.encode(shared.tab, fields, lesson=lesson, left_behind=left_behind)
     link = f"{address}#{fragment}"
     code = qr_code(link) if len(link) <= _SCANNABLE else ""
-    page.render("link", "share.link", link=link, code=code, notes=notes if code else [*notes, "no_code"])
+    notes += [] if code else ["no_code"]
+    page.render("link", "share.link", link=link, code=code, notes=notes, others=others)
     return ShareScene()
 
 

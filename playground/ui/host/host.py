@@ -24,6 +24,8 @@ class Host:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store()
+        self.tunnel: str | None = None
+        """The public address that `--share` was given, once the server is up."""
         self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]

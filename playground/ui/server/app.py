@@ -65,6 +65,7 @@ def launch(host: Host) -> gr.Blocks:
         mcp_server=False,
         quiet=True,  # Or it would advise an argument of `launch()`, where users have a flag.
     )
+    host.tunnel = app.share_url
     print(f"* Running on local URL: {app.local_url}", flush=True)
     exempt_from_collection()
     return app

@@ -11,7 +11,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -36,7 +36,7 @@ from playground.ui.framework.scene import Name
 from playground.ui.framework.texts import Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
-from playground.ui.host.lan import address_for_others
+from playground.ui.host.lan import addresses_for_others
 from playground.ui.server.routes import Sender, log_stack, read_json, texts_of
 
 _SMALL_REQUEST = 1 * MB
@@ -51,6 +51,10 @@ class _Body(BaseModel):
     shown: dict[str, Any] = {}
     hidden: Annotated[list[Name], Field(max_length=limits.HIDDEN_GUESSES)] = []
     address: Name = ""
+    chosen: Name = ""
+    """Another of this machine's addresses."""
+    is_checker: bool = False
+    """The teacher's second window, which steers nothing."""
     seen: dict[str, str] = {}
     """The digest of each item of news that the page has."""
     display: Display = Display()
@@ -93,6 +97,7 @@ class ClassRoutes:
             "show": self._show,
             "invite": self._invite,
             "oversee": self._oversee,
+            "resume": self._resume,
             "hide": self._hide,
             "close": self._close,
             "end": self._end,
@@ -134,11 +139,11 @@ class ClassRoutes:
 
     async def _invite(self, call: _Call) -> dict[str, Any]:
         self._steered(call)
-        reachable = address_for_others(self.host.settings, call.body.address)
-        address = reachable or call.body.address
+        reachable = addresses_for_others(self.host, call.body.address, call.body.chosen)
+        address, *others = reachable or [call.body.address]
         link = f"{address}#class={call.code}"
         values = {"address": address, "link": link, "qr": qr_code(link), "is_local": not reachable}
-        return {"html": call.t.render("live.invitation", code=call.code, **values)}
+        return {"html": call.t.render("live.invitation", code=call.code, others=others, **values)}
 
     async def _oversee(self, call: _Call) -> Response:
         """The teacher's `watch`: who is there, and what they have guessed."""
@@ -153,7 +158,13 @@ class ClassRoutes:
             }
             return {"slots": _Item.of(slots), "hidden": _Item.of(sorted(room.hidden))}
 
-        return await _when_there_is_news(call, room, room.for_teacher, news)
+        with nullcontext() if call.body.is_checker else room.attended_by_teacher():
+            return await _when_there_is_news(call, room, room.for_teacher, news)
+
+    async def _resume(self, call: _Call) -> dict[str, Any]:
+        """What the teacher's page last showed, for a new one to go on from."""
+        room = self._steered(call)
+        return {"shown": room.shown.model_dump(), "is_away": room.is_teacher_away}
 
     async def _hide(self, call: _Call) -> dict[str, Any]:
         self._steered(call).hide(call.body.guess, call.body.is_hidden)
@@ -179,10 +190,11 @@ class ClassRoutes:
         room.attend(call.visitor)
 
         async def news() -> _News:
-            question = _Item.of(room.shown.question)
+            question, away = _Item.of(room.shown.question), _Item.of(room.is_teacher_away)
             rendering = await self._rendering(call, room) if call.body.is_following else {}
             left_out = call.t("game.left_out") if room.is_left_out(call.visitor) else ""
-            return {"question": question, "slots": _Item.of({"left_out": escape(left_out)}), **rendering}
+            slots = _Item.of({"left_out": escape(left_out)})
+            return {"question": question, "away": away, "slots": slots, **rendering}
 
         self._waiting_students += 1
         try:

@@ -193,4 +193,4 @@ def test_bad_input_is_named(visit):
 
 def test_students_are_given_nothing_that_is_being_prepared():
     scene = GameScene.checked({"opening": "needle", "secret": "needle"})
-    assert "needle" not in json.dumps(scene.for_students().model_dump())
+    assert "needle" not in json.dumps(scene.on_show())

@@ -172,11 +172,27 @@ async def test_waiting_students_hold_no_thread_and_no_request_and_a_scene_is_dra
 
 
 @in_a_class
+async def test_phones_learn_that_the_teacher_is_away_though_the_checking_window_is_open(url, monkeypatch):
+    monkeypatch.setattr("playground.ui.classroom.live.room._AWAY_SECONDS", 0)
+    room = await Class.open(url)
+    await room.show_prompt("The dog")
+    assert (await (student := room.student()).news())["away"] is False
+    await room.teacher.news("oversee")
+    assert await student.news() == {"away": True}
+    await room.teacher.call("oversee", is_checker=True)
+    resumed = await room.teacher.call("resume")
+    assert (resumed["is_away"], resumed["shown"]["scene"]["prompt"]) == (True, "The dog")
+    waiting = asyncio.create_task(room.teacher.news("oversee"))
+    assert await student.news() == {"away": False}
+    waiting.cancel()
+
+
+@in_a_class
 async def test_only_the_teachers_key_steers(url, replicas):
     room = await Class.open(url)
     for key in ("", "0" * 32):
         student = room.student(key=key)
-        for verb in ("show", "invite", "oversee", "hide", "close", "end"):
+        for verb in ("show", "invite", "oversee", "resume", "hide", "close", "end"):
             assert refusal(await student.call(verb)) == "not_teacher"
         student.url = replicas[1].local_url  # As after a restart, when the class is unknown.
         assert refusal(await student.call("show")) == "not_teacher"

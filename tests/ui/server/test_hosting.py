@@ -221,10 +221,23 @@ def test_stalled_uploads_keep_nobody_waiting_and_are_given_up(url, monkeypatch):
         assert connection.getresponse().status == 400
 
 
-@pytest.mark.parametrize("body", [b"", b"[]", b"{", b'{"scene": 3}', b"[" * 100_000, b"\xff"])
+@pytest.mark.parametrize("body", [b"", b"[]", b"{", b'{"scene": 3}', b"\xff"])
 def test_a_malformed_request_is_refused_in_words(url, body):
     response = httpx.post(f"{url}play/generate", content=body, headers=sender())
     assert (response.status_code, "could not read" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [
+        ("play/generate", b"[" * 100_000, "nested more than 16"),
+        ("gradio_api/call/generate", b'{"data":[%s0]}' % (b"[]," * 20_000), "more than 10,000 values"),
+    ],
+    ids=["deep", "many"],
+)
+def test_a_request_of_too_many_or_too_deep_values_is_refused_in_words(url, path, body, cause):
+    response = httpx.post(url + path, content=body, headers=sender())
+    assert (response.status_code, cause in response.text) == (413, True)
 
 
 def test_a_links_preview_has_our_title_and_description(url):

@@ -5,7 +5,7 @@ Only the guesses of the round that is open are on the server, in `live/room.py`.
 """
 
 import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -85,8 +85,12 @@ class GameScene(ModelScene):
         pieces = wording.cut(self.secret, self.opening)
         return pieces[min(len(self.rounds), len(pieces) - 1)]
 
-    def for_students(self) -> Self:
-        return self.checked({}) if self.phase == "preparing" else self.but(secret="", earlier=())
+    def shown_fields(self) -> set[str]:
+        """To students. The teacher's own page also shows a question while it is prepared."""
+        if self.phase == "preparing":
+            return set()
+        asked = {"choices"} if self.phase == "asking" else set()
+        return super().shown_fields() | {"phase", "opening", "sentence", "rounds"} | asked
 
 
 def run_after(library: Library, game: GameScene | Game, characters: int | None = None) -> Run:

@@ -27,8 +27,8 @@ def render_for_students(view: View, library: Library, display: Display) -> dict[
     fields = lesson_bar.on_show_under(library, view.lesson, view.scene)
     library = replace(library, only=stored_items(fields))
     if view.tab == "game":
-        patch = _render_whole(game.PANEL, vars(view.scene), library, display)
-        patch["scene"] = {"phase": vars(view.scene)["phase"]}  # Its rounds hold guesses that no row lists.
+        patch = _render_whole(game.PANEL, fields, library, display)
+        patch["scene"] = {"phase": fields.get("phase", "preparing")}  # The rounds hold unlisted guesses.
     else:  # What the teacher has uncovered is not covered again on the phones.
         uncovered = {"guess_first": False} if "guess_first" in fields else {}
         patch = _render_whole(TAB_NAMED[view.tab], fields | uncovered, library, display)

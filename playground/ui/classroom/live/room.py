@@ -7,6 +7,8 @@ import asyncio
 import hashlib
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,6 +27,8 @@ _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 _CODE_LENGTH = 6
 _ABSENT_SECONDS = 2 * limits.WATCH_SECONDS
 """A page that is awake asks again well within this."""
+_AWAY_SECONDS = 5
+"""The teacher's page reloads within this."""
 
 
 def code_of(key: str) -> str:
@@ -56,7 +60,7 @@ class Shown(Scene):
     def for_students(self) -> View:
         """While a question is open they get nothing else, wherever the teacher looks."""
         if self.tab == "game" or self.question is not None:
-            return View("game", self.game.for_students(), None)
+            return View("game", self.game, None)
         if self.covered is not None:
             sentence = GameScene.checked(
                 {"phase": "covered", "opening": self.covered, "sentence": self.covered}
@@ -81,6 +85,10 @@ class Room:
     is_closed: bool = False
     """The open round takes no more guesses."""
     has_ended: bool = False
+    is_teacher_away: bool = False
+    teacher_requests: int = 0
+    """Those that are waiting for news."""
+    away_timer: asyncio.TimerHandle | None = None
     students: dict[str, float] = field(default_factory=dict)
     """When each visitor was last heard from."""
     renderings: dict[Any, Any] = field(default_factory=dict)
@@ -95,6 +103,26 @@ class Room:
         self.shown, self.renderings = shown, {}
         self.for_students.send()
         self.for_teacher.send()
+
+    @contextmanager
+    def attended_by_teacher(self) -> Iterator[None]:
+        """An open page always has a request waiting, but for a moment between two."""
+        if self.away_timer:
+            self.away_timer.cancel()
+        self._set_away(False)
+        self.teacher_requests += 1
+        try:
+            yield
+        finally:
+            self.teacher_requests -= 1
+            if not self.teacher_requests:
+                loop = asyncio.get_running_loop()
+                self.away_timer = loop.call_later(_AWAY_SECONDS, self._set_away, True)
+
+    def _set_away(self, is_away: bool) -> None:
+        if is_away != self.is_teacher_away:
+            self.is_teacher_away = is_away
+            self.for_students.send()
 
     def attend(self, visitor: str) -> None:
         if visitor not in self.students:

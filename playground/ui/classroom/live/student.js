@@ -32,6 +32,7 @@ export function enableFollowing(place) {
     onNews: (news, isFirst) => {
       if (news.ended) return onEnded();
       if (isFirst) place.notify("");
+      if ("away" in news) app.root.dataset.teacherAway = news.away;
       if ("question" in news) onQuestion(news.question, isFirst);
       if (news.lesson || news.tab) app.history.begin({ isGiven: true });
       if (news.lesson) present("lesson", news.lesson);

@@ -6,6 +6,7 @@ import { find, findAll } from "../../framework/scripts/elements.js";
 import { clickerPress } from "../../framework/scripts/input/clicker.js";
 import { call, pause, Watch } from "./connection.js";
 import { takeFromAddress } from "./place.js";
+import { enableResuming, forgetClass, rememberClass } from "./resuming.js";
 
 /** Between two scenes, so that a dragged slider does not flood the room. */
 const PACE_MS = 120;
@@ -22,10 +23,11 @@ export function enableTeaching(place) {
   let taken = "";
 
   const watch = new Watch({
-    ask: (seen, line) => call(seated(), "oversee", { seen }, line),
+    ask: (seen, line) => call(seated(), "oversee", { seen, is_checker: !isTeacher() }, line),
     onNews: ({ slots, hidden, ended }, isFirst) => {
       if (ended) return leave();
       if (isFirst && isTold) place.notify("");
+      if (isFirst) rememberClass(place);
       if (slots) place.fill({ ...slots, code: seated().code });
       if (hidden) place.update({ hidden });
       if (isFirst || !isTold) tell();
@@ -43,11 +45,9 @@ export function enableTeaching(place) {
     const { tab } = app;
     const isCovered = tab === "generate" && generate.element.classList.contains("concealed");
     const chat = `${generate.scene?.message}\n${find(generate.element, "#reply .written").textContent}`;
-    // What the teacher has uncovered is not covered again on the phones.
-    const scene = tab === "generate" ? { ...generate.scene, guess_first: false } : app.panels[tab].scene;
     return {
       tab,
-      scene: tab === "game" || isCovered ? null : scene,
+      scene: tab === "game" ? null : app.panels[tab].scene,
       lesson: lesson.scene,
       game: game.scene ?? {},
       covered: isCovered ? (generate.scene?.mode === "chat" ? chat : sentence()) : null,
@@ -81,8 +81,9 @@ export function enableTeaching(place) {
     return reply;
   }
 
-  async function invite() {
-    const { html } = await steer("invite", { address: location.origin + location.pathname });
+  /** @param {string} [chosen] Another of the server's addresses. */
+  async function invite(chosen) {
+    const { html } = await steer("invite", { address: location.origin + location.pathname, chosen });
     if (!html) return;
     place.fill({ invitation: html });
     place.dialog("invitation").showModal();
@@ -104,12 +105,13 @@ export function enableTeaching(place) {
     watch.start();
     invite();
   });
-  place.on("invite", invite);
+  place.on("invite", ({ dataset }) => invite(dataset.address));
   place.on("end", () => {
     const { seat } = place;
     if (!seat) return;
     Object.assign(app.history.cause.entry, { seat, tab: app.tab });
     app.history.record("game", game.snapshot, ["class"]);
+    forgetClass(seat.code);
     leave();
     telling = telling.then(() => call(seat, "end")).then(() => {});
   });
@@ -170,6 +172,7 @@ export function enableTeaching(place) {
     if (scene && scene.question !== before?.question) find(game.element, "#checking").removeAttribute("open");
   });
 
+  enableResuming(place, { onResumed: () => watch.start(), onMoved: leave });
   const [code, key] = takeFromAddress("check")?.split(".") ?? [];
   if (key) place.setSeat({ role: "checker", code, key });
   const resume = () => place.seat?.key && watch.start();

@@ -1,5 +1,6 @@
 // What the browser keeps between visits. A frame or a full store may refuse; the page works without.
 /** @import { Seat } from "../../../classroom/live/connection.js" */
+/** @import { Teaching } from "../../../classroom/live/resuming.js" */
 /** @import { Entry } from "./history.js" */
 /** @import { Carried, Edits, Scene } from "./protocol.js" */
 
@@ -13,7 +14,7 @@
  * @property {Record<string, Edits[]>} [edits] By panel, what the server has not had or has refused.
  * @property {Record<string, string[]>} [made] By panel, the fields that hold the visitor's work.
  */
-/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, history: Entry[] }} Stored */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, tourOffered: boolean, seat: Seat | null, teaching: Teaching | null, history: Entry[] }} Stored */
 
 /**
  * @template {keyof Stored} Name
