@@ -25,7 +25,6 @@ from playground.ui.framework.library import tokens_of
 from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
-from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.tokenizers import uploads
 from playground.ui.widgets import strip
@@ -35,7 +34,7 @@ from tests.visitor import Visitor
 
 
 @pytest.mark.parametrize("name", ["built-in/bytes", "built-in/unigram-bytes", "built-in/spaces"])
-def test_remembered_cards_are_those_that_would_be_drawn_afresh(name):
+def test_cached_cards_are_those_that_would_be_drawn_afresh(name):
     tokenizer, text = pg.load_tokenizer(name), " 猫 が  the 鬱 the cat 猫"
     ids = tokenizer.tokenize(text).ids
     typed = [tokenizer.tokenize(text[start:]) for start in range(len(text))]
@@ -64,7 +63,7 @@ def test_a_long_texts_page_is_made_once_and_looks_like_any_other(host, name, mon
     assert page_2() == first
 
 
-def test_a_remembered_distribution_is_the_runs_own(tiny):
+def test_a_cached_distribution_is_the_runs_own(tiny):
     start = tiny.start("the cat")
     runs = [start, start.step(), tiny.start("the").choose(*start.ids[len(tiny.start("the").ids) :])]
     for sampler in (pg.Sampler(), pg.Sampler(top_k=2), pg.Sampler(final_temperature=0.1, cooling_steps=2)):
@@ -125,7 +124,7 @@ def test_the_nearest_words_are_shown_before_the_rest_are_measured_and_no_finding
     assert "hat" in last and "one word after another" not in last
 
 
-def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host, monkeypatch):
+def test_by_character_is_computed_once_for_all_and_shows_the_place_in_the_queue(host, monkeypatch):
     computed, next_characters = [], Run.next_characters
     monkeypatch.setattr(Run, "next_characters", lambda run: computed.append(1) or next_characters(run))
     students = [WaitingStudent(host, "generate") for _ in range(8)]
@@ -134,12 +133,12 @@ def test_by_character_is_computed_once_for_all_and_shows_the_place_in_line(host,
         return student.edit(prompt="a full room", details=True, view="character")
 
     with ThreadPoolExecutor(8) as threads:
-        with turns.LINE.turn("one", 1, print), turns.LINE.turn("two", 2, print):
+        with others_at_work("medium"):
             served = threads.map(ask, students)
             assert all(student.is_third.wait(60) for student in students)
         assert len({(student.facts["top_character"], student.text("progress")) for student in served}) == 1
     assert len(computed) == 1
-    for student in students:  # The place in line is taken down before the answer comes.
+    for student in students:  # The place in the queue is taken down before the answer comes.
         served = next(patch for patch in student.patches if patch.get("html", {}).get("progress") == "")
         assert "top_character" not in served.get("facts", {})
 

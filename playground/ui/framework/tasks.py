@@ -48,7 +48,9 @@ def compute(
     page.progress(note)
     try:
         # Not `key` alone: a step that calls the same function must not wait for one that is in the queue.
-        return once(("queued", key), in_turn, waiting.show_place)
+        result = once(("queued", key), in_turn, waiting.show_place)
+        waiting.hide_place()
+        return result
     finally:
         page.progress("")
 
@@ -205,12 +207,11 @@ class _Waiting:
                 yield
 
     def show_place(self) -> None:
-        if self._queue and time.monotonic() > self._due:
-            if ahead := self._queue.ahead_of(self._key):
-                self._page.progress(self._page.t("page.waiting", n=ahead))
-                self._due, self._is_shown = time.monotonic() + _PLACE_EVERY, True
-            else:
-                self.hide_place()
+        if not (ahead := self._queue.ahead_of(self._key) if self._queue else 0):
+            self.hide_place()
+        elif time.monotonic() > self._due:
+            self._page.progress(self._page.t("page.waiting", n=ahead))
+            self._due, self._is_shown = time.monotonic() + _PLACE_EVERY, True
 
     def hide_place(self) -> None:
         if self._is_shown:

@@ -8,15 +8,13 @@ from itertools import islice
 from playground.generation.lookahead import NextCharacters
 from playground.generation.run import Run
 from playground.tokens.display.labels import label_text, plain
-from playground.ui.framework import charts
+from playground.ui.framework import charts, tasks
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Action, Chart, Display, Table
 from playground.ui.framework.formats import percent, precise
-from playground.ui.framework.jobs import computed
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.generate import turns
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import render_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
@@ -63,7 +61,7 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
 
 
 def render_characters(page: Page, run: Run, bars: int) -> None:
-    computed(page, turns.LINE, _next_characters, run)
+    tasks.compute(page, _next_characters, run)
     _render_characters(page, run, bars)
 
 
@@ -74,7 +72,7 @@ def _render_characters(canvas: Canvas, run: Run, bars: int) -> None:
     canvas.facts(**facts)
 
 
-@remembered(lambda drawn: 2_000 * len(drawn[0].table.rows))
+@cached(lambda drawn: 2_000 * len(drawn[0].table.rows))
 def _character_chart(t: Texts, display: Display, run: Run, bars: int) -> tuple[Chart, dict[str, str]]:
     found, choose, palette = _next_characters(run), partial(choosing, context_name(run)), display.palette
     rows, cells = [], []
@@ -106,6 +104,6 @@ def _character_chart(t: Texts, display: Display, run: Run, bars: int) -> tuple[C
     return chart, top if found.probs else {}
 
 
-@remembered(lambda found: 400 * len(found.probs))
+@cached(lambda found: 400 * len(found.probs))
 def _next_characters(run: Run) -> NextCharacters:
     return run.next_characters()

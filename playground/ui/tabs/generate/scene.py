@@ -12,8 +12,8 @@ from playground.models.chat_template import Message
 from playground.models.predictor import Predictor
 from playground.problems import Problem
 from playground.runtime import work
+from playground.ui.framework.cache import cached
 from playground.ui.framework.library import Library
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.scene import (
     MAIN_SETTINGS,
     RARER_SETTINGS,
@@ -177,7 +177,7 @@ def run_of(library: Library, scene: GenerateScene) -> Run:
     return start.choose(*scene.chosen)
 
 
-@remembered(lambda fields: 8 * fields["prompt"].nbytes)
+@cached(lambda fields: 8 * fields["prompt"].nbytes)
 def _chat_prompt(predictor: Predictor, messages: list[Message], thinking: bool) -> dict[str, Any]:
     """Not the run itself, which would keep its model loaded."""
     run = Run.start_chat(predictor, messages, thinking=thinking)

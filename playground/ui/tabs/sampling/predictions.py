@@ -10,8 +10,8 @@ from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import Kind, Typed, read_distribution
 from playground.tokens.display.labels import Label, label_text
+from playground.ui.framework.cache import cached
 from playground.ui.framework.charts import Display
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.scene import Entry
@@ -78,6 +78,6 @@ def read_typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
     return Prediction(t, found)
 
 
-@remembered(lambda found: 100 * len(found.labels))
+@cached(lambda found: 100 * len(found.labels))
 def _read(text: str, kind: Kind) -> Typed:
     return read_distribution(text, kind)

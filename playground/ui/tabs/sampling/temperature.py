@@ -15,10 +15,10 @@ from playground.sampling.stages import Ranked, top_p
 from playground.sampling.typed import Typed
 from playground.tokens.display.labels import plain
 from playground.ui.framework import charts
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import percent, power_of_two, precise
-from playground.ui.framework.memo import remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.sampling.predictions import Prediction, distribution_of
@@ -79,7 +79,7 @@ def _verdict(t: Texts, prediction: Prediction, distributions: list[Distribution]
     )
 
 
-@remembered(lambda curve: 8192)
+@cached(lambda curve: 8192)
 def over_temperature(origin: Run | Typed, sampler: Sampler, highest: float) -> list[Point]:
     """Temperature never changes the order, so one sort serves for all."""
     d = distribution_of(origin, sampler)

@@ -1,6 +1,5 @@
 """Write whole continuations when asked, and carry on after an unrelated click."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
@@ -10,12 +9,9 @@ from markupsafe import Markup, escape
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
 from playground.problems import Problem, check_whole
-from playground.runtime import work
 from playground.runtime.fingerprint import fingerprint
-from playground.runtime.lines import Line
 from playground.sampling.draw import seeds
-from playground.ui.framework import jobs
-from playground.ui.framework.jobs import Job
+from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.sampling.continuations import render_groups
@@ -23,7 +19,9 @@ from playground.ui.tabs.sampling.predictions import remark_on
 from playground.ui.tabs.sampling.scene import SamplingScene
 
 _BYTES_PER_TOKEN = 80
-_LINE = Line(limits.WRITINGS_AT_ONCE)
+_TASK = "continuations"
+_TURN_SECONDS = 1
+"""Between turns the paths' keys and values may leave the model's cache, so one token a turn would be slow."""
 
 
 class Written(NamedTuple):
@@ -50,14 +48,12 @@ def plan(scene: SamplingScene) -> dict[str, list[Strategy]]:
 
 def write(page: Page, scene: SamplingScene, _: Any = None) -> SamplingScene:
     """What was written under the last settings, and is asked for again, is not written twice."""
-    job = _job(page, scene)
-    paths = sum(2 * strategy.width for strategy in _strategies(scene))
-    job.ask(paths * scene.length * _BYTES_PER_TOKEN, start=job.last_state)
+    _task(page, scene).start(_last(page))
     return scene.but(written=True)
 
 
 def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
-    _job(page, scene).drop()
+    tasks.stop(page, _TASK)
     return scene
 
 
@@ -67,18 +63,18 @@ def render(page: Page, scene: SamplingScene) -> None:
         render_groups(page, scene, None, plan(scene))
         _render_status(page, "needs_text")
         return
-    start, job = _start(page, scene), _job(page, scene)
+    start, task = _start(page, scene), _task(page, scene)
     remark_on(page, "notes", start)
 
     def show() -> None:
-        written = _written(job.state or job.last_state, start, scene.length)
+        written = _written(task.state or _last(page), start, scene.length)
         states = {name: [written.get(one, one) for one in group] for name, group in plan(scene).items()}
         verdict = render_groups(page, scene, start, states)
         is_left = any(state.open for group in states.values() for state in group)
-        _render_status(page, "busy" if job.is_asked else "unwritten" if is_left else "", verdict)
+        _render_status(page, "busy" if task.is_running else "unwritten" if is_left else "", verdict)
 
     show()
-    jobs.run(page, [job], show, _LINE)
+    tasks.run(page, [task], show)
     show()
 
 
@@ -92,11 +88,9 @@ def open_in_generate(page: Page, scene: SamplingScene, place: Any) -> SamplingSc
     strategies, start = _strategies(scene), _start(page, scene)
     row, position = divmod(check_whole("position", place, 0), limits.CONTINUATION_TOKENS + 1)
     strategy = strategies[check_whole("position", row, 0, len(strategies) - 1)]
-    job = _job(page, scene)
-    state = _written(job.state or job.last_state, start, scene.length).get(strategy, strategy)
+    state = _written(_task(page, scene).state or _last(page), start, scene.length).get(strategy, strategy)
     if not state.best.chosen:  # The page shows more than the server remembers, as after a restart.
-        with work.urgency(work.Urgency.BULK):
-            (state,) = deque(decode(start, [strategy], scene.length), maxlen=1)[0]
+        state = tasks.compute(page, _write_one, start, strategy, scene.length)
 
     chosen = state.best.chosen
     sampler = state.sampler if isinstance(state, Sample) else replace(state.penalties, temperature=0)
@@ -125,8 +119,21 @@ def _start(page: Page, scene: SamplingScene) -> Run:
     return page.library.start(scene.model, text, seed=0)
 
 
-def _job(page: Page, scene: SamplingScene) -> Job[Written]:
-    return Job(page, "continuations", _write, _start(page, scene), scene.length, _strategies(scene))
+def _task(page: Page, scene: SamplingScene) -> tasks.Task[Written]:
+    start, strategies = _start(page, scene), _strategies(scene)
+    nbytes = sum(2 * strategy.width for strategy in strategies) * scene.length * _BYTES_PER_TOKEN
+    inputs = start, scene.length, strategies
+    return tasks.Task(page, _TASK, _write, *inputs, nbytes=nbytes, turn_seconds=_TURN_SECONDS)
+
+
+def _last(page: Page) -> Written | None:
+    """What the visitor last had written, under whatever settings."""
+    return next(iter(tasks.states(page, _TASK)), None)
+
+
+def _write_one(start: Run, strategy: Strategy, length: int) -> Strategy:
+    *_, (state,) = decode(start, [strategy], length)
+    return state
 
 
 def _write(so_far: Written | None, start: Run, length: int, strategies: list[Strategy]) -> Iterator[Written]:
