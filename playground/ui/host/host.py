@@ -11,19 +11,24 @@ from playground.problems import Problem
 from playground.resources import catalogue, hub
 from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
+from playground.runtime.store import Store
 from playground.tokens.formats.files import repository
 from playground.tokens.loading import download_tokenizer, is_downloaded
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
 from playground.ui.host.loaders import model_loader, tokenizer_loader
 from playground.ui.host.settings import Settings
-from playground.ui.host.store import Store
 
 
 class Host:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.store = Store()
+        self.store = Store(
+            budget=limits.STORED_BYTES_IN_ALL,
+            quota=limits.STORED_BYTES_PER_VISITOR,
+            most_items=limits.STORED_ITEMS_PER_VISITOR,
+            seconds=limits.STORED_SECONDS,
+        )
         self.tunnel: str | None = None
         """The public address that `--share` was given, once the server is up."""
         self.passed_over: dict[str, BaseException] = {}
