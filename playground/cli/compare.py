@@ -13,12 +13,14 @@ from playground.cli import terminal
 from playground.cli.wording import t, worded
 from playground.problems import check_whole
 from playground.resources.documents.reading import Documents, Format, Source, Unit, read_documents
-from playground.resources.files import ENCODINGS
+from playground.resources.files import known_as
 from playground.tokens.display.labels import label_text, plain
 
 _CHARACTERS_SHOWN = 5
 _DIFFERENCES_SHOWN = 5
 _EXCERPT_SHOWN = 24
+_FIRST_DOCUMENT_SHOWN = 60
+_FIELDS_SHOWN = 20
 _CHARACTERS_IN_JSON = 100
 _EXCERPT_IN_JSON = 200
 _COLUMNS = {
@@ -60,6 +62,8 @@ def main(arguments: Sequence[str]) -> None:
         return
     for source in documents.sources:
         print(terminal.printable(_described(source, given.unit)))
+        rows = [["", f"{each.line}:", _excerpt(each.text, _FIRST_DOCUMENT_SHOWN)] for each in source.first]
+        terminal.print_table(rows, "<><")
     if any(source.is_aozora for source in documents.sources):
         print(t("file.without_markup" if given.strip_aozora else "file.with_markup"))
     _print_figures(comparison, given.context_limit)
@@ -100,6 +104,7 @@ def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -
         "context_limit": context_limit,
         "files": [
             {key: getattr(source, key) for key in about}
+            | {"first": [{"line": each.line, "excerpt": each.text} for each in source.first]}
             | {"bad_rows": [{"line": bad.values["line"], "message": str(bad)} for bad in source.bad_rows]}
             for source in documents.sources
         ],
@@ -123,9 +128,11 @@ def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -
 
 def _described(source: Source, unit: Unit) -> str:
     kind = t(f"file.{unit}") if source.format == "text" else source.format.upper()
-    parts = [kind, ENCODINGS.get(source.encoding, source.encoding)]
+    parts = [kind, known_as(source.encoding)]
     if source.field:
-        others = t("comma").join(source.fields[1:])
+        others = t("comma").join(source.fields[1 : _FIELDS_SHOWN + 1]) + (
+            "..." if source.fields[_FIELDS_SHOWN + 1 :] else ""
+        )
         key = "field" if not source.guessed else "guessed_field" if others else "only_field"
         parts.append(t(f"file.{key}", field=source.field, others=others))
     parts.append(t("count.documents", n=source.documents))
@@ -198,10 +205,14 @@ def _print_differences(comparison: Comparison) -> None:
     rows = [[t("column.document"), *(usage.name for usage in comparison.usages[:2]), t("column.text")]]
     for each in differences[:_DIFFERENCES_SHOWN]:
         text, file, line = each.document
-        excerpt = " ".join(text[:_EXCERPT_SHOWN].split()) + ("..." if len(text) > _EXCERPT_SHOWN else "")
+        excerpt = _excerpt(text, _EXCERPT_SHOWN)
         rows.append([f"{file}:{line}", *(f"{tokens:,}" for tokens in each.tokens[:2]), excerpt])
     print(f"\n{t('compare.differences')}")
     terminal.print_table(rows, "<>><")
+
+
+def _excerpt(text: str, length: int) -> str:
+    return text[:length] + ("..." if len(text) > length else "")
 
 
 def _shown(text: str) -> str:

@@ -47,6 +47,9 @@ def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> i
         sys.stdout.flush()
     except Problem as problem:
         print(f"token-playground: {printable(with_hint(problem))}", file=sys.stderr)
+        if isinstance(readings := problem.values.get("readings"), dict):
+            for encoding, line in readings.items():
+                print(f"  --encoding {encoding:<12}  {printable(line)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -52,8 +52,8 @@ def _whole(pieces: Iterable[str]) -> str:
     for piece in pieces:
         text += piece
         if is_too_long(text):
-            message = f"the text is larger than {DOCUMENT_MB} MB; --lines takes any size"
-            raise Problem("file_too_large", message, file=t("standard_input"), limit=DOCUMENT_MB)
+            message = f"the text is larger than {DOCUMENT_MB} MB"
+            raise Problem("input_too_large", message, limit=DOCUMENT_MB)
     return text
 
 

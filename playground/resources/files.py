@@ -1,13 +1,15 @@
 """Text files as people have them: any common encoding and any line ends give the same text."""
 
 import codecs
+import gzip
 import io
 import os
 import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 import chardet
 
@@ -25,14 +27,17 @@ ENCODINGS = {
     "utf-16-le": "UTF-16LE",
     "utf-16-be": "UTF-16BE",
     "utf-32": "UTF-32",
-    "cp1252": "Windows-1252",
-    "cp1251": "Windows-1251",
     "gb18030": "GBK",
     "big5hkscs": "Big5",
     "cp949": "EUC-KR",
+    **{f"cp{number}": f"Windows-{number}" for number in range(1250, 1259)},
+    "koi8-r": "KOI8-R",
 }
-"""What a guess is chosen from: Python's codec, and the name that people know it or its subset by."""
-_SUPERSETS = {codecs.lookup(known_as).name: codec for codec, known_as in ENCODINGS.items()}
+"""What the page offers: Python's codec, and the name that people know it or its subset by."""
+_SUPERSETS = {codecs.lookup(name).name: codec for codec, name in ENCODINGS.items()} | {"utf-8-sig": "utf-8"}
+_COMMON = ("cp932", "euc_jis_2004", "utf-8", "cp1252", "gb18030", "big5hkscs", "cp949", "cp1250", "cp1251")
+_LEAST_CONFIDENCE = 0.1
+"""Below it, the user is asked."""
 
 _FORMATS = {
     b"%PDF-": "PDF",
@@ -48,23 +53,17 @@ _FORMATS = {
 }
 """How files start that people take for text. The first three would pass for it."""
 _CHUNK_BYTES = MB // 4
-_CONTEXT_BYTES = 2048
-"""How much of the ASCII before the first other byte is shown to chardet."""
+_CONTEXT_BYTES, _SAMPLE_BYTES = 256, 20_000
+"""chardet sees so much of the ASCII before the first other byte, and so much in all."""
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has NULs, and ISO-2022-JP switches to kanji with ESC $."""
-_RUN_BEYOND_ASCII = re.compile(rb"(?:[\x80-\xff][@-~]?){3,}")
-"""The second byte of a Shift_JIS character may be an ASCII one."""
-_CONVINCING = ((chardet.MINIMUM_THRESHOLD, 1.5), (0.05, 50))
-"""A confidence, and how many times the runner-up's it must then be. A short text scores low in all."""
-_CONVINCING_SHIFT_JIS = (*_CONVINCING, (0.05, 3))
-"""Little else is valid Shift_JIS, while nearly anything is valid Windows-1252."""
 
 
 class Decoded(NamedTuple):
     text: str
     """With no BOM, and with `\\n` for every line end."""
     encoding: str
-    """The one that was given, or else a key of `ENCODINGS`."""
+    """Python's codec."""
 
 
 def read_text(
@@ -91,9 +90,13 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     with opened(path) as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
-        limit = MOST_BYTES // MB
-        raise Problem("file_too_large", f"{path} is larger than {limit} MB", file=path, limit=limit)
+        raise too_large(path, MOST_BYTES)
     return data
+
+
+def too_large(path: str | os.PathLike[str], most_bytes: int) -> Problem:
+    limit = most_bytes // MB
+    return Problem("file_too_large", f"{path} is larger than {limit} MB", file=path, limit=limit)
 
 
 @contextmanager
@@ -109,6 +112,19 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except OSError as error:
         raise Problem("unreadable_file", f"{path} cannot be read: {error.strerror}", file=path) from error
+
+
+def is_gzip(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+@contextmanager
+def unpacked(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    """`file` itself, unless its name says gzip. That is unpacked only as far as it is read."""
+    try:
+        yield cast(BinaryIO, gzip.GzipFile(fileobj=file, mode="rb")) if is_gzip(name) else file
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Problem("bad_gzip", f"{name} is not gzip, or is damaged", file=name) from None
 
 
 class TextStream:
@@ -131,8 +147,7 @@ class TextStream:
             following = self._file.read(_CHUNK_BYTES)
             if not self._settled and (beyond := _BEYOND_ASCII.search(chunk)):
                 sample = chunk[max(0, beyond.start() - _CONTEXT_BYTES) :] + following
-                line = self._line + chunk.count(b"\n", 0, beyond.start())
-                self.encoding, self._settled = _guess(sample, self.name, line), True
+                self.encoding, self._settled = _detect(sample, self.name), True
                 self._decoder = codecs.getincrementaldecoder(self.encoding)()
             is_first = self.bytes_read == 0
             text = self._decode(chunk, is_last=not following)
@@ -149,9 +164,9 @@ class TextStream:
             raise _not_text(self.name, self._line + text.count("\n", 0, text.index("\0")))
         self._line += text.count("\n")
         if is_last and self._decoder.getstate()[0]:
-            known_as = ENCODINGS.get(self.encoding, self.encoding)
-            message = f"{self.name} is cut off inside its last character, on line {self._line:,} ({known_as})"
-            raise Problem("cut_file", message, file=self.name, line=self._line, encoding=known_as)
+            called = known_as(self.encoding)
+            message = f"{self.name} is cut off inside its last character, on line {self._line:,} ({called})"
+            raise Problem("cut_file", message, file=self.name, line=self._line, encoding=called)
         return text
 
     def _bad_byte(self, error: UnicodeError) -> Problem:
@@ -163,13 +178,13 @@ class TextStream:
         before = error.object[: error.start].decode(error.encoding, "ignore")
         line = self._line + self._line_ends.decode(before, final=True).count("\n")
         position = self.bytes_read - len(error.object) + error.start + 1
-        byte, known_as = f"{error.object[error.start]:02X}", ENCODINGS.get(self.encoding, self.encoding)
+        byte, called = f"{error.object[error.start]:02X}", known_as(self.encoding)
         return Problem(
             "bad_byte",
-            f"{self.name} is not {known_as} on line {line:,}: byte {position:,} of the file is {byte}. "
+            f"{self.name} is not {called} on line {line:,}: byte {position:,} of the file is {byte}. "
             "Mend it there, or give the encoding if it is another",
             file=self.name,
-            encoding=known_as,
+            encoding=called,
             line=line,
             position=position,
             byte=byte,
@@ -181,10 +196,27 @@ def check_encoding(encoding: str) -> str:
     try:
         "a".encode(encoding)  # Unlike a look-up, this refuses codecs that are not for text, such as base64.
     except (LookupError, TypeError, ValueError):
-        message = f"{encoding!r} is not an encoding; try one of {', '.join(ENCODINGS)}"
+        message = f"{encoding!r} is not an encoding; try one of {', '.join(map(known_as, _COMMON))}"
         raise Problem("bad_value", message, name="encoding", value=encoding) from None
     name = codecs.lookup(encoding).name
     return _SUPERSETS.get(name, name)
+
+
+def known_as(codec: str) -> str:
+    return ENCODINGS.get(codec, codec.upper())
+
+
+def readings(data: bytes) -> dict[str, str]:
+    """By codec, the first line beyond ASCII in each common encoding that it is valid in, Japanese first."""
+    if not (beyond := re.search(rb"[\x80-\xff]", data)):
+        return {}
+    start = beyond.start()
+    before, after = data[max(0, start - 15) : start], data[start : start + 45]
+    line, by_text = re.split(rb"[\r\n]", before)[-1] + after.splitlines()[0], dict[str, str]()
+    for codec in _COMMON:
+        with suppress(UnicodeError):  # An incremental decoder does not mind a cut last character.
+            by_text.setdefault(codecs.getincrementaldecoder(codec)().decode(line), codec)
+    return {codec: text for text, codec in by_text.items()}
 
 
 def _check_format(start: bytes, name: str) -> None:
@@ -198,48 +230,21 @@ def _not_text(name: str, line: int) -> Problem:
     return Problem("binary_file", f"{name} is not text: line {line:,} has a NUL byte", file=name, line=line)
 
 
-def _guess(sample: bytes, name: str, line: int) -> str:
-    """`line` is the first that is not ASCII. What nothing fits is read as UTF-8, to find where it fails."""
-    guesses = chardet.detect_all(
-        sample,
-        ignore_threshold=True,
+def _detect(sample: bytes, name: str) -> str:
+    lines = [sample] if b"\0" in sample else sample.splitlines(keepends=True)  # UTF-16 cannot be cut so.
+    guess = chardet.detect(
+        b"".join(filter(_BEYOND_ASCII.search, lines)),  # Lines of ASCII would outweigh the rest.
+        max_bytes=_SAMPLE_BYTES,
         prefer_superset=True,
         compat_names=False,
-        include_encodings=[*ENCODINGS, "utf-8-sig"],
+        exclude_encodings=["shift_jis_2004"],  # It would read a Windows file's backslash as ¥.
         no_match_encoding=None,
     )
-    names = [guess["encoding"] for guess in guesses if guess["encoding"] in ENCODINGS]
-    best, second, *_ = [guess["confidence"] for guess in guesses] + [0.0]
-    if not names or (best < 1 and _is_mostly_utf8(sample)):
-        return "utf-8"
-    if names[0] == "cp1252" and (words := _words_of_another_script(sample)) not in (b"", sample):
-        return _guess(words, name, line)  # The English around them would outweigh them.
-    convincing = _CONVINCING_SHIFT_JIS if names[0] == "cp932" else _CONVINCING
-    if any(best >= least and best >= lead * second for least, lead in convincing):
-        return names[0]
-    likely = names[:3]
-    described = " or ".join(f"{codec} ({ENCODINGS[codec]})" for codec in likely)
-    raise Problem(
-        "doubtful_encoding",
-        f"the encoding of {name} is in doubt from line {line:,}, and may be {described}. "
-        "Give the encoding, or save the file as UTF-8",
-        file=name,
-        line=line,
-        likely=", ".join(ENCODINGS[codec] for codec in likely),
-        codecs=likely,
-    )
-
-
-def _words_of_another_script(sample: bytes) -> bytes:
-    """Western text has its bytes beyond ASCII one or two at a time, and other scripts have them in runs."""
-    words = b" ".join(run for run in _RUN_BEYOND_ASCII.findall(sample) if len(set(run)) > 2)
-    in_words, in_all = (len(data.translate(None, bytes(range(128)))) for data in (words, sample))
-    return words if in_words > in_all / 2 else b""
-
-
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """One stray byte makes chardet rule UTF-8 out, and it would then read every ’ as â€™."""
-    text = sample.decode(errors="replace")
-    broken = text.count("\ufffd")
-    whole = len(text) - len(text.encode("ascii", "ignore")) - broken
-    return whole >= max(broken, 1)
+    if guess["confidence"] >= _LEAST_CONFIDENCE:
+        return check_encoding(guess["encoding"] or "utf-8")  # Binary data has none, and fails as UTF-8.
+    read_as = {known_as(codec): line for codec, line in readings(sample).items()}
+    message = f"the encoding of {name} is in doubt. Give the one that is legible, or save the file as UTF-8"
+    problem = Problem("doubtful_encoding", message, file=name, readings=read_as)
+    for encoding, line in read_as.items():
+        problem.add_note(f"{encoding}: {line!r}")
+    raise problem

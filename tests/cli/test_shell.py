@@ -68,9 +68,30 @@ def test_the_report_shows_the_guess_and_lines_up_japanese(shell):
     assert "Cheapest that loses nothing: built-in/characters." in out
     row = next(line for line in out.splitlines() if line.startswith("built-in/bytes"))
     assert row.split()[1:] == ["74", "0.43", "10.0", "24.0", "66.67%", "20", "0", "0"]
-    starts = [line.partition(TEXTS[0])[0] for line in out.splitlines() if line.endswith(TEXTS[0])]
+    differences = out.partition("differ most")[2].splitlines()
+    starts = [line.partition(TEXTS[0])[0] for line in differences if line.endswith(TEXTS[0])]
     widths = [sum(1 + (unicodedata.east_asian_width(c) == "W") for c in start) for start in starts]
     assert len(widths) == 2 and widths[0] == widths[1]
+
+
+def test_the_first_documents_come_before_any_figure_and_json_stays_json(shell):
+    Path("survey.csv").write_text("email,answer\n" + "someone@example.com,Yes\n" * 4)
+    lines = shell("compare", "survey.csv", *BOTH)[1].splitlines()
+    assert "--field picks another of: answer" in lines[0]
+    assert [line.split() for line in lines[1:5]] == [
+        *([f"{n}:", "someone@example.com"] for n in (2, 3, 4)),
+        [],
+    ]
+    (file,) = json.loads(shell("compare", "survey.csv", *BOTH, "--json", "--field", "answer")[1])["files"]
+    assert file["first"] == [{"line": n, "excerpt": "Yes"} for n in (2, 3, 4)]
+
+
+@pytest.mark.parametrize("locale", ["C", "ja_JP.UTF-8"])
+def test_a_doubtful_encoding_prints_a_line_in_each_with_japanese_first(shell, locale):
+    os.environ["LC_ALL"] = locale
+    status, out, errors = shell("compare", "-", *BOTH, "--json", stdin="品名,数\nｺｰﾋｰ,1".encode("cp932"))
+    assert (status, out, errors.splitlines()[1].split()) == (1, "", ["--encoding", "Shift_JIS", "品名,数"])
+    assert "--encoding GBK" in errors
 
 
 def test_a_japanese_locale_gets_the_report_and_errors_in_japanese_and_the_same_json(shell):
@@ -157,11 +178,11 @@ def test_a_text_cannot_command_the_terminal(shell):
         (["compare", "a.txt", "--tokenizer", "a.txt"], b"", "a.txt"),
         (["compare", "a.txt", "--tokenizer", "built-in/byte"], b"", "nothing built in is called"),
         (["compare", "a.txt", *BOTH, "--context-limit", "0"], b"", "at least 1"),
-        (["compare", "日本語.jsonl", *BOTH, "--field", "text"], b"", "it has review, title"),
+        (["compare", "日本語.jsonl", *BOTH, "--field", "text"], b"", "(fields: review, title)"),
         (["compare", "-", *BOTH], (JSONL + "{\n").encode(), "line 4"),
-        (["tokenize", *BOTH], "Tokens: 東京 and 2 more".encode("euc_jp"), "--encoding"),
+        (["compare", "a.txt", *BOTH, "--field", "text"], b"", "--format csv"),
         (["tokenize", *BOTH, "--encoding", "klingon"], b"a", "not an encoding"),
-        (["tokenize", *BOTH], b"a" * (4 * 2**20 + 1), "--lines"),
+        (["tokenize", *BOTH], b"a" * (4 * 2**20 + 1), "Break it into lines below that size, and add --lines"),
     ],
     ids=range(11),
 )

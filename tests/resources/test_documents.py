@@ -1,8 +1,10 @@
 """Corpora as people save them give the documents that were put in."""
 
 import csv
+import gzip
 import io
 import json
+from string import ascii_lowercase, ascii_uppercase
 
 import pytest
 from hypothesis import given
@@ -37,7 +39,6 @@ SAVED = {
     "lines.txt": "\r\n\r\n".join(TEXTS),
     "escaped.jsonl": jsonl(),
     "jsonl.json": jsonl(),
-    "jsonl.txt": jsonl(),
     "jsonl without a name": jsonl(),
     "strings.jsonl": jsonl(TEXTS),
     "strings.json": json.dumps(TEXTS),
@@ -51,16 +52,12 @@ SAVED = {
     "UPPER.CSV": table(),
     "semicolons.csv": table(";"),
     "declared.csv": "sep=;\r\n" + table(";"),
-    "titled.csv": "Reviews of 2024,,\r\n,,\r\n" + table() + ",,\r\n\r\n",
     "pandas.csv": ',review\n0,{}\n1,"He said, ""no; never""."\n2,{}\n'.format(*TEXTS[::2]),
     "one column.csv": 'review\n{}\n"He said, ""no; never""."\n{}\n'.format(*TEXTS[::2]),
     "tabs.tsv": table("\t"),
     "commas.tsv": table(),
-    "unicode text.txt": table("\t"),
-    "csv without a name": table(head=("id", "source", "本文")),
-    "no header.csv": table().partition("\n")[2],
-    "no header.txt": table("\t").partition("\n")[2],
-    "years.csv": table(head=("2024", "source", "text")),
+    "empty rows.csv": "\r\n,,\r\n" + table() + ",,\r\n\r\n",
+    "years.csv": table(head=("2024", "source", "review")),
     "numbered columns.csv": table(head=(0, 1, 2)),
     "pandas.json": json.dumps({"id": dict(enumerate(range(3))), "review": dict(enumerate(TEXTS))}),
     "pandas by index.json": json.dumps(dict(enumerate(RECORDS))),
@@ -104,19 +101,86 @@ def test_a_document_of_plain_text_is_a_line_a_paragraph_or_the_file(unit, expect
     "text",
     [
         *("[1] A footnote\n{braces}", "a, b\nc, d", "\tIndented.\n\tAgain.", '["quoted"] and so on', "a\tb"),
-        "body, mind and soul\nare one",
+        "ROMEO\tHe jests at scars.\nJULIET\tAy me!\nROMEO\tShe speaks.",
+        '{"text": "a"}\n{"text": "b"}',
     ],
 )
-def test_prose_is_not_taken_for_records(text):
+def test_a_text_file_is_text_whatever_it_holds(text):
     assert texts("a.txt", text) == text.split("\n")
 
 
-def test_a_format_or_a_field_can_say_what_a_name_does_not():
+def test_a_format_says_what_a_name_does_not_and_no_guess_overrules_it():
     assert texts("a.jsonl", '{"a": "b"}', format="text") == ['{"a": "b"}']
+    assert texts("unicode.txt", table("\t").encode("utf-16"), format="tsv") == TEXTS
     assert texts("standard input", table(), field="review") == TEXTS
-    assert texts("a.csv", "a,first\nb,second\n", header=False, field="2") == ["first", "second"]
-    assert texts("a.csv", "1,first\n2,second\n", header=False, field="2") == ["first", "second"]
-    assert texts("a.csv", "2024,review\n5,good\n", field="review") == ["good"]
+    with pytest.raises(pg.Problem, match="is read as plain text, which has no field 'review'"):
+        read("a.txt", table("\t"), field="review")
+
+
+def test_the_first_row_is_the_header_unless_the_user_says_otherwise():
+    years = "商品名,2023,2024,備考\nりんご,10,20,おいしい\nみかん,5,8,あまずっぱい\n"
+    assert texts("y.csv", years) == ["おいしい", "あまずっぱい"]
+    assert texts("y.csv", years, header=False) == ["備考", "おいしい", "あまずっぱい"]
+    assert texts("a.csv", "1,first\n2,second\n") == ["second"]
+    assert texts("a.csv", "1;a, b, c\n2;d\n", header=False, field="2") == ["a, b, c", "d"]
+
+
+@pytest.mark.parametrize("title", ["Reviews,,\n,,\n", "Reviews\nof 2024\n\n"])
+def test_a_title_above_the_header_is_named_as_the_doubt_and_a_field_settles_it(title):
+    with pytest.raises(pg.Problem, match="3 cells, where the first row has 1"):
+        texts("a.csv", title + table())
+    assert texts("a.csv", title + table(), field="review") == TEXTS
+
+
+def chat(content):
+    return {"messages": [{"role": "user", "content": content}]}
+
+
+CATS, DOGS = {"text": "One cat."}, {"text": "Two dogs."}
+PETS = ["One cat.", "Two dogs."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        (
+            "r.csv",
+            "review\nSmall room; we left.\nGood view; bad bed.",
+            ["Small room; we left.", "Good view; bad bed."],
+        ),
+        ("q.tsv", 'id\ttext\n1\t"Stop," she said.\n2\tIt rained.', ['"Stop," she said.', "It rained."]),
+        ("open.tsv", 'id\ttext\n1\t"Stop\n2\tGo\n3\t"a\nb"', ['"Stop', "Go", "a\nb"]),
+        ("chat.jsonl", jsonl([chat(PETS[0]), chat([{"type": "text", **DOGS}])]), PETS),
+        ("ids.json", json.dumps({"a1": CATS, "a2": DOGS}), PETS),
+        ("splits.json", json.dumps({"version": "2", "train": [CATS], "test": [DOGS]}), PETS),
+        ("pairs.json", '[["pos","Good tea."],["neg","Cold soup."]]', ["Good tea.", "Cold soup."]),
+        ("pairs.jsonl", '["pos","Good tea."]\n["neg","Cold soup."]', ["Good tea.", "Cold soup."]),
+        ("python.json", json.dumps([CATS | {"n": float("nan")}, DOGS]), PETS),
+        ("joined.jsonl", jsonl([CATS]).encode("utf-8-sig") + jsonl([DOGS]).encode("utf-8-sig"), PETS),
+        ("a.jsonl.gz", gzip.compress(jsonl([CATS, DOGS]).encode()), PETS),
+        ("A.CSV.GZ", gzip.compress(table().encode("cp932")), TEXTS),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 13 else "",
+)
+def test_a_file_gives_the_documents_that_its_writer_meant(name, content, expected):
+    assert texts(name, content) == expected
+
+
+def test_the_outer_key_picks_one_split():
+    assert texts("a.json", json.dumps({"train": [CATS], "test": [DOGS]}), field="test.text") == PETS[1:]
+
+
+def test_any_field_can_be_picked():
+    documents = read("a.csv", ",".join(ascii_lowercase) + "\n" + ",".join(ascii_uppercase), field="z")
+    assert (documents.preview()[0].text, documents.sources[0].fields) == ("Z", list(ascii_lowercase))
+    for rows in (250, 20_000):
+        content = jsonl([{"title": "t"}] * rows + [{"body": "late"}])
+        assert texts("a.jsonl", content, field="body", skip_bad_rows=True) == ["late"]
+
+
+def test_progress_through_gzip_is_in_the_files_own_bytes():
+    documents = read("a.txt.gz", gzip.compress(b"a line\n" * 1000))
+    assert (len(list(documents)), documents.bytes_read) == (1000, documents.size)
 
 
 def test_the_guess_and_the_other_fields_are_known_before_reading_it_all():
@@ -154,10 +218,12 @@ BAD_ROWS = [
     ("a.jsonl", '{"text": "a"}\n{"text": 7}\n{"text": "z"}', "line 2: no text in the field 'text'"),
     ("a.jsonl", '{"text": "a"}\n{"text": "\\ud83c"}\n{"text": "z"}', r"line 2: \\ud83c is only half"),
     ("a.json", '[{"text": "a"},\n\n 7, {"text": "z"}]', "line 3: no text"),
-    ("a.csv", "id,text\n1,a\n2,b,c\n3,z", "line 3: 3 cells, where the table has 2"),
-    ("a.csv", "text\na\nb,c\nz", "line 3: 2 cells, where the table has 1"),
+    ("a.csv", "id,text\n1,a\n2,b,c\n3,z", "line 3: 3 cells, where the first row has 2"),
+    ("a.csv", "text\na\nb,c\nz", "line 3: 2 cells, where the first row has 1"),
     ("a.csv", "id,text\n1,a\n2\n3,z", "line 3: no text"),
-    ("a.tsv", 'id\ttext\n1\ta\n2\t"b" c\n3\tz', "line 3: a cell starts with a quotation mark"),
+    ("a.csv", 'id,text\n1,a\n2,"b" c\n3,z', "line 3: a cell starts with a quotation mark"),
+    ("a.csv", 'id,text\n1,"b\n2,a\n3,z', "line 2: a cell starts with a quotation mark"),
+    ("a.csv", 'id,text\n1,"b\n2,a\n3,"z"', "line 2: a cell starts with a quotation mark"),
 ]
 
 
@@ -177,12 +243,14 @@ def test_a_bad_row_is_reported_by_its_line_whether_it_stops_the_reading_or_is_sk
         ("a.json", '[\n{"text": "a"},\n{"text":\n oops}]', {}, "line 4: not valid JSON"),
         ("a.json", '[\n{"text": "a"}\n{"text": "b"}]', {}, "line 3: not valid JSON"),
         ("a.json", '[\n{"text": "a"},', {}, "line 2: not valid JSON"),
-        ("a.csv", 'id,text\n1,"a\n2,b\n3,c', {}, "line 2: a cell starts with a quotation mark"),
+        ("a.json", b'["\\ud83c"]', {}, "line 1: not valid JSON"),
+        ("a.txt.gz", gzip.compress(b"a")[:-4], {}, "not gzip, or is damaged"),
+        ("a.json.gz", b'["a"]', {}, "not gzip, or is damaged"),
         ("a.csv", table(), {"field": "text"}, "no text field 'text'; it has review, source, id"),
         ("standard input", table(), {"field": "reveiw"}, "no text field 'reveiw'; it has review"),
         ("a.jsonl", '{"n": 1}', {}, "no field with text"),
-        ("a.csv", "id,text\n", {}, "has no text"),
-        ("a.json", "[]", {}, "has no text"),
+        ("a.csv", "id,text\n", {}, "no field with text"),
+        ("a.json", "[]", {}, "no field with text"),
         ("a.txt", "", {}, "has no text"),
         ("a.csv", "id,text\n1,a\0\n", {}, "line 2 has a NUL"),
         ("a.xlsx", b"PK\x03\x04", {}, "Office"),

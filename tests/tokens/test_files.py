@@ -54,7 +54,16 @@ def test_utf8_is_never_taken_for_anything_else(text):
 @pytest.mark.parametrize(
     ("text", "encoding", "known_as"),
     [
-        ("It’s a sunny day.", "cp1252", "Windows-1252"),
+        ("Καλημέρα σας. Άνοιξη. Σήμερα ο καιρός είναι πολύ καλός.", "cp1253", "Windows-1253"),
+        ("Dzisiaj pogoda jest bardzo ładna, więc pójdziemy się kąpać nad morze.", "cp1250", "Windows-1250"),
+        (
+            "Bugün hava çok güzel, öğleden sonra sahile gideceğiz ve balık yiyeceğiz.",
+            "cp1254",
+            "Windows-1254",
+        ),
+        (f"{passages()['en'].text}\n来週の会議について\n{passages()['en'].text * 9}", "cp932", "Shift_JIS"),
+        (passages()["ru"].text, "koi8_r", "KOI8-R"),
+        ("C:\\temp: 東京の天気は晴れです～", "cp932", "Shift_JIS"),
         ((passages()["en"].text * 7)[:3000] + " It’s Tom’s.", "cp1252", "Windows-1252"),
         ("①" + JAPANESE, "euc_jis_2004", "EUC-JP"),
         ("①" + JAPANESE, "cp932", "Shift_JIS"),
@@ -91,43 +100,42 @@ def test_a_chunk_may_end_inside_a_character_or_a_line_end(monkeypatch, encoding,
         ("-- 顧客一覧\nSELECT * FROM customers WHERE city = '東京';\n", "cp932", "Shift_JIS"),
         ("Tokens: 東京 and 2 more\n", "cp932", "Shift_JIS"),
         ("Tokens: 東京 and 2 more\n", "euc_jp", "EUC-JP"),
-        (f"{corpus('en')[:3000]} 来週の会議について {corpus('en')[3000:6000]}", "cp932", "Shift_JIS"),
+        ("品名,数\nｺｰﾋｰ,1", "cp932", "Shift_JIS"),
+        ("It’s a sunny day.", "cp1252", "Windows-1252"),
     ],
 )
-def test_a_doubtful_guess_is_a_question_that_an_encoding_answers(tmp_path, text, encoding, known_as):
-    (path := tmp_path / "a.txt").write_bytes(text.encode(encoding))
-    with pytest.raises(pg.Problem, match=f"in doubt.*{known_as}.*Give the encoding"):
-        pg.read_text(path)
-    assert pg.read_text(path, encoding=encoding) == text
+def test_a_doubtful_guess_shows_a_line_in_each_encoding_and_the_legible_one_reads_it(
+    text, encoding, known_as
+):
+    with pytest.raises(pg.Problem, match="in doubt") as caught:
+        decode_text(text.encode(encoding), "a.txt")
+    line = text.partition("\n")[0]
+    assert caught.value.values["readings"][known_as] == line
+    assert f"{known_as}: {line!r}" in caught.value.__notes__
+    assert decode_text(text.encode(encoding), "a.txt", known_as).text == text
 
 
-@pytest.mark.parametrize(
-    ("words", "encoding"),
-    [
-        ("来週の会議は、東京の本社で開きます", "cp932"),
-        ("来週の会議について", "euc_jp"),
-        ("下个星期的会议", "gbk"),
-        ("다음 주에 열리는 회의에 대하여", "cp949"),
-        ("встреча на следующей неделе", "cp1251"),
-    ],
-)
-def test_a_few_words_of_another_script_are_not_outweighed_by_the_english_around_them(words, encoding):
-    english = corpus("en").encode("ascii", "ignore").decode()
-    text = f"{english[:3000]} {words} {english[3000:6000]}"
-    assert decode_text(text.encode(encoding), "a.txt").text == text
+@pytest.mark.parametrize(("encoding", "known_as"), [("cp932", "Shift_JIS"), ("utf-8", "UTF-8")])
+def test_a_stray_byte_gets_no_sound_line_blamed(encoding, known_as):
+    before = ("id,text\n" + "1,明日は雨が降るでしょう。\n" * 29).encode(encoding)
+    data = before + b"\x81 \n"
+    with pytest.raises(pg.Problem, match="in doubt") as caught:
+        decode_text(data, "a.csv")
+    assert "line" not in str(caught.value)
+    assert caught.value.values["readings"][known_as] == "1,明日は雨が降るでしょう。"
+    with pytest.raises(
+        pg.Problem, match=f"not {known_as} on line 31: byte {len(before) + 1:,} of the file is 81"
+    ):
+        decode_text(data, "a.csv", known_as)
 
 
-@pytest.mark.parametrize("stray", [b"\xff", b"\x92", b"\xe9"])
-@pytest.mark.parametrize(
-    "line", [JAPANESE[:9], "It’s a sunny day, and we are going to the station.\r\n"], ids=len
-)
-@pytest.mark.parametrize("lines", [1, 40, 50_000])
-def test_a_stray_byte_in_utf8_is_reported_with_its_place(line, lines, stray):
-    before = (line * lines).encode()
-    with pytest.raises(pg.Problem) as caught:
-        decode_text(before + stray + b" " + line.encode(), "a.txt")
-    place = f"not UTF-8 on line {lines + 1:,}: byte {len(before) + 1:,} of the file is {stray.hex().upper()}"
-    assert place in str(caught.value)
+@pytest.mark.parametrize("line", [JAPANESE[:9], "It’s a sunny day.\r\n"], ids=len)
+def test_a_stray_byte_far_into_utf8_is_reported_with_its_place(line):
+    before = (line * 50_000).encode()
+    with pytest.raises(
+        pg.Problem, match=f"not UTF-8 on line 50,001: byte {len(before) + 1:,} of the file is 92"
+    ):
+        decode_text(before + b"\x92 " + line.encode(), "a.txt")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932", "euc_jp"])

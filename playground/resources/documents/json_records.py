@@ -1,137 +1,116 @@
 """Records from JSONL, and from JSON of any size."""
 
+import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from json_stream import load_many
+from json_stream.base import StreamingJSONList, StreamingJSONObject
+
 from playground.problems import Problem
-from playground.resources.documents.records import RECORD_CHARACTERS, Record, too_long
+from playground.resources.documents.records import RECORD_MARKS, Record, RecordSize
 
 _DECODER = json.JSONDecoder()
-_NOT_SPACE = re.compile(r"\S")
-_MARGIN = 32
-"""A value that ends or fails this near the end of what has been read may only be cut short."""
+_MARKS = ",[{"
 
 
 class Member(NamedTuple):
-    """A value of the object that is a whole JSON file, or an item of that value if it is a list."""
+    """A record that lies under `key` in the object that is a whole JSON file."""
 
     key: str
     value: Any
 
 
 def jsonl_records(lines: Iterable[str], name: str) -> Iterator[Record]:
+    size = RecordSize(name, _MARKS)
     for number, line in enumerate(lines, 1):
-        if line and not line.isspace():
-            try:
+        line = line.removeprefix("\ufeff")  # Files that were joined keep their BOMs.
+        try:
+            if len(line) > RECORD_MARKS:
+                size.start(number)
+                size.add(line)
+            if line and not line.isspace():
                 yield number, _DECODER.decode(line)
-            except (ValueError, RecursionError) as error:
-                yield number, _bad_json(name, number, error)
+        except (ValueError, RecursionError) as error:
+            yield number, _bad_json(name, number, error)
 
 
 def is_jsonl(start: str) -> bool:
-    """Whether a whole value is on the first line and more follows. JSONL is often named .json."""
+    """Whether a whole value is on the first line and more follows, which no JSON file has."""
     first, _, rest = start.lstrip().partition("\n")
-    try:
-        _DECODER.decode(first)
-    except (ValueError, RecursionError):
-        return False
-    return bool(rest.strip())
+    return bool(rest.strip()) and not isinstance(next(jsonl_records([first], ""), (0, None))[1], Problem)
 
 
 def json_records(pieces: Iterable[str], name: str) -> Iterator[Record]:
-    """The items of `[...]`, or the members of `{"data": [...]}`, parsed one at a time.
-
-    An object whose keys are numbers counts as a list, since pandas writes its rows so.
-    """
-    scanner = _Scanner(iter(pieces), name)
-    while scanner.peek():
-        if scanner.peek() != "{":
-            yield from _items(scanner)
-            continue
-        for _ in scanner.entries("{", "}"):
-            key = str(scanner.value()[1])
-            scanner.expect(":")
-            for line, value in _items(scanner):
-                if key.isdecimal():
-                    yield line, value
-                elif isinstance(value, dict) and all(map(str.isdecimal, value)):
-                    yield from ((line, Member(key, item)) for item in value.values())
-                else:
-                    yield line, Member(key, value)
+    """The items of `[...]`, or the members of `{"data": [...]}`, parsed one at a time."""
+    file = _LineReader(pieces, name)
+    try:
+        for whole in load_many(file):
+            for key, value in _parts(whole):
+                line = file.line
+                value = _built(value)
+                yield line, value if key is None else Member(key, value)
+                file.size.start(file.line)
+    except (ValueError, RecursionError, OSError) as error:
+        raise file.failure or _bad_json(name, file.line, error) from None
 
 
-def _items(scanner: "_Scanner") -> Iterator[Record]:
-    if scanner.peek() == "[":
-        for _ in scanner.entries("[", "]"):
-            yield scanner.value()
+def _parts(value: Any, key: str | None = None) -> Iterator[tuple[str | None, Any]]:
+    """Each record, with the outer key. Numbers for keys make an object a list, as pandas writes one."""
+    if isinstance(value, StreamingJSONList):
+        yield from ((key, item) for item in value)
+    elif not isinstance(value, StreamingJSONObject):
+        yield key, value
     else:
-        yield scanner.value()
+        record = {}
+        for inner, item in value.items():
+            if inner.isdecimal():
+                yield key, item
+            elif key is None:
+                yield from _parts(item, inner)
+            else:
+                record[inner] = _built(item)
+        if record:
+            yield key, record
 
 
-class _Scanner:
-    """Steps over the outer brackets and commas, leaves each value to `json`, and counts lines."""
-
-    def __init__(self, pieces: Iterator[str], name: str) -> None:
-        self._pieces, self._name = pieces, name
-        self._text, self._position, self._line = "", 0, 1
-
-    def peek(self) -> str:
-        """The next character that is not white space, or nothing at the end."""
-        while not (found := _NOT_SPACE.search(self._text, self._position)):
-            self._move(len(self._text))
-            if not self._read_more():
-                return ""
-        self._move(found.start())
-        return found[0]
-
-    def expect(self, character: str) -> None:
-        if self.peek() != character:
-            raise _bad_json(self._name, self._line, f"Expecting {character!r}")
-        self._move(self._position + 1)
-
-    def entries(self, opening: str, closing: str) -> Iterator[None]:
-        """Stops before each entry, for the caller to read it."""
-        self.expect(opening)
-        while self.peek() != closing:
-            yield
-            if self.peek() != closing:
-                self.expect(",")
-        self.expect(closing)
-
-    def value(self) -> Record:
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._position)
-            except json.JSONDecodeError as error:
-                is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _MARGIN
-                if is_cut and self._read_more():
-                    continue
-                line = self._line + self._text.count("\n", self._position, error.pos)
-                raise _bad_json(self._name, line, error) from None
-            except (ValueError, RecursionError) as error:
-                raise _bad_json(self._name, self._line, error) from None
-            if end <= len(self._text) - _MARGIN or not self._read_more():
-                line = self._line
-                self._move(end)
-                return line, value
-
-    def _move(self, position: int) -> None:
-        self._line += self._text.count("\n", self._position, position)
-        self._position = position
-
-    def _read_more(self) -> bool:
-        if len(self._text) - self._position > RECORD_CHARACTERS:
-            raise too_long(self._name, self._line)
-        piece = next(self._pieces, None)
-        if piece is not None:
-            self._text, self._position = self._text[self._position :] + piece, 0
-        return piece is not None
+def _built(value: Any) -> Any:
+    """By recursion, which Python's limit bounds. The library's own function would nest without end."""
+    if isinstance(value, StreamingJSONObject):
+        return {key: _built(item) for key, item in value.items()}
+    return [_built(item) for item in value] if isinstance(value, StreamingJSONList) else value
 
 
-def _bad_json(name: str, line: int, error: object) -> Problem:
+class _LineReader(io.TextIOBase):
+    """Gives the parser at most a line at a time, so that `line` is where the parser is."""
+
+    def __init__(self, pieces: Iterable[str], name: str) -> None:
+        self.line, self.size = 1, RecordSize(name, _MARKS)
+        self.failure: BaseException | None = None
+        """What `read` raised. The parser passes on only its text."""
+        self._pieces, self._piece, self._next_line = iter(pieces), io.StringIO(), 1
+
+    def read(self, size: int | None = -1, /) -> str:
+        if not size:
+            return ""
+        try:
+            while not (text := self._piece.readline(size)):
+                if (piece := next(self._pieces, None)) is None:
+                    return ""
+                self._piece = io.StringIO(piece)
+            self.line = self._next_line
+            self._next_line += text.count("\n")
+            return self.size.add(text)
+        except BaseException as error:
+            self.failure = error
+            raise
+
+
+def _bad_json(name: str, line: int, error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
     cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else str(error)
+    cause = cause.partition(" at index")[0][:100]
     message = f"{name}, line {line:,}: not valid JSON ({cause})"
     return Problem("bad_json", message, file=name, line=line, cause=cause)

@@ -3,17 +3,18 @@
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, get_args
 
 from playground.problems import Problem
 from playground.resources import aozora
 from playground.resources.documents import fields, tables
-from playground.resources.documents.json_records import is_jsonl, json_records, jsonl_records
+from playground.resources.documents.json_records import Member, is_jsonl, json_records, jsonl_records
 from playground.resources.documents.records import (
     Record,
     is_too_long,
@@ -21,19 +22,37 @@ from playground.resources.documents.records import (
     lines_of,
     too_long,
 )
-from playground.resources.files import TextStream, check_encoding, opened, reading
+from playground.resources.files import (
+    MOST_BYTES,
+    TextStream,
+    check_encoding,
+    is_gzip,
+    opened,
+    reading,
+    too_large,
+    unpacked,
+)
 
 Format = Literal["text", "jsonl", "json", "csv", "tsv"]
 Unit = Literal["line", "paragraph", "file"]
 File = str | os.PathLike[str] | tuple[str, bytes | BinaryIO]
 """A path, or a name with the file's bytes or with a binary stream."""
 
-_SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv"}
-_JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,)')
-_SAMPLE_RECORDS = 200
-_SAMPLE_BYTES = 2**22
+_SUFFIXES: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
+_JSON_START = re.compile(
+    r'\s*+(?:(?:\[\s*+)?\{\s*+"(?:[^"\\\n]|\\.)*+"\s*+:|\[\s*+"(?:[^"\\\n]|\\.)*+"\s*+,)'
+)
+_SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 10_000, 2**18
+"""The field is guessed from so much."""
 _LISTED = 20
-"""How many fields, and how many skipped rows, are named."""
+"""How many skipped rows are named, and how many fields in a message."""
+FIRST_DOCUMENTS, _EXCERPT = 3, 200
 
 
 class Document(NamedTuple):
@@ -52,6 +71,8 @@ class Options:
     header: bool = True
     skip_bad_rows: bool = False
     strip_aozora: bool = False
+    all_fields: bool = False
+    """Look for fields in every record, and not only in the first ones. It is slower."""
 
     def __post_init__(self) -> None:
         for name, value, kind in (("format", self.format or "text", Format), ("unit", self.unit, Unit)):
@@ -66,31 +87,40 @@ class Source:
     """One file's documents. Its attributes say how it is being read, and fill in as it is."""
 
     def __init__(self, file: File, options: Options) -> None:
-        self.name = file[0] if isinstance(file, tuple) else os.fspath(file)
+        self.name = _name(file)
         self._content = file[1] if isinstance(file, tuple) else None
         self._options = options
         self.size = self._size()
         """In bytes, or None for a stream."""
-        self.format: Format = "text"
-        self.encoding = "utf-8"
+        self.format = options.format or format_by_name(self.name) or "text"
+        self.encoding = options.encoding or "utf-8"
         self.field: str | None = None
         """None for plain text, and "" if each record is a string."""
-        self.fields: list[str] = []
-        """Those with text in the first records, the likeliest first."""
         self.is_aozora = False
         """It is plain text that starts with Aozora Bunko's markup."""
-        self.bytes_read = self.documents = self.skipped = 0
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self.bytes_read = self.documents = self.skipped = self._characters = 0
+        self.first: list[Document] = []
+        """The start of each of the first few documents."""
         self.bad_rows: list[Problem] = []
         """The first few of those skipped."""
+        self._sizes: Counter[str] = Counter()
+
+    @property
+    def fields(self) -> list[str]:
+        """Those with text in the first records, the likeliest first."""
+        return fields.ranked(self._sizes)
 
     @property
     def guessed(self) -> bool:
         return bool(self.field) and self.field != self._options.field
 
     def __iter__(self) -> Iterator[Document]:
-        self.bytes_read, self.documents, self.skipped, self.bad_rows = 0, 0, 0, []
-        with self._open() as file:
-            records = self._records(self._pieces(TextStream(file, self.name, self._options.encoding)))
+        self._start_again()
+        with self._open() as stored, unpacked(stored, self.name) as file:
+            records = self._records(self._pieces(stored, TextStream(file, self.name, self._options.encoding)))
             for line, text in records if self.format == "text" else self._texts(records):
                 if isinstance(text, Problem):
                     self._skip(text)
@@ -98,10 +128,11 @@ class Source:
                     self._skip(too_long(self.name, line))
                 elif text and not text.isspace():
                     self.documents += 1
+                    if self.documents <= FIRST_DOCUMENTS:
+                        self.first.append(Document(text[:_EXCERPT], self.name, line))
                     yield Document(text, self.name, line)
         if not self.documents:
-            empty = Problem("empty_file", f"{self.name} has no text", file=self.name)
-            raise self.bad_rows[0] if self.bad_rows else empty
+            raise self._why_empty()
 
     def _size(self) -> int | None:
         if self._content is not None:
@@ -114,9 +145,14 @@ class Source:
             return opened(self.name)
         return nullcontext(io.BytesIO(self._content) if isinstance(self._content, bytes) else self._content)
 
-    def _pieces(self, stream: TextStream) -> Iterator[str]:
+    def _pieces(self, stored: BinaryIO, stream: TextStream) -> Iterator[str]:
+        is_packed = is_gzip(self.name) and stored.seekable()
         for piece in stream:
-            self.encoding, self.bytes_read = stream.encoding, stream.bytes_read
+            self.encoding, self.bytes_read = (
+                stream.encoding,
+                stored.tell() if is_packed else stream.bytes_read,
+            )
+            self._characters += len(piece)
             yield piece
 
     def _records(self, pieces: Iterator[str]) -> Iterator[Record]:
@@ -127,48 +163,53 @@ class Source:
             return json_records(pieces, self.name)
         self.is_aozora = self.format == "text" and aozora.has_markup(start)
         if self.is_aozora and options.strip_aozora:
-            pieces = iter([aozora.work_alone("".join(pieces))])
+            pieces = iter([aozora.work_alone(self._whole(pieces))])
         lines = lines_of(pieces, self.name)
         if self.format == "jsonl":
             return jsonl_records(lines, self.name)
         if self.format != "text":
-            layout = tables.layout_of(start, "\t" if self.format == "tsv" else ",;\t|", options.field)
+            named = options.field if options.header else None
+            separators = ",;\t|"
+            if self.format == "tsv":  # Saved again by Excel, it may have no tab left.
+                separators = "\t" if "\t" in start or options.format or not options.header else "\t,;"
+            layout = tables.layout_of(start, separators, named)
             return tables.table_records(lines, self.name, layout, header=options.header)
         if options.unit == "line":
             return enumerate(lines, 1)
         return joined_lines(lines, self.name, end_at_blank=options.unit == "paragraph")
 
+    def _whole(self, pieces: Iterator[str]) -> str:
+        text = "".join(takewhile(lambda _: self._characters <= MOST_BYTES, pieces))
+        if self._characters > MOST_BYTES:
+            raise too_large(self.name, MOST_BYTES)
+        return text
+
     def _texts(self, records: Iterator[Record]) -> Iterator[Record]:
         sample = []
         for record in records:
             sample.append(record)
-            if len(sample) == _SAMPLE_RECORDS or self.bytes_read > _SAMPLE_BYTES:
+            fields.count_fields(self._sizes, record[1])
+            if len(sample) == _SAMPLE_RECORDS or self._characters > _SAMPLE_CHARACTERS:
                 break
-        if not sample:
-            return
-        self.field = field = self._choose_field(sample)
-        for line, value in chain(sample, records):
-            yield line, value if isinstance(value, Problem) else self._text(value, field, line)
+        given, found = self._options.field, self.fields
+        self.field = field = given if given is not None and found != [""] else next(iter(found), "")
+        if not found and given is None:
+            raise next((value for _, value in sample if isinstance(value, Problem)), self._why_empty())
+        listed, key = ", ".join(found[:_LISTED]), None
+        for number, (line, value) in enumerate(chain(sample, records)):
+            if self._options.all_fields and number >= len(sample):
+                fields.count_fields(self._sizes, value)
+            if isinstance(value, Problem):
+                yield line, value
+            elif (text := fields.text_in(value, field)) is not None:
+                key = value.key if isinstance(value, Member) else None
+                yield line, self._checked(text, line)
+            elif not isinstance(value, Member) or value.key == key:  # Other keys may hold other things.
+                message = f"{self.name}, line {line:,}: no text in the field {field!r} (fields: {listed})"
+                values = {"file": self.name, "line": line, "field": field, "fields": listed}
+                yield line, Problem("row_without_text", message, **values)
 
-    def _choose_field(self, sample: list[Record]) -> str:
-        found, given = fields.ranked(fields.field_sizes(value for _, value in sample)), self._options.field
-        self.fields = found[:_LISTED]
-        if not found:
-            none = Problem("no_text_field", f"{self.name} has no field with text in it", file=self.name)
-            raise next((value for _, value in sample if isinstance(value, Problem)), none)
-        if given is None or found == [""]:
-            return found[0]
-        if given not in found:
-            listed = ", ".join(self.fields)
-            message = f"{self.name} has no text field {given!r}; it has {listed}"
-            raise Problem("no_such_field", message, file=self.name, field=given, fields=listed)
-        return given
-
-    def _text(self, record: object, field: str, line: int) -> str | Problem:
-        text = fields.text_in(record, field)
-        if text is None:
-            message = f"{self.name}, line {line:,}: no text in the field {field!r}"
-            return Problem("row_without_text", message, file=self.name, line=line, field=field)
+    def _checked(self, text: str, line: int) -> str | Problem:
         try:
             text.encode("utf-16")  # It fails as UTF-8 would, and is quicker.
         except UnicodeEncodeError as error:
@@ -176,6 +217,17 @@ class Source:
             message = f"{self.name}, line {line:,}: {point} is only half of a character"
             return Problem("row_with_surrogate", message, file=self.name, line=line, point=point)
         return text
+
+    def _why_empty(self) -> Problem:
+        if self.field and self.fields and self.field not in self.fields:
+            listed = ", ".join(self.fields[:_LISTED])
+            message = f"{self.name} has no text field {self.field!r}; it has {listed}"
+            return Problem("no_such_field", message, file=self.name, field=self.field, fields=listed)
+        if self.bad_rows:
+            return self.bad_rows[0]
+        if self.format != "text" and self._characters and not self.fields:
+            return Problem("no_text_field", f"{self.name} has no field with text in it", file=self.name)
+        return Problem("empty_file", f"{self.name} has no text", file=self.name)
 
     def _skip(self, problem: Problem) -> None:
         if not self._options.skip_bad_rows:
@@ -221,31 +273,33 @@ def read_documents(
 ) -> Documents:
     """A document is a record's `field`, or a `unit` of plain text. A blank one is left out.
 
-    Field, format and encoding are guessed for each file unless given. A bad row raises a `Problem` that
-    names its line, unless `skip_bad_rows`. Without a `header`, a table's fields are "1", "2" and so on.
+    The format goes by each file's name, and field and encoding are guessed, unless given. A bad row raises a
+    `Problem` with its line, unless `skip_bad_rows`. Without a `header`, a table's fields are "1", "2"...
     `strip_aozora` leaves out the ruby, notes, header and footer of files from Aozora Bunko.
     """
     options = Options(field, format, encoding, unit, header, skip_bad_rows, strip_aozora)
+    if field and files and all((format or format_by_name(_name(file))) == "text" for file in files):
+        name = _name(files[0])
+        message = f"{name} is read as plain text, which has no field {field!r}; give its format"
+        raise Problem("field_of_text", message, file=name, field=field)
     return Documents(tuple(Source(file, options) for file in files))
 
 
+def format_by_name(name: str) -> Format | None:
+    """None if the name has no suffix, as standard input's has not."""
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    return _SUFFIXES.get(suffix, "text") if suffix else None
+
+
 def _format_of(name: str, start: str, field: str | None) -> Format:
-    """By the name, or else by the content: Excel saves TSV as .txt, and standard input has no name."""
-    suffix = Path(name).suffix.lower()
-    if _SUFFIXES.get(suffix) == "jsonl" and start.lstrip().startswith("["):
-        suffix = ".json"  # One array, misnamed, would pass for one record.
-    if suffix == ".tsv" and "\t" not in start:
-        layout = tables.layout_of(start, ",;", field)
-        suffix = ".csv" if layout.fit == 1 and layout.first_row == 0 else suffix  # Saved again as CSV.
-    if suffix in _SUFFIXES:
-        return _SUFFIXES[suffix]
-    if suffix == ".json" or _JSON_START.match(start):
-        return "jsonl" if is_jsonl(start) else "json"
-    if tables.layout_of(start, "\t", field).fit == 1 and "\n\t" not in f"\n{start[:4096]}":
-        return "tsv"
-    first_row = {cell.strip(' "') for cell in re.split("[,;\t]", start.partition("\n")[0])}
-    if field and field in first_row:
-        return "csv"
-    # Prose has commas too, so a regular table is not enough.
-    has_fields = (field and not suffix) or not first_row.isdisjoint(fields.USUAL_NAMES)
-    return "csv" if has_fields and tables.layout_of(start, ",;").fit == 1 else "text"
+    named = format_by_name(name)
+    if named is None and not _JSON_START.match(start):
+        return "csv" if field else "text"
+    if named not in (None, "json", "jsonl"):
+        return named
+    # Programs save JSON and JSONL under each other's suffix, and their syntax tells them apart.
+    return "jsonl" if is_jsonl(start) or (named == "jsonl" and not start.lstrip().startswith("[")) else "json"
+
+
+def _name(file: File) -> str:
+    return file[0] if isinstance(file, tuple) else os.fspath(file)

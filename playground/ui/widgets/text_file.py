@@ -7,7 +7,7 @@ from pydantic import Field
 
 from playground.problems import Problem, check_whole
 from playground.resources import aozora
-from playground.resources.files import ENCODINGS, Decoded, decode_text
+from playground.resources.files import ENCODINGS, Decoded, decode_text, readings
 from playground.runtime.lines import Line
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.jobs import computed
@@ -75,17 +75,23 @@ def chosen_text(page: Page, scene: ReadingScene) -> str:
 def uploaded_text(page: Page, scene: FileScene) -> str | None:
     """The text of the scene's file, if it has one. The slot `source` shows which file that is."""
     title, size, guess, is_aozora = scene.file and page.library.title(scene.file), 0, "", False
+    lines, is_in_doubt = {}, False
     try:
         if not scene.file:
             return None
-        (whole, used), stripped = _read(page.library.own(scene.file, "file"), title, scene.encoding)
+        upload = page.library.own(scene.file, "file")
+        lines = {} if scene.encoding else readings(upload.value)
+        (whole, used), stripped = _read(upload, title, scene.encoding)
         text = stripped if scene.strip_aozora and stripped is not None else whole
         size, guess, is_aozora = len(text), "" if scene.encoding else used, stripped is not None
         if size > limits.TEXT_CHARACTERS:
             raise _too_long(title, limits.TEXT_CHARACTERS)
         return text
+    except Problem as problem:
+        is_in_doubt = problem.code == "doubtful_encoding"
+        raise
     finally:  # A file that is refused needs its remove button most of all.
-        _render_file(page, title, size, guess, is_aozora)
+        _render_file(page, title, size, guess, is_aozora, lines, is_in_doubt)
 
 
 def in_turn_if_long(
@@ -104,13 +110,16 @@ def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
     return decode_text(upload.value, upload.title, encoding or None)
 
 
-def aozora_work(text: str) -> str | None:
-    """Without ruby, notes, header and footer, if the text is from Aozora Bunko."""
-    return aozora.work_alone(text) if aozora.has_markup(text) else None
-
-
 @part
-def _render_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bool) -> None:
+def _render_file(
+    canvas: Canvas,
+    name: str,
+    size: int,
+    guess: str,
+    is_aozora: bool,
+    lines: dict[str, str],
+    is_in_doubt: bool,
+) -> None:
     canvas.render(
         "source",
         "text_file.file",
@@ -119,6 +128,8 @@ def _render_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bo
         guess=guess,
         encodings=ENCODINGS,
         is_aozora=is_aozora,
+        lines=lines,
+        is_in_doubt=is_in_doubt,
     )
 
 
@@ -126,7 +137,7 @@ def _render_file(canvas: Canvas, name: str, size: int, guess: str, is_aozora: bo
 def _read(upload: Item, title: str, encoding: str) -> tuple[Decoded, str | None]:
     """The whole text and, if it is from Aozora Bunko, the work alone. A refusal names `title`."""
     whole = decoded(upload, limits.TEXT_CHARACTERS, encoding)
-    return whole, aozora_work(whole.text)
+    return whole, aozora.work_alone(whole.text) if aozora.has_markup(whole.text) else None
 
 
 def _too_long(title: str, limit: int) -> Problem:

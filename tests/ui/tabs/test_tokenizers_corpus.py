@@ -1,6 +1,8 @@
 """The Tokenizers tab's comparison on a corpus, as a visitor uses it."""
 
 import csv
+import gzip
+import html
 import io
 import json
 import re
@@ -19,6 +21,7 @@ from playground.ui.framework import tasks
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import corpus
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
+from tests.bounded import bounded
 from tests.texts import BERT, WORK
 from tests.visitor import Visitor
 
@@ -44,7 +47,7 @@ def totals(visitor):
 
 
 def test_records_opened_as_one_text_go_to_the_corpus_and_their_escapes_are_not_counted(visit):
-    visitor = visit("tokenizers", tokenizers=[BYTES, CHARACTERS]).upload("file", JSONL, "data.txt")
+    visitor = visit("tokenizers", tokenizers=[BYTES, CHARACTERS]).upload("file", JSONL, "data.jsonl")
     assert (visitor.scene["view"], visitor.scene["file"]) == ("corpus", "")
     assert totals(visitor) == TOTALS
     assert "Field: text (a guess)" in visitor.text("files")
@@ -178,3 +181,53 @@ def test_the_example_is_said_to_flatter_only_tokenizers_that_learned_from_it(vis
     visitor = visit("tokenizers", view="corpus", tokenizers=[BYTES, CHARACTERS])
     assert "flatters" not in visitor.text("files")
     assert "flatters" in visitor.act("add", "built-in/spaces").text("files")
+
+
+def click(visitor, slot, label):
+    """The button whose text has `label`."""
+    buttons = re.findall(r"<button([^>]*)>(.*?)</button>", visitor.html[slot], re.DOTALL)
+    attributes = next(attributes for attributes, text in buttons if label in text)
+    value = json.loads(html.unescape(re.search(r"data-(?:value|set)='(.*?)'", attributes)[1]))
+    action = re.search(r'data-action="(\w+)"', attributes)
+    return visitor.act(action[1], value) if action else visitor.edit(**value)
+
+
+def test_one_click_on_the_legible_line_settles_an_encoding_in_a_corpus_and_in_one_text(opened, visit):
+    data = "品名,数\nｺｰﾋｰ,1".encode("cp932")
+    visitor = opened({"a.csv": data})
+    assert "in doubt" in visitor.problem
+    assert re.search(r"legible:\s*Shift_JIS 品名,数", visitor.text("files"))
+    assert totals(click(visitor, "files", "品名,数")) == ["12", "4"]
+    visitor = visit("tokenizers", tokenizers=[BYTES]).upload("file", data, "a.txt")
+    assert click(visitor, "source", "品名,数").facts["characters"] == "11"
+
+
+def test_the_first_documents_are_shown_before_any_figure(opened, monkeypatch):
+    monkeypatch.setattr(corpus, "_SMALL_BYTES", 10)
+    visitor = opened({"survey.csv": b"email,answer\nann@example.com,Yes\nbo@example.com,No\n"})
+    assert re.search(r"Line 2 ann@example.com\s*Line 3 bo@example.com", visitor.text("files"))
+    assert not visitor.flags["compared"]
+    assert re.search(r"Line 2 Yes\s*Line 3 No", click(visitor, "files", "answer").text("files"))
+
+
+def test_any_field_and_any_format_can_be_picked(opened):
+    wide = ",".join(f"c{n}" for n in range(26)) + "\n" + "long," * 25 + "é"
+    assert totals(click(opened({"a.csv": wide.encode()}), "files", "c25")) == ["2", "1"]
+    late = b'{"title": "t"}\n' * 11_000 + b'{"title": "t", "more": {"body": "late"}}'
+    assert totals(click(opened({"a.jsonl": late}, skip_bad_rows=True), "files", "more.body")) == ["4", "4"]
+    visitor = opened({"excel.txt": "id\ttext\n1\té\n".encode("utf-16")})
+    assert (totals(visitor), totals(click(visitor, "files", "TSV"))) == (["11", "10"], ["2", "1"])
+
+
+def test_a_header_below_a_title_is_found_by_picking_its_field(opened):
+    visitor = opened({"a.csv": b"Reviews,\n,\nid,review\n1,Good\n"})
+    assert "If the first row is a title" in visitor.problem
+    assert totals(click(visitor, "files", "review")) == ["4", "4"]
+
+
+def test_gzip_is_unpacked_up_to_the_limit_of_a_file(opened):
+    assert totals(opened({"a.jsonl.gz": gzip.compress(JSONL)})) == TOTALS
+    bomb = gzip.compress(b"a\n" * 2**20) * 1000
+    with bounded(megabytes=100, seconds=5):
+        visitor = opened({"a.txt.gz": bomb})
+    assert ("a.txt is larger than 32 MB" in visitor.problem, visitor.scene["corpus"]) == (True, [])

@@ -1,6 +1,7 @@
 """The Tokenizers tab: a text or a corpus through several tokenizers, why each splits it so, and the cost."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from playground.problems import Problem
@@ -99,7 +100,8 @@ TAB = Tab(
         "language": lambda page, scene, code: scene.but(language=code),
         "remove_file": corpus_files.remove,
         "choose_field": corpus_files.choose_field,
-        "choose_encoding": corpus_files.choose_encoding,
+        "choose_encoding": partial(corpus_files.choose, "encoding"),
+        "choose_format": partial(corpus_files.choose, "format"),
         "compare_corpus": corpus.start,
         "stop": corpus.stop,
         "open_document": corpus.open_document,

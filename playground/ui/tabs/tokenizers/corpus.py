@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 from markupsafe import Markup
 
 from playground.analysis.comparison import Comparing, Comparison
 from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
-from playground.resources.documents.reading import Documents
+from playground.resources.documents.reading import Documents, Format
 from playground.resources.files import ENCODINGS
 from playground.runtime import work
 from playground.runtime.cache import MB
@@ -31,6 +31,7 @@ _BAD_ROWS = (
     "bad_json",
     "bad_quotes",
     "too_many_cells",
+    "record_too_large",
     "row_without_text",
     "row_with_surrogate",
     "document_too_long",
@@ -152,10 +153,9 @@ def render(page: Page, scene: TokenizersScene) -> None:
 def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
     progress = corpus.task.state
     reports = [preview(file) for file in corpus.files]
-    if progress and corpus.result:  # An encoding may show itself only far into a file.
-        for n, (file, whole, start) in enumerate(zip(corpus.files, progress.reports, reports, strict=True)):
-            encoding = start.encoding if file.strip_aozora else whole.encoding
-            reports[n] = replace(whole, encoding=encoding, excerpt=start.excerpt, is_aozora=start.is_aozora)
+    if progress and progress.reports:  # An encoding or a field may show itself only far into a file.
+        pairs = zip(progress.reports, reports, strict=True)
+        reports = [whole if whole.first or whole.is_in_doubt else start for whole, start in pairs]
     page.render(
         "files",
         "corpus.files",
@@ -165,6 +165,7 @@ def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
         is_read=corpus.result is not None,
         has_bad_row=bool(progress and progress.problem and progress.problem.code in _BAD_ROWS),
         encodings=ENCODINGS,
+        formats=get_args(Format),
     )
     page.render("corpus-button", "corpus.button", status=_status(corpus))
     page.render(
@@ -206,6 +207,10 @@ def _compare(
     if so_far.rest is None:
         return
     comparing, documents = so_far.rest
+
+    def reports(problem: Problem | None = None) -> tuple[FileReport, ...]:
+        return tuple(FileReport.of(*pair, problem) for pair in zip(files, documents.sources, strict=True))
+
     try:
         for comparison in comparing:
             so_far = replace(so_far, comparison=comparison, bytes_read=documents.bytes_read)
@@ -213,9 +218,9 @@ def _compare(
     except work.Stopped:  # A click, after which `comparing` goes on from where it was.
         raise
     except Problem as problem:
-        yield Progress(None, (), 0, None, problem.with_traceback(None))
+        yield Progress(None, reports(problem), 0, None, problem.with_traceback(None))
         return
     except Exception:  # The reading cannot go on, and must not later pass for finished.
         yield Progress(None, (), 0, None, Problem("internal", "the comparison failed"))
         raise
-    yield replace(so_far, reports=tuple(map(FileReport.of, documents.sources)), rest=None)
+    yield replace(so_far, reports=reports(), rest=None)

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from playground.analysis.comparison import CONTEXT_LIMIT
 from playground.corpus import passages
-from playground.resources.documents.reading import Unit
+from playground.resources.documents.reading import Format, Unit
 from playground.ui.framework.scene import Name, Prompt, Work
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
@@ -54,7 +54,10 @@ class TokenizersScene(ReadingScene):
     """Uploaded, but not yet added."""
     corpus_fields: ForEachFile = Field((), exclude=True)
     corpus_encodings: ForEachFile = Field((), exclude=True)
-    """These two are in the order of `corpus`. Empty is the guess."""
+    corpus_formats: tuple[Format | Literal[""], ...] = Field(
+        (), max_length=limits.FILES_AT_ONCE, exclude=True
+    )
+    """These three are in the order of `corpus`. Empty is the guess, or the format that the name gives."""
     unit: Unit = "line"
     """What a document of a plain text file is."""
     header: bool = True
@@ -84,8 +87,8 @@ class TokenizersScene(ReadingScene):
             "cost": {"tokenizers", "own_pair", *pair},
             "vocabulary": {"tokenizer", "query", "ids"},
             "corpus": {
-                *("tokenizers", "corpus", "corpus_fields", "corpus_encodings", "strip_aozora"),
-                *("unit", "header", "skip_bad_rows", "context_limit", "pair"),
+                *("tokenizers", "corpus", "corpus_fields", "corpus_encodings", "corpus_formats"),
+                *("strip_aozora", "unit", "header", "skip_bad_rows", "context_limit", "pair"),
             },
         }
         return {"view"} | of_view[self.view]
