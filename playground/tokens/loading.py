@@ -51,8 +51,9 @@ def tokenizer_from_files(contents: Mapping[str, bytes], *, name: str | None = No
     Without `name`, it is named by what it is, such as "Unigram 32,000 · spiece.model".
     """
     kinds: dict[str, str] = {}
-    for file, data in contents.items():
-        kinds.setdefault(_kind(file, data), file)
+    vocabularies = [file for file, data in contents.items() if _is_vocabulary(file, data)]
+    for file in [*vocabularies, *contents]:
+        kinds.setdefault(_kind(file, contents[file]), file)
     called = name or ", ".join(contents)
     settings = files.read_config(called, {kind: contents[file] for kind, file in kinds.items()})
 
@@ -73,7 +74,31 @@ def tokenizer_from_files(contents: Mapping[str, bytes], *, name: str | None = No
     else:
         tokenizer = bert.read_vocab_txt(name or file, contents[file], settings)
     tokenizer.name = name or _description(tokenizer, file)
+    for other in () if name else vocabularies:  # What lies in one folder belongs together.
+        is_same_kind = _kind(other, contents[other]) == kind
+        if contents[other] != contents[file] and (
+            is_same_kind or not _is_copy(tokenizer, other, contents[other])
+        ):
+            raise two_tokenizers(file, other)
     return tokenizer
+
+
+def two_tokenizers(one: str, other: str) -> Problem:
+    message = f"{one} and {other} are two tokenizers; open one at a time"
+    return Problem("two_tokenizers", message, one=one, other=other)
+
+
+def _is_vocabulary(file: str, data: bytes) -> bool:
+    """Settings and `vocab.json` are JSON too, but have no `model` object."""
+    if (kind := _kind(file, data)) == files.TOKENIZER_JSON:
+        return bool(re.search(rb'"model"\s*:\s*\{', data))
+    return kind in (_SENTENCEPIECE, files.VOCAB_TXT)
+
+
+def _is_copy(tokenizer: Tokenizer, file: str, data: bytes) -> bool:
+    """Whether the file is the same vocabulary in another format, which may differ in its special tokens."""
+    pieces = set(tokenizer_from_files({file: data}).vocabulary.pieces)
+    return len(pieces.intersection(tokenizer.vocabulary.pieces)) >= 0.9 * len(pieces)
 
 
 def _chatgpt_encoding(name: str) -> str | None:

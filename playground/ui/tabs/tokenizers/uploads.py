@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 from playground.runtime.cache import MB
 from playground.runtime.fingerprint import fingerprint
 from playground.tokens.isolated import IsolatedTokenizer
-from playground.tokens.loading import tokenizer_from_files
+from playground.tokens.loading import tokenizer_from_files, two_tokenizers
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
@@ -23,6 +23,8 @@ _LOADED: WeakValueDictionary[str, Tokenizer] = WeakValueDictionary()
 def keep_tokenizer(page: Page, uploads: Sequence[Item]) -> str:
     """Returns its name in the store."""
     contents = {upload.title: upload.value for upload in uploads}
+    if twin := next((upload.title for upload in uploads if upload.value != contents[upload.title]), None):
+        raise two_tokenizers(twin, twin)
     identity = fingerprint([(upload.title, upload.identity) for upload in uploads])
     if sum(upload.nbytes for upload in uploads) <= _SMALL:
         tokenizer = tokenizer_from_files(contents)
