@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import numpy as np
 from markupsafe import Markup, escape
 
 from playground.sampling.distribution import Distribution
@@ -29,7 +30,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
     lasts = set(d.left.values()) - {d.possible}
     edges = sorted({*range(shown + 1), *lasts, *(last - 1 for last in lasts), d.possible})
-    columns = _columns(scene, d, is_narrow=page.display.narrow)
+    columns = _columns(scene, prediction, d, is_narrow=page.display.narrow)
     page.html("working_verdict", escape(_verdict(page.t, d)))
     page.render(
         "working",
@@ -64,13 +65,13 @@ def _cuts(d: Distribution) -> dict[str, int]:
     return cuts
 
 
-def _columns(scene: SamplingScene, d: Distribution, *, is_narrow: bool) -> list[str]:
+def _columns(scene: SamplingScene, prediction: Prediction, d: Distribution, *, is_narrow: bool) -> list[str]:
     """A stage that changes nothing has no column. A phone has only those that the last one needs."""
     kind, sampler, cuts = scene.entry(scene.side).kind, scene.sampler, _cuts(d)
     columns = ["token"] if is_narrow else ["token", "rank"]
     if kind != "probabilities" or d.temperature != 1:
         columns.append("logit")
-    if kind == "text" and sampler.repetition_penalty != 1:  # The others wait for a generated token.
+    if not np.array_equal(d.logits, prediction.logits):
         columns.append("penalised")
     scaled = [] if d.temperature in (0, 1) else ["scaled"]
     columns += [*scaled, "softmax"] if sampler.cuts_see_temperature else ["softmax_at_1"]
