@@ -73,7 +73,7 @@ def test_the_pairs_marked_verified_are_those_that_show_the_contrast(host, name):
 
 def test_a_model_with_japanese_words_as_tokens_is_offered_no_text_that_ends_inside_one():
     offers = [pair.sure for pair in offered("llm-jp/llm-jp-3-150m", "ja")]
-    assert offers[0] == "1月、2月、3月、4月、" and not {"吾輩は猫であ", "ありがとうございま"} & set(offers)
+    assert offers[0] == "春、夏、秋、" and not {"吾輩は猫であ", "ありがとうございま"} & set(offers)
 
 
 @pytest.mark.parametrize("language", ["ja", "en"])

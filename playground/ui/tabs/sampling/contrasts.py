@@ -33,6 +33,4 @@ def is_example(a: object, b: object) -> bool:
 def offered(model: str, language: str) -> list[Pair]:
     """Those verified for `model` come first, and among equals those in the page's language."""
     suited = (pair for pair in pairs() if model in pair.verified or not pair.ends_inside_a_word)
-    return sorted(
-        suited, key=lambda pair: (model not in pair.verified, pair.language != language, not pair.verified)
-    )
+    return sorted(suited, key=lambda pair: (model not in pair.verified, pair.language != language))
