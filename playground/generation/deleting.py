@@ -18,12 +18,16 @@ from playground.generation.chat import chat_prompt
 from playground.models.predictor import Context
 from playground.tokens.display.groups import Group, groups
 from playground.tokens.segmenting import find_words
+from playground.tokens.tokenizer import Tokenizer
+from playground.tokens.tokens import Tokens
 from playground.tokens.words import spell
 
 if TYPE_CHECKING:
     from playground.generation.run import Run
 
 _SPACE = regex.compile(r"\p{Zs}")
+_MARGIN = 2_000
+"""Characters before a deleted word that are tokenized with it."""
 
 
 class _Passage(NamedTuple):
@@ -97,7 +101,7 @@ def _prompt_without(run: "Run", messages: dict[int, _Passage], start: int, end: 
     if start >= len(text):
         return run.prompt.ids
     if not run.chat:
-        return run.predictor.tokenizer.encode(text[:start] + text[end:])[0]
+        return _text_without(run.predictor.tokenizer, run.prompt, start, end)
     index, held = next(
         (n, passage) for n, passage in messages.items() if passage.start <= start < passage.end
     )
@@ -105,6 +109,18 @@ def _prompt_without(run: "Run", messages: dict[int, _Passage], start: int, end: 
     content = edited[index].content
     edited[index] = edited[index]._replace(content=content[: start + shift] + content[end + shift :])
     return chat_prompt(run.predictor, edited, thinking=run.chat.thinking)[0].ids
+
+
+def _text_without(tokenizer: Tokenizer, prompt: Tokens, start: int, end: int) -> list[int]:
+    """Of a long text only the end is tokenized again, if that alone falls into the text's own tokens."""
+    text, origin = prompt.text, start - _MARGIN
+    if origin > 0:
+        before, after = tokenizer.encode_batch([text[origin:], text[origin:start] + text[end:]])
+        last = int(np.sum(prompt.offsets[:, 0] >= start - _MARGIN // 2))
+        same = len(before) - last
+        if same > 0 and before == after[:same] + prompt.ids[-last:]:
+            return prompt.ids[:-last] + after[same:]
+    return tokenizer.encode(text[:start] + text[end:])[0]
 
 
 def _chosen_without(run: "Run", written: list[_Passage], start: int, end: int) -> Context:

@@ -6,7 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import playground as pg
+from playground.corpus import corpus
+from playground.generation.deleting import _text_without
+from playground.tokens.segmenting import find_words
 from playground.tokens.words import spell
+from tests.texts import GPT2, XLMR
 
 
 def texts(run):
@@ -74,6 +78,15 @@ def test_what_had_left_the_window_stays_out(tiny, tiny_folder, reference):
         0, -1, : tiny.tokenizer.vocab_size
     ]
     assert influence[-1].probability == pytest.approx(logits.softmax(0)[270].item(), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", [GPT2, XLMR])
+@pytest.mark.parametrize("text", [corpus("ja")[:5000], corpus("en")[:5000], "a" * 4999 + " b"], ids=len)
+def test_tokenizing_only_a_long_texts_end_gives_the_ids_of_the_whole(tokenizer, name, text):
+    prompt = tokenizer(name).tokenize(text)
+    for start, end in list(find_words(text))[-10:]:
+        expected = tokenizer(name).tokenize(text[:start] + text[end:]).ids
+        assert _text_without(tokenizer(name), prompt, start, end) == expected
 
 
 def test_in_a_bigram_model_only_the_last_word_matters():

@@ -34,6 +34,7 @@ export function enableFollowing(place) {
       if (isFirst) place.notify("");
       if ("away" in news) app.root.dataset.teacherAway = news.away;
       if ("question" in news) onQuestion(news.question, isFirst);
+      if (news.slots) place.fill(news.slots);
       if (news.lesson || news.tab) app.history.begin({ isGiven: true });
       if (news.lesson) present("lesson", news.lesson);
       if (news.tab?.name === "game") generate.facts = {}; // A lesson must not quote an earlier scene's figures.
