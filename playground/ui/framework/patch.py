@@ -29,7 +29,7 @@ class Asked(BaseModel):
     """Only do the action, such as a download, beside whatever else the tab is doing."""
     carried: Carried = Carried()
     display: Display = Display()
-    shown: dict[str, list[str]] = Field({}, max_length=limits.PARTS_SHOWN)
+    shown: dict[str, list[str]] = Field(default={}, max_length=limits.PARTS_SHOWN)
     """The parts that the browser shows, each with what it rendered."""
 
 

@@ -36,6 +36,13 @@ class Step(Scene):
     def fields(self, language: str) -> dict[str, Any]:
         return {name: worded(value, language) for name, value in self.scene.items()}
 
+    def on_show_in(self, scene: Scene) -> dict[str, Any]:
+        """What `scene` shows, and what it holds just as this step set it: the step's words may quote that."""
+        given = [item for language in LANGUAGES for item in self.fields(language).items()]
+        return {
+            name: value for name, value in vars(scene).items() if (name, value) in given
+        } | scene.on_show()
+
 
 class Lesson(Scene):
     format: int = FORMAT

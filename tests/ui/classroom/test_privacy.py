@@ -221,6 +221,15 @@ def test_a_lesson_travels_without_its_comments_or_the_model_that_it_will_give_ba
         assert "Why #1?" in sent and not words_in(sent)
 
 
+def test_a_hidden_word_travels_only_while_it_is_the_one_that_the_lessons_step_set(host):
+    step = 'scene = { word = "Kyoto", details = false }\nquestion = "{word_probability}?"'
+    guide = Visitor(host, "lesson").act("load", f'title = "T"\n[[step]]\n{step}')
+    teacher = teaching(host, "generate", **guide.last("open")["fields"])
+    facts = phone_of(teacher, lesson=guide.scene)["tab"]["patch"]["facts"]
+    assert facts["word_probability"] == teacher.facts["word_probability"]
+    assert not words_in(phone_of(teacher.edit(word="zqwordqz"), lesson=guide.scene))
+
+
 @pytest.mark.parametrize("phase", ["preparing", "asking", "revealed", "finished"])
 def test_a_phone_gets_neither_the_games_answer_nor_the_guesses_that_are_not_listed(host, phase):
     counts = [*([f"word{n}", 2] for n in range(20)), ["zqrudeqz", 1]]

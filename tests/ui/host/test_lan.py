@@ -4,11 +4,13 @@ import socket
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
+import gradio as gr
 import pytest
 
 from playground.ui.host import lan
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from playground.ui.server.app import launch
 from tests.visitor import Visitor
 
 ADAPTERS = {
@@ -60,6 +62,15 @@ def test_the_tunnel_is_first():
     tunnel = "https://tunnel.test"
     assert lan.addresses_for_others(host_with(tunnel, share=True), HERE) == [f"{tunnel}/"]
     assert lan.addresses_for_others(host_with(tunnel, host="0.0.0.0"), HERE)[:2] == [f"{tunnel}/", WIFI]
+
+
+def test_the_server_learns_its_tunnels_address(monkeypatch):
+    def start_nothing(app, **options):
+        app.share_url = "https://tunnel.test"
+
+    monkeypatch.setattr(gr.Blocks, "launch", start_nothing)
+    launch(host := host_with(share=True))
+    assert lan.addresses_for_others(host, HERE) == ["https://tunnel.test/"]
 
 
 def test_a_page_that_others_can_already_reach_keeps_its_address():

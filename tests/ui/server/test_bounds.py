@@ -45,7 +45,7 @@ def fragment_of(text):
 
 
 def post(host, path, body):
-    """Through the real routes and guard, in this thread. A stand-in for Gradio sends the body back."""
+    """Through the real routes and guard. The time is the event loop's. A stand-in for Gradio echoes."""
 
     async def gradio(request):
         return JSONResponse(await request.json())
@@ -200,6 +200,16 @@ def test_any_request_is_answered_or_refused_cheaply(host, scene, key):
     panel, fields = scene
     answer = post(host, f"/play/{panel}", f'{{"aside":true,"{key}":{fields}}}')
     assert answer.status_code in (200, 400, 413) and texts_in("en")("problem.internal") not in answer.text
+
+
+@settings(max_examples=40)
+@given(data=st.data(), panel=st.sampled_from(["share", "lesson", "builder", "game"]), scene=hostile_scenes())
+def test_any_value_of_an_action_is_taken_or_refused_cheaply(host, data, panel, scene):
+    action, (tab, fields) = data.draw(st.sampled_from(list(PANELS[panel].actions))), scene
+    value = data.draw(st.sampled_from([fields, f'{{"tab":"{tab}","scene":{fields}}}']))
+    edits = '{"question":"?"}' if panel == "builder" else "{}"
+    answer = post(host, f"/play/{panel}", f'{{"edits":{edits},"action":["{action}",{value}]}}')
+    assert answer.status_code in (200, 413) and texts_in("en")("problem.internal") not in answer.text
 
 
 @settings(max_examples=30)
