@@ -87,7 +87,7 @@ def _stated_mb():
         limits.TOKENIZER_BYTES,
         limits.STORED_BYTES_IN_ALL,
         limits.TASK_BYTES_IN_ALL,
-        limits.REMEMBERED_BYTES,
+        limits.CACHED_BYTES,
     )
     return PYTHON_MB + Settings.memory_mb + (sum(held) + limits.ARRIVING_BYTES) // MB + SMALL_CACHES_MB
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import playground as pg
-from playground.ui.framework import jobs, tasks
+from playground.ui.framework import tasks
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from tests.browser.driving import free_port
@@ -92,10 +92,8 @@ def _spare_work_is_done_at_once_and_never_dropped(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _no_job_is_left_from_another_test():
-    """Visitors share equal jobs, so one would already be finished."""
-    for key, _ in jobs._RECORDS.items():
-        jobs._RECORDS.discard(key)
+def _no_task_is_left_from_another_test():
+    """Visitors share equal tasks, so one would already be finished."""
     tasks.TABLE._claims.clear()
 
 

@@ -46,7 +46,7 @@ class Cache(Generic[K, V]):
         self, budget: int, size: Callable[[V], int] = lambda _: 1, seconds: float = math.inf
     ) -> None:
         self._expires = seconds < math.inf
-        # Watching the clock makes a look-up ten times slower.
+        # A look-up in a TTLCache is ten times slower, since it reads the clock.
         self._items: LRUCache[K, V] | TTLCache[K, V] = (
             TTLCache(budget, seconds, getsizeof=size) if self._expires else LRUCache(budget, size)
         )

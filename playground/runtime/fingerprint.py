@@ -1,4 +1,4 @@
-"""A short name for a value, equal only for equal values: what caches, parts and jobs are keyed by.
+"""A short name for a value, equal only for equal values: what caches, parts and tasks are keyed by.
 
 A key that is written by hand can leave something out. So a cached function is keyed by all of its
 arguments, and may have nothing else to read.

@@ -1,1 +1,1 @@
-"""What every tab is made of: a scene, parts rendered into a patch, jobs and texts."""
+"""What every tab is made of: a scene, parts rendered into a patch, tasks and texts."""

@@ -11,7 +11,7 @@ from playground.ui.host import limits
 Args = TypeVarTuple("Args")
 T = TypeVar("T")
 _RESULTS: Cache[str, tuple[Any, int]] = Cache(
-    limits.REMEMBERED_BYTES, lambda entry: entry[1], limits.STORED_SECONDS
+    limits.CACHED_BYTES, lambda entry: entry[1], limits.STORED_SECONDS
 )
 _LONG_TEXTS: Cache[str, tuple[str]] = Cache(8, seconds=60)
 """Their fingerprints. A click on a novel asks for several results, and hashing it takes 1 ms."""

@@ -28,8 +28,8 @@ QUEUES = {"medium": Queue(limits.STEPS_AT_ONCE), "heavy": Queue(limits.STEPS_AT_
 TABLE = TaskTable(limits.TASK_BYTES_IN_ALL, limits.TASK_BYTES_PER_VISITOR, limits.STORED_SECONDS)
 _RENDER_EVERY = 0.2
 """Seconds between two renderings of a task. Rendering never takes more than a fifth of the time."""
-_PLACE_AFTER, _PLACE_EVERY = 0.2, 1.0
-"""Seconds of waiting before the place in the queue is shown, and between two updates of it."""
+_PLACE_AFTER, _PLACE_AFTER_PROGRESS, _PLACE_EVERY = 0.2, 3.0, 1.0
+"""Seconds before the place in the queue is shown, at first and between steps, and before it is updated."""
 
 
 def compute(
@@ -113,7 +113,9 @@ class Task(Generic[T]):
 
     def _take_turn(self, show_if_due: Callable[[], None]) -> None:
         assert self._claim
-        progress, waiting = self._claim.progress, _Waiting(self._page, self.key, self.cost)
+        progress = self._claim.progress
+        after = _PLACE_AFTER_PROGRESS if progress.steps_taken else _PLACE_AFTER
+        waiting = _Waiting(self._page, self.key, self.cost, after=after)
 
         def meanwhile() -> None:
             show_if_due()
@@ -174,13 +176,14 @@ def run(page: Page, tasks: Sequence[Task[Any]], show: Callable[[], object]) -> N
 
 
 def stop(page: Page, *names: str, interrupt: bool = True) -> None:
-    """Stop the page's tasks of these names, and keep what is done."""
+    """Stop the tasks of these names that a button of this page started, and keep what is done."""
     work.checkpoint()  # The request that has ended this one may have just started one.
     for name in names:
         for claim in TABLE.claims(page.library.visitor, name):
-            claim.pages.discard(page.id)
-            if interrupt and not claim.pages and (event := claim.interrupt):
-                event.set()
+            if not claim.automatic:
+                claim.pages.discard(page.id)
+                if interrupt and not claim.pages and (event := claim.interrupt):
+                    event.set()
 
 
 def states(page: Page, name: str) -> list[Any]:
@@ -192,9 +195,9 @@ def states(page: Page, name: str) -> list[Any]:
 class _Waiting:
     """One wait for a turn, and what the page says of it."""
 
-    def __init__(self, page: Page, key: str, cost: Cost, note: str = "") -> None:
+    def __init__(self, page: Page, key: str, cost: Cost, note: str = "", after: float = _PLACE_AFTER) -> None:
         self._page, self._key, self._queue, self._note = page, key, QUEUES.get(cost), note
-        self._due, self._is_shown = time.monotonic() + _PLACE_AFTER, False
+        self._due, self._is_shown = time.monotonic() + after, False
 
     @contextmanager
     def turn(self, meanwhile: Callable[[], None] | None = None) -> Iterator[None]:

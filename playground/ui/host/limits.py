@@ -14,8 +14,6 @@ TOKENIZERS = 6
 """Compared at once."""
 FILES_AT_ONCE = 32
 """Of one corpus, or of one tokenizer."""
-CORPORA_AT_ONCE = 2
-"""Being compared, of those over a megabyte. Others wait their turn."""
 DOWNLOAD_TOKENS = 1_000_000
 """In one CSV or JSON file. Excel opens few more rows than this."""
 API_CANDIDATES = 1_000
@@ -39,14 +37,6 @@ LIGHT_TRAINING_CHARACTERS = 50_000
 """Counting or training a tokenizer on more than this is heavy work, as neural training always is."""
 STEPS_AT_ONCE = 2
 """Of long work, in each of the two queues. Tokenizing a Japanese novel takes the library 170 MB."""
-WRITINGS_AT_ONCE = 2
-"""Of sets of whole continuations."""
-LOOKAHEADS_AT_ONCE = 2
-"""Of next characters, and of words' influence."""
-TOKENIZER_LOADS_AT_ONCE = 1
-"""Of large uploaded ones. Loading one takes up to a visitor's whole share of memory."""
-LONG_TEXTS_AT_ONCE = 2
-"""Being tokenized, of those longer than a prompt. A Japanese novel takes the library 170 MB."""
 FILE_BYTES = 32 * MB
 """A large tokenizer.json has nearly 30 MB."""
 REQUEST_BYTES = 8 * MB
@@ -76,7 +66,7 @@ IDLE_SECONDS = 10 * 60
 """Once a model has been idle for so long, its caches are emptied."""
 TOKENIZER_BYTES = 1536 * MB
 """For the host's loaded tokenizers."""
-REMEMBERED_BYTES = 192 * MB
+CACHED_BYTES = 192 * MB
 """For results that can be computed again, such as a long text's tokens."""
 SCORED_TOKENS = 1_000_000
 """Of one text. Spelled in bytes, a long Japanese novel has two thirds of this."""
@@ -95,8 +85,6 @@ GUESS_CHARACTERS = 30
 HIDDEN_GUESSES = 1_000
 GAME_ROUNDS = 100
 CLASS_GAMES = 50
-JOB_BYTES = 512 * MB
-"""For all visitors' long scores, continuations and trainings. An unfinished one is never pushed out."""
 TASK_BYTES_IN_ALL = 1024 * MB
 """For long scores, comparisons, continuations and trainings. Forty small corpora take four fifths of this."""
 TASK_BYTES_PER_VISITOR = 64 * MB

@@ -24,7 +24,7 @@ def model_loader(settings: Settings) -> Loader[Model]:
     identities: dict[tuple[str, str, type], str] = {}
 
     def load(name: str, progress: Progress) -> Model:
-        if predictor := in_use.get(name):  # It was unloaded, but a long job still holds it.
+        if predictor := in_use.get(name):  # It was unloaded, but a long task still holds it.
             return Model(predictor)
         if not registered(name):
             _import_transformers()
@@ -35,7 +35,7 @@ def model_loader(settings: Settings) -> Loader[Model]:
             device=settings.device,
             progress=progress,
         ).predictor
-        # Scores and jobs are kept under these identities, so a model that is loaded again takes its old ones.
+        # Scores and tasks are kept under these identities, so a model that is reloaded takes its old ones.
         for part in (predictor, predictor.tokenizer, predictor.tokenizer.vocabulary):
             key = name, predictor.revision, type(part)
             vars(part)["identity"] = identities.setdefault(key, part.identity)
@@ -57,7 +57,7 @@ def tokenizer_loader() -> Loader[Tokenizer]:
 
     def load(name: str, _: Progress) -> Tokenizer:
         tokenizer = in_use[name] = in_use.get(name) or load_tokenizer(name)
-        if name.startswith(BUILT_IN):  # No job holds `characters`: a model keeps its text's alphabet instead.
+        if name.startswith(BUILT_IN):  # No task holds `characters`: a model keeps only its alphabet.
             vars(tokenizer)["identity"] = name
         return tokenizer
 

@@ -1,25 +1,19 @@
 """A text that the visitor has uploaded. Its controls are the macros of `text_file.html`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ParamSpec, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
 from playground.problems import Problem, check_whole
 from playground.resources import aozora
 from playground.resources.files import ENCODINGS, Decoded, decode_text, readings
-from playground.runtime.lines import Line
+from playground.runtime.store import Item
+from playground.ui.framework.cache import cached
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.jobs import computed
-from playground.ui.framework.memo import Remembered, remembered
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene, Text, Work
 from playground.ui.host import limits
-from playground.ui.host.store import Item
-
-P = ParamSpec("P")
-T = TypeVar("T")
-_LONG_TEXTS = Line(limits.LONG_TEXTS_AT_ONCE)
 
 
 class FileScene(Scene):
@@ -94,15 +88,6 @@ def uploaded_text(page: Page, scene: FileScene) -> str | None:
         _render_file(page, title, size, guess, is_aozora, lines, is_in_doubt)
 
 
-def in_turn_if_long(
-    page: Page, text: str, tokenize: Remembered[P, T], /, *args: P.args, **kwargs: P.kwargs
-) -> T:
-    """`tokenize(*args)`, which reads `text`. Forty different novels at once would take gigabytes."""
-    if len(text) <= limits.PROMPT_CHARACTERS:
-        return tokenize(*args, **kwargs)
-    return computed(page, _LONG_TEXTS, tokenize, *args, **kwargs)
-
-
 def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
     """An upload as text. One that cannot be within `limit` characters is refused unread."""
     if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
@@ -133,7 +118,7 @@ def _render_file(
     )
 
 
-@remembered(lambda texts: 8 * len(texts[0].text))
+@cached(lambda texts: 8 * len(texts[0].text))
 def _read(upload: Item, title: str, encoding: str) -> tuple[Decoded, str | None]:
     """The whole text and, if it is from Aozora Bunko, the work alone. A refusal names `title`."""
     whole = decoded(upload, limits.TEXT_CHARACTERS, encoding)

@@ -434,7 +434,7 @@ def test_neither_a_reload_nor_another_visitor_carries_on_with_long_work(visit, m
 
 
 def test_two_long_texts_do_not_push_out_what_is_remembered_for_others(tiny_folder, monkeypatch):
-    monkeypatch.setattr(cache, "_RESULTS", Cache(limits.REMEMBERED_BYTES // 100, lambda entry: entry[1]))
+    monkeypatch.setattr(cache, "_RESULTS", Cache(limits.CACHED_BYTES // 100, lambda entry: entry[1]))
     host = Host(Settings(models=(str(tiny_folder),)))
     other = Visitor(host, "sampling").edit(section="continuations", length=2, samples=1).act("write")
     novel = "𠮷" * (limits.SCORED_TOKENS // 50 // 4 - 1)

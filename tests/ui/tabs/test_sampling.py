@@ -10,7 +10,7 @@ import pytest
 import playground as pg
 from playground.runtime import work
 from playground.sampling.stages import STAGES
-from playground.ui.framework import jobs
+from playground.ui.framework import tasks
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.tabs.sampling.contrasts import offered, pairs
@@ -329,11 +329,10 @@ def test_changing_one_setting_keeps_what_the_others_wrote(visit):
 
 
 def test_writing_stops_when_told_and_resumes_after_any_other_request(visit, monkeypatch):
-    monkeypatch.setattr(jobs, "_RENDER_EVERY", -1)
+    monkeypatch.setattr(tasks, "_RENDER_EVERY", -1)
 
     def interrupted():
-        for key, _ in jobs._RECORDS.items():
-            jobs._RECORDS.discard(key)
+        tasks.TABLE._claims.clear()
         visitor, doing = visit("sampling", **WRITING), work.Work()
         apply = visitor._apply
         visitor._apply = lambda patch: (apply(patch), len(visitor.patches) == 4 and doing.stop.set())

@@ -35,29 +35,27 @@ def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
     else:
         before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
     task = tasks.Task(page, "influence", _measure, before, token_id, nbytes=0)
+    own = distribution_of(run, Sampler())
+    candidates = own.order[: min(scene.bars, own.possible)].tolist()
 
-    def name() -> str:
-        return spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
-
-    def show_so_far() -> None:
-        if task.state:
-            page.html("why", explanations.influence_html(t, task.state, name(), is_final=False))
+    def show(influence: Influence, *, is_final: bool) -> str:
+        """Returns the token's name."""
+        groups = {t("why.candidates"): list(_candidates(t, run, candidates))}
+        if run.chosen:
+            groups[t("why.written")] = list(_written(t, run))
+        page.render("why_of", "controls.option_groups", groups=groups, chosen=scene.why_of)
+        token = spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
+        page.html("why", explanations.influence_html(t, influence, token, is_final=is_final))
+        return token
 
     task.start(automatic=True)
-    tasks.run(page, [task], show_so_far)
-    influence, own = task.state, distribution_of(run, Sampler())
+    tasks.run(page, [task], lambda: task.state and show(task.state, is_final=False))
+    influence = task.state
     assert influence is not None
-    candidates = own.order[: min(scene.bars, own.possible)].tolist()
     with work.urgency(work.Urgency.BULK):
         find_completions_of(run, candidates)
         find_completions_of(before, [token_id])
-    groups = {t("why.candidates"): list(_candidates(t, run, candidates))}
-    if run.chosen:
-        groups[t("why.written")] = list(_written(t, run))
-    page.render("why_of", "controls.option_groups", groups=groups, chosen=scene.why_of)
-
-    token = name()
-    page.html("why", explanations.influence_html(t, influence, token))
+    token = show(influence, is_final=True)
     word = explanations.strongest(influence)
     page.facts(
         why_token=token,

@@ -17,11 +17,11 @@ from playground.resources.documents.reading import (
 )
 from playground.resources.files import is_gzip, readings, too_large, unpacked
 from playground.runtime.cache import MB
+from playground.runtime.store import Item
 from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene
 from playground.ui.host import limits
-from playground.ui.host.store import Item
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _PREVIEW_BYTES = 2 * MB

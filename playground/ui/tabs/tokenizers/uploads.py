@@ -5,13 +5,13 @@ from weakref import WeakValueDictionary
 
 from playground.runtime.cache import MB
 from playground.runtime.fingerprint import fingerprint
+from playground.runtime.store import Item
 from playground.tokens.isolated import IsolatedTokenizer
 from playground.tokens.loading import tokenizer_from_files, two_tokenizers
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
-from playground.ui.host.store import Item
 
 _SMALL = MB // 4
 """Files of up to so many bytes load in a moment, and are not worth a process."""
