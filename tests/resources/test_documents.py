@@ -153,6 +153,7 @@ PETS = ["One cat.", "Two dogs."]
         ("chat.jsonl", jsonl([chat(PETS[0]), chat([{"type": "text", **DOGS}])]), PETS),
         ("ids.json", json.dumps({"a1": CATS, "a2": DOGS}), PETS),
         ("splits.json", json.dumps({"version": "2", "train": [CATS], "test": [DOGS]}), PETS),
+        ("columns.json", json.dumps({"id": [0] * 200_000, "text": PETS}), PETS),
         ("pairs.json", '[["pos","Good tea."],["neg","Cold soup."]]', ["Good tea.", "Cold soup."]),
         ("pairs.jsonl", '["pos","Good tea."]\n["neg","Cold soup."]', ["Good tea.", "Cold soup."]),
         ("python.json", json.dumps([CATS | {"n": float("nan")}, DOGS]), PETS),
@@ -295,3 +296,8 @@ def test_json_is_read_the_same_wherever_a_chunk_ends(expected, size, indent):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK_BYTES", size)
         assert texts("a.json", content, field="rows.text") == expected
+
+
+@given(st.lists(st.text('a猫 ,;|"\t\n').filter(str.strip), min_size=1), st.sampled_from(",;\t|"))
+def test_a_table_gives_back_the_cells_that_were_written(expected, separator):
+    assert texts("a.csv", table(separator, texts=expected), field="review") == expected

@@ -187,8 +187,10 @@ class Source:
     def _texts(self, records: Iterator[Record]) -> Iterator[Record]:
         sample = []
         for record in records:
-            sample.append(record)
             fields.count_fields(self._sizes, record[1])
+            if isinstance(record[1], Member) and not self._sizes:  # Such as a whole column of numbers.
+                continue
+            sample.append(record)
             if len(sample) == _SAMPLE_RECORDS or self._characters > _SAMPLE_CHARACTERS:
                 break
         given, found = self._options.field, self.fields

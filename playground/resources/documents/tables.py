@@ -64,13 +64,13 @@ def table_records(lines: Iterable[str], name: str, layout: Layout, *, header: bo
             if header and not columns:
                 raise row
             yield line, row
-        elif not _filled(row):
+        elif not "".join(row).strip():
             continue
         elif header and not columns:
             columns = _column_names(row if _filled(row[1:]) else row[:1])  # Excel pads a title.
         else:
             columns = columns or _column_names([""] * len(row))
-            if _filled(row[len(columns) :]):
+            if "".join(row[len(columns) :]).strip():
                 yield line, _too_wide(name, line, row, columns)
             else:
                 yield line, dict(zip(columns, row, strict=False))
