@@ -28,7 +28,8 @@ NGRAM = "built-in/english-ngram"
 _VOID = {"input", "br", "hr", "img", "col"}
 NEVER_SENT = {
     "generate": {"parked_model", "parked_chosen", "parked_branches"},
-    "tokenizers": {"tokenizer_name", "tokenizer_file"},
+    "tokenizers": {"tokenizer_name", "tokenizer_file", "corpus_upload"},
+    "sampling": {"written"},
 }
 
 
@@ -173,7 +174,7 @@ def test_every_field_is_on_show_in_some_mode_or_is_known_to_be_private(tab):
         for more in ({}, unfolded, {"file": "a"}, {"side": "b", "b_kind": "logits"})
     ]
     never = fields.keys() - {name for scene in scenes for name in scene.on_show()}
-    assert {name for name in never if not fields[name].exclude} == NEVER_SENT.get(tab.name, set())
+    assert never - {"next_model"} == NEVER_SENT.get(tab.name, set())
 
 
 def test_the_chat_its_model_and_its_reply_stay_behind_after_a_switch_to_continue(host):
