@@ -13,6 +13,7 @@ import playground as pg
 from playground.sampling import ranking
 from playground.sampling.calls import calls
 from playground.sampling.draw import random_number
+from playground.sampling.stages import Penalty
 
 FIVE = np.log([0.5, 0.3, 0.1, 0.08, 0.02])
 
@@ -143,6 +144,16 @@ def test_presence_and_frequency_count_only_generated_tokens():
 def test_in_llama_cpps_order_the_cuts_see_a_temperature_of_1():
     d = pg.Sampler(temperature=0.5, top_p=0.7, order="llama.cpp").apply(np.log([0.6, 0.3, 0.1]))
     assert (d.nucleus_size, d.final.tolist()) == (2, pytest.approx([0.8, 0.2, 0]))
+
+
+def test_a_stage_that_masks_needs_only_its_function_and_a_place_in_the_list(monkeypatch):
+    def never_twice(z, history, _):
+        z[list(history.generated)] = -np.inf
+
+    stage = Penalty(never_twice, name="presence_penalty", off=0, allowed=(0, 1), usual=(0, 1))
+    monkeypatch.setattr("playground.sampling.sampler.PENALTIES", (stage,))
+    d = pg.Sampler(presence_penalty=1, top_k=2).apply(FIVE, history=[0, 2], position=2)
+    assert (d.possible, d.final.tolist()) == (3, pytest.approx([0, 30 / 38, 0, 8 / 38, 0]))
 
 
 def by_llama_cpp(llama, sampler, logits, history):

@@ -80,7 +80,7 @@ def _columns(scene: SamplingScene, prediction: Prediction, d: Distribution, *, i
     for name in cuts:
         columns += ["running_in_top_k", name] if name == "top_p" and "top_k" in cuts else [name]
     if not sampler.cuts_see_temperature:
-        return [*columns, *scaled, "final_at_t"]
+        return [*columns, *([] if is_narrow else scaled), "final_at_t"]
     return [*columns, "final"] if d.final_size < d.possible else columns
 
 
