@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from playground.problems import Problem, check_whole
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
-from playground.ui.framework.scene import Name, Scene, text_of
+from playground.ui.framework.scene import Name, Scene, Work, text_of
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.lessons.faults import unknown_facts
@@ -29,7 +29,7 @@ class BuilderScene(Scene):
     title: Name = ""
     titles: dict[Name, Name] = Field({}, max_length=20)
     """By language, if the file that was opened had several."""
-    steps: tuple[Table, ...] = Field((), max_length=limits.LESSON_STEPS)
+    steps: Annotated[tuple[Table, ...], Work.STEP] = Field((), max_length=limits.LESSON_STEPS)
     """As the file will have them. One that was made on the host's default model names it in `made_on`."""
     question: Words = ""
     look: Words = ""

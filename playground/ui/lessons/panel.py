@@ -8,7 +8,7 @@ from pydantic import Field
 from playground.problems import Problem, check_whole
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
-from playground.ui.framework.scene import ModelScene, Name, Scene, text_of
+from playground.ui.framework.scene import ModelScene, Name, Scene, Work, text_of
 from playground.ui.framework.tab import Tab
 from playground.ui.framework.texts import LANGUAGES
 from playground.ui.host import limits
@@ -26,7 +26,7 @@ _FAULTS_SHOWN = 10
 class LessonScene(Scene):
     name: Name = ""
     """Of a lesson in the menu."""
-    source: Annotated[str, text_of(limits.LESSON_CHARACTERS)] = ""
+    source: Annotated[str, text_of(limits.LESSON_CHARACTERS), Work.LESSON] = ""
     """A teacher's own lesson, held whole so that it survives a restart of the server."""
     step: int = Field(default=0, ge=0)
     look_open: bool = False
