@@ -54,12 +54,12 @@ export function dropped(change) {
  * @param {string} field
  * @param {Change} change
  */
-function survives(field, { kinds, before, after }) {
+function survives(field, { kinds, before, after, isAction }) {
   const value = before[field];
   const others = Object.keys(kinds).map((other) => after[other]);
   if (kinds[field] === "text") return holds(others, value);
   if (kinds[field] !== "run") return keepsAll(value, after[field]);
-  const isStep = hasSameContext(before, after) && differsInLastToken(value, after[field]);
+  const isStep = isAction && hasSameContext(before, after) && differsInLastToken(value, after[field]);
   return isStep || others.some((other) => equal(other, value));
 }
 
