@@ -12,7 +12,8 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.patch import Asked, Screen
 from playground.ui.framework.texts import texts_in
 from playground.ui.server.panels import PANELS
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.tabs.generate.what_if.runs import runs_of
 from playground.ui.widgets.choices import choosing, context_name
 
 
@@ -42,7 +43,7 @@ class Visitor:
 
     def choose(self, ids):
         """On the Generate tab, as a click on a bar does."""
-        context = context_name(run_of(self.library, GenerateScene.checked(self.scene)))
+        context = context_name(runs_of(self.page(), GenerateScene.checked(self.scene)).after)
         return self.act(*choosing(context, ids if isinstance(ids, list) else [ids]))
 
     def arrive(self, **carried):

@@ -155,7 +155,8 @@ class Run:
         is_new_text = self.chat is not None or not self.prompt.ids
         return mask_after(self.format, self.prompt.vocabulary, self.chosen, is_new_text=is_new_text)
 
-    def _allowed_logits(self) -> Logits:
+    def allowed_logits(self) -> Logits:
+        """`logits`, with the tokens that the format forbids at -inf."""
         if not self.format:
             return self.logits
         if self.ended:
@@ -171,7 +172,7 @@ class Run:
         return random_number(self.seed, len(self.chosen))
 
     def distribution(self, sampler: Sampler = _UNCUT) -> Distribution:
-        return sampler.apply(self._allowed_logits(), history=self.ids, position=len(self.chosen))
+        return sampler.apply(self.allowed_logits(), history=self.ids, position=len(self.chosen))
 
     def step(self, sampler: Sampler = _UNCUT) -> "Run":
         """Draw the next token."""

@@ -53,6 +53,11 @@ def entry(name: str) -> Entry | None:
     return MODELS.get(name) or TOKENIZERS.get(name)
 
 
+def base_of(name: str) -> str:
+    """The model that `name` was tuned from, if that is known."""
+    return MODELS[name].base if name in MODELS else ""
+
+
 def title(name: str) -> str:
     """A short name for a picker."""
     known = entry(name)

@@ -23,6 +23,8 @@ class Palette:
     nucleus_text: str
     neither: str
     warning: str
+    change: str
+    change_wash: str
     series: tuple[str, ...]
     """For lines and bars that only need to differ."""
     tokens: tuple[str, ...]
@@ -45,6 +47,8 @@ PALETTES = {
         nucleus_text="#00704f",
         neither="#bfc4ce",
         warning="#b3360b",
+        change="#5b3cc4",
+        change_wash="#f1edfc",
         series=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
         tokens=("#dbeafe", "#fde68a", "#d1fae5", "#fbcfe8", "#e9d5ff", "#fed7aa"),
     ),
@@ -63,6 +67,8 @@ PALETTES = {
         nucleus_text="#54d6ae",
         neither="#596274",
         warning="#ffa07d",
+        change="#c3b0ff",
+        change_wash="#2a2547",
         series=("#56b4e9", "#e69f00", "#1fb88b", "#d98bb7", "#f0e442", "#ee7a33"),
         tokens=("#1f3b63", "#54440f", "#164b3a", "#5b2444", "#44306b", "#5e3414"),
     ),

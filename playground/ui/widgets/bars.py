@@ -7,6 +7,7 @@ trace that carries its percentages, one trace of all other text, and shapes for 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from playground.ui.framework import charts
@@ -16,6 +17,13 @@ from playground.ui.framework.formats import percent
 _ROW, _CUTOFF = 23, 16
 _NOTE_SIZE = 11
 _SPACE = "\u2002"
+_HEADING = 0.65
+"""Rows."""
+_COLUMNS = {
+    False: {"wide": (1.34, 1.8, 2.4), "projector": (1.42, 1.9, 2.5), "narrow": (1.55, 2.0, 2.45)},
+    True: {"wide": (1.8, 2.35, 3.0), "projector": (2.0, 2.55, 3.2), "narrow": (3.1, 3.9, 4.7)},
+}
+"""Where the two brackets and the right edge stand, in longest bars. Two percentages a row need more room."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,14 @@ class Bar:
     """It cannot be drawn, and is pale."""
     note: str = ""
     """A few words in small print: after the percentage, or inside a bar that leaves no room there."""
+    before: float | None = None
+    """Its probability before a change, shown as a thin bar below."""
+    heading: str = ""
+    """Of a group of rows that starts with this one."""
+
+    @property
+    def length(self) -> float:
+        return max(self.probability, self.before or 0)
 
 
 @dataclass(frozen=True)
@@ -125,28 +141,40 @@ def bracket_chart(
 
     The longest bar fills its room, unless its probability is below `least`.
     """
-    height = room_for * display.px(26 if display.narrow or room_for > 9 else 32)
-    unit = height / max(room_for, len(rows))
-    full = max(least, *(bar.probability for bar in rows))
-    columns = (
-        (1.55, 2.0, 2.45) if display.narrow else (1.42, 1.9, 2.5) if display.projector else (1.34, 1.8, 2.4)
-    )
+    has_before = rows[0].before is not None
+    height = room_for * display.px(26 if display.narrow or room_for > 9 else 29 if has_before else 32)
+    ends = list(accumulate(1 + (_HEADING if bar.heading else 0) for bar in rows))
+    unit = height / max(room_for, ends[-1])
+    lengths = [bar.length for bar in rows]
+    if has_before and not any(bracket and bracket.rows == len(rows) for bracket in brackets):
+        lengths[-1] /= 1.8  # The rest is often the longest, and has room under the brackets.
+    full = max(least, *lengths)
+    columns = _COLUMNS[has_before][
+        "narrow" if display.narrow else "projector" if display.projector else "wide"
+    ]
     if not any(brackets):
         columns = (columns[0],) * 3
 
     texts, lines = [], []
     for bracket, column in zip(brackets, columns, strict=False):
         if bracket:
-            x, tip, bottom = column * full, (column - 0.04) * full, bracket.rows * unit - 2
+            x, tip, bottom = column * full, (column - 0.04) * full, ends[bracket.rows - 1] * unit - 2
             lines.append(_line([(tip, 2), (x, 2), (x, bottom), (tip, bottom)], bracket.colour, bracket.dash))
             title, *rest = (charts.escape(line) for line in bracket.lines)
             words = "<br>".join(_SPACE + line for line in (f"<b>{title}</b>", *rest))
             size = 11 if display.narrow else 13
             y = max(bottom / 2, display.px(size) * 0.7 * len(bracket.lines))
             texts.append(_Text(x, y, words, "right", size, bracket.text_colour))
-    bars = [(bar, unit * (index + 0.5)) for index, bar in enumerate(rows)]
+    bars = [(bar, unit * (end - 0.5)) for bar, end in zip(rows, ends, strict=True)]
+    for bar, y in bars:
+        if bar.heading:
+            heading = charts.escape(bar.heading)
+            texts.append(_Text(0, y - unit * (1 + _HEADING) / 2, heading, "right", 12, display.palette.soft))
     sizes = (17, 14) if display.narrow else (19, 15)
     data = _traces(display, bars, texts, unit, sizes=sizes, long=0.55 * full)
+    if has_before:
+        earlier = [(bar.before or 0, y + unit * 0.42) for bar, y in bars]
+        data.append(_bar_trace(earlier, unit * 0.13, {"color": display.palette.soft}, hoverinfo="skip"))
     layout = _layout(display, height, columns[-1] * full, (104 if display.narrow else 132, 0), lines)
     bands = [(y - unit / 2, y + unit / 2, bar.action) for bar, y in bars if bar.action]
     return Chart(data, layout, table, bands)
@@ -175,6 +203,10 @@ def _traces(
             notes.append(_Text(0, y, note, "right", _NOTE_SIZE, palette.ink))
         elif bar.note:
             figure += f'<span style="font-size:{display.px(_NOTE_SIZE)}px">{note}</span>'
+        if bar.before is not None:  # After the longer of its two bars.
+            was = f'<span style="color:{palette.soft}">{charts.escape(percent(bar.before))} →</span>'
+            notes.append(_Text(bar.length, y, f"&nbsp;{was} {figure}", "right", sizes[1], palette.ink))
+            figure = ""
         figures.append(figure)
     marker = {
         "color": [bar.colour for bar, _ in bars],

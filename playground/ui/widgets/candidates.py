@@ -105,8 +105,8 @@ def find_completions_of(run: Run, token_ids: Iterable[int]) -> bool:
 
 
 def known_completions(run: Run) -> Completions:
-    """What `find_completions` has found so far."""
-    return dict(_found(run.predictor, run.context, run.pending))
+    """What `find_completions` has found so far. Under a format, the model's own way on may be forbidden."""
+    return {} if run.format else dict(_found(run.predictor, run.context, run.pending))
 
 
 @cached(lambda found: 8192)

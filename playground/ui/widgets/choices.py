@@ -16,7 +16,7 @@ class _Choice(Scene):
 
 def context_name(run: Run) -> int:
     """The same on every replica."""
-    return zlib.crc32(repr((run.predictor.name, run.ids)).encode(errors="replace"))
+    return zlib.crc32(repr((run.predictor.name, run.ids, run.format)).encode(errors="replace"))
 
 
 def choosing(context: int, ids: Sequence[int]) -> Action:

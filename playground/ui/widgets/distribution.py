@@ -54,7 +54,7 @@ def describe_tokens(t: Texts, vocabulary: Vocabulary, logits: np.ndarray, pendin
     return describe
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     """One token, or the sum of the tokens at several `ranks`, from 0."""
 
     ranks: range
@@ -66,6 +66,8 @@ class _Row(NamedTuple):
     cut_by: str | None
     is_first_cut: bool
     """The stage that cuts it does not cut the row above."""
+    before: float | None = None
+    heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,7 @@ class DistributionView:
         same = sets["top_k"] == sets["nucleus"]
         return self.t(f"chart.tighter.{'same' if same else min(sets, key=lambda name: sets[name])}")
 
-    def _rows(self, count: int) -> list[_Row]:
+    def _rows(self, count: int) -> list[Row]:
         """A row of several tokens never crosses the edge of a set or a cut."""
         d, rows = self.distribution, []
         shown = min(self.display.rows(count), d.possible)
@@ -193,15 +195,18 @@ class DistributionView:
                 candidate = Candidate((), suffix=words)
             else:
                 candidate = self.describe(int(d.order[start]))
-            probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
-            cut_by, membership = d.cut_by(end), self._membership(end)
-            is_first_cut = cut_by != d.cut_by(start)
-            rows.append(
-                _Row(range(start, end), candidate, probability, chance, membership, cut_by, is_first_cut)
-            )
+            rows.append(self._row(range(start, end), candidate))
         return rows
 
-    def _bar(self, row: _Row, label: str) -> Bar:
+    def _row(self, ranks: range, candidate: Candidate) -> Row:
+        d, start, end = self.distribution, ranks.start, ranks.stop
+        probability, chance = float(d.ranked[start:end].sum()), float(d.chances[start:end].sum())
+        cut_by = d.cut_by(end)
+        return Row(
+            ranks, candidate, probability, chance, self._membership(end), cut_by, cut_by != d.cut_by(start)
+        )
+
+    def _bar(self, row: Row, label: str) -> Bar:
         candidate, palette = row.candidate, self.display.palette
         colour, note = palette.accent, ""
         if row.cut_by:
@@ -211,7 +216,9 @@ class DistributionView:
                 note = self.t("chart.cut_by", stage=stage_name(self.t, row.cut_by))
         title = charts.rich(candidate.label, self.display, 60) or charts.escape(candidate.suffix)
         told = dict(candidate.details) | self._figures(row)
-        del told[self.t("chart.set")]  # The chart shows it, and a tall label would hide more of the chart.
+        told.pop(
+            self.t("chart.set"), None
+        )  # The chart shows it, and a tall label would hide more of the chart.
         hover = "<br>".join(
             [title, *(charts.escape(f"{name}: {value}") for name, value in told.items() if value)]
         )
@@ -223,7 +230,7 @@ class DistributionView:
         """So many rows that a chart keeps its height while a cut moves."""
         return min(self.display.rows(count) + 2, self.distribution.possible)
 
-    def _figures(self, row: _Row) -> dict[str, str]:
+    def _figures(self, row: Row) -> dict[str, str]:
         return {
             self.t("chart.probability"): precise(row.probability),
             self.t("chart.chance"): precise(row.chance),
@@ -231,12 +238,12 @@ class DistributionView:
             self.t("chart.cut"): self._why_cut(row),
         }
 
-    def _why_cut(self, row: _Row) -> str:
+    def _why_cut(self, row: Row) -> str:
         if row.cut_by == "top_p" and row.membership == "both":
             return self.t("chart.top_p_within_top_k")
         return stage_name(self.t, row.cut_by) if row.cut_by else ""
 
-    def _bracket(self, name: str, rows: list[_Row]) -> Bracket | None:
+    def _bracket(self, name: str, rows: list[Row]) -> Bracket | None:
         if (size := self.distribution.sets.get(name)) is None:
             return None
         style, mass = self._cutoff(name, size), percent(self.distribution.mass(size))

@@ -1,5 +1,7 @@
 """The options of the model and tokenizer pickers."""
 
+from collections.abc import Collection
+
 from playground.resources import catalogue
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Offer
@@ -7,10 +9,11 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 
 
-def model_picker(page: Page, slot: str, chosen: str) -> None:
-    """Fill a `<select data-slot=slot>` with the models that this visitor may choose."""
+def model_picker(page: Page, slot: str, chosen: str, first: Collection[str] = ()) -> None:
+    """Fill a `<select data-slot=slot>` with the models that this visitor may choose, `first` at the top."""
     chosen = chosen or page.library.host.default_model
-    _model_options(page, slot, page.library.models(chosen), chosen)
+    offers = sorted(page.library.models(chosen), key=lambda offer: offer.name not in first)
+    _model_options(page, slot, offers, chosen)
 
 
 def tokenizer_picker(page: Page, slot: str, chosen: str) -> None:

@@ -4,6 +4,8 @@ from playground.ui.framework.tab import Tab
 from playground.ui.tabs.generate import actions, chat
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.view import preview, render
+from playground.ui.tabs.generate.what_if import examples
+from playground.ui.tabs.generate.what_if.view import FACTS
 
 _FACTS = {
     "model": "The model's name.",
@@ -31,7 +33,7 @@ TAB = Tab(
     opening=lambda library: {"prompt": library.t("generate.opening"), "message": library.t("chat.opening")},
     preview=preview,
     render=render,
-    facts=_FACTS,
+    facts=_FACTS | FACTS,
     text_field="prompt",
     actions={
         "step": actions.step,
@@ -44,6 +46,7 @@ TAB = Tab(
         "branch": actions.branch,
         "next_message": chat.next_message,
         "return_to": chat.return_to,
+        "what_if": examples.open_change,
         "ask_base": chat.ask_base,
     },
 )

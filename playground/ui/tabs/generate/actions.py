@@ -6,20 +6,21 @@ from playground.problems import Problem, check_whole
 from playground.sampling.draw import new_seed
 from playground.ui.framework.page import Page
 from playground.ui.tabs.generate.distributions import distribution_of
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import GenerateScene, is_finished
+from playground.ui.tabs.generate.what_if.runs import runs_of
 from playground.ui.widgets.choices import after_choice
 
 
 def step(page: Page, scene: GenerateScene, _: Any = None) -> GenerateScene:
-    run = run_of(page.library, scene)
-    if run.chat and run.ended:
+    run = runs_of(page, scene).after
+    if is_finished(run):
         return scene
     return scene.at((*run.chosen, distribution_of(run, scene.sampler).draw(run.random_number)))
 
 
 def step_character(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
-    run = run_of(page.library, scene)
-    return scene if run.chat and run.ended else scene.at(run.step_character(scene.sampler).chosen)
+    run = runs_of(page, scene).after
+    return scene if is_finished(run) else scene.at(run.step_character(scene.sampler).chosen)
 
 
 def back(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
@@ -39,7 +40,7 @@ def reset(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
 
 
 def choose(page: Page, scene: GenerateScene, value: Any) -> GenerateScene:
-    return scene.at(after_choice(run_of(page.library, scene), value).chosen)
+    return scene.at(after_choice(runs_of(page, scene).after, value).chosen)
 
 
 def rewind(page: Page, scene: GenerateScene, position: Any) -> GenerateScene:

@@ -10,14 +10,15 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library, Offer
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.tabs.generate.what_if.runs import runs_of
 
 
 def next_message(page: Page, scene: GenerateScene, _: Any) -> GenerateScene:
     """The reply so far joins the conversation, as text. Its thinking does not."""
     if scene.mode != "chat" or not scene.chosen:
         return scene
-    reply = run_of(page.library, scene).reply
+    reply = runs_of(page, scene).after.reply
     return scene.edited({"turns": (*scene.turns, scene.message, reply), "message": ""})
 
 

@@ -12,5 +12,5 @@ _RECENT: Cache[Hashable, Distribution] = Cache(128 * MB, lambda d: 5 * d.logits.
 
 def distribution_of(run: Run, sampler: Sampler) -> Distribution:
     """Equal to `run.distribution(sampler)`."""
-    key = run.predictor.identity, run.ids, len(run.chosen), sampler
+    key = run.predictor.identity, run.ids, len(run.chosen), run.format, sampler
     return _RECENT.get_or_make_once(key, lambda: run.distribution(sampler))

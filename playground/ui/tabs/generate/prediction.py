@@ -18,6 +18,8 @@ from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.ruler import render_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
+from playground.ui.tabs.generate.what_if import view as what_if
+from playground.ui.tabs.generate.what_if.runs import Runs
 from playground.ui.widgets.bars import Bar, bar_chart
 from playground.ui.widgets.candidates import describe_in_words, describe_next, known_completions
 from playground.ui.widgets.choices import choosing, context_name
@@ -25,16 +27,18 @@ from playground.ui.widgets.distribution import DistributionView, facts_of
 from playground.ui.widgets.explanations import spoken
 from playground.ui.widgets.sampler import render_calls
 
-_PHONE_BARS = 5
+_FEW_BARS = 5
+"""On a phone, or above the tokens that a change has lowered."""
 
 
 def bar_count(scene: GenerateScene, display: Display) -> int:
     if scene.details:
         return scene.bars
-    return min(scene.bars, _PHONE_BARS if display.narrow else SIMPLE_BARS)
+    return min(scene.bars, _FEW_BARS if display.narrow or scene.what_if else SIMPLE_BARS)
 
 
-def render_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
+def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
+    run = runs.after
     t, sampler, known, context = canvas.t, scene.sampler, known_completions(run), context_name(run)
     d = distribution_of(run, sampler)
 
@@ -42,11 +46,13 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
         return choosing(context, [token_id])
 
     in_words = DistributionView(t, canvas.display, d, describe_in_words(t, run, known, choose))
-    if not scene.details:
+    if runs.before:
+        what_if.render_charts(canvas, scene, runs, in_words, bar_count(scene, canvas.display))
+    elif not scene.details:
         canvas.chart("next", in_words.brackets(bar_count(scene, canvas.display)))
-    else:
+    if scene.details:
         in_hex = replace(in_words, describe=describe_next(t, run, known, choose))
-        if scene.view == "token":
+        if scene.view == "token" and not runs.before:
             canvas.chart("next", in_hex.bars(scene.bars, landing=int(d.landing(run.random_number))))
         canvas.render("side", "details.side", d=d, sampler=sampler, tighter=in_hex.tighter())
         render_calls(canvas, sampler)

@@ -12,7 +12,7 @@ from playground.sampling.sampler import softmax
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.tabs.generate.scene import GenerateScene, is_finished
 from playground.ui.widgets.remarks import prompt_remarks
 from playground.ui.widgets.sampler import rarer_in_force
 
@@ -42,7 +42,7 @@ def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
         ended=run.ended,
         has_thought=bool(run.thinking),
         pending=bool(run.pending),
-        can_step=not (run.chat and run.ended),
+        can_step=not is_finished(run),
         lacks_start=not (run.chat or run.predictor.tokenizer.prefix_ids) and run.predictor.has_layers,
         has_layers=run.predictor.has_layers,
     )

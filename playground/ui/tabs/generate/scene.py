@@ -20,12 +20,12 @@ from playground.ui.framework.scene import (
     Chosen,
     Name,
     Prompt,
-    SamplerScene,
     Work,
     text_of,
 )
 from playground.ui.host import limits
 from playground.ui.tabs.generate.presets import PRESETS
+from playground.ui.tabs.generate.what_if.scene import WhatIfScene
 
 SIMPLE_BARS = 7
 _BRANCHES = 12
@@ -37,7 +37,7 @@ _ONLY_IN_DETAILS = {
 Branches = Annotated[tuple[Chosen, ...], Field(max_length=_BRANCHES), Work.RUN]
 
 
-class GenerateScene(SamplerScene):
+class GenerateScene(WhatIfScene):
     details: bool = False
     """Left out, it is the visitor's choice, or true if only Details shows something that is set."""
     mode: Literal["continue", "chat"] = "continue"
@@ -141,9 +141,9 @@ class GenerateScene(SamplerScene):
         # Ids mean nothing after another text, or to another model.
         is_chat = changed.get("mode", self.mode) == "chat"
         texts = {"system", "turns", "message", "thinking"} if is_chat else {"prompt"}
-        if changed.keys() & {"model", *texts}:
+        if changed.keys() & {"model", *texts} or self.voids_run(changed):
             follows |= {"chosen": (), "branches": (), "why_of": ""}
-        if "parked_model" in changed:
+        if "parked_model" in changed or self.voids_run(changed):
             follows |= {"parked_chosen": (), "parked_branches": ()}
         if "seed" in changed:
             follows["seed_fixed"] = True
@@ -169,6 +169,7 @@ def check_prompt_size(size: int) -> None:
 
 
 def run_of(library: Library, scene: GenerateScene) -> Run:
+    """Without any change. `what_if.runs.runs_of` gives the run that writes."""
     if scene.mode == "chat":
         predictor = library.model(scene.model).predictor
         start = Run(predictor, seed=scene.seed, **_chat_prompt(predictor, scene.messages, scene.thinking))
@@ -182,6 +183,11 @@ def _chat_prompt(predictor: Predictor, messages: list[Message], thinking: bool) 
     """Not the run itself, which would keep its model loaded."""
     run = Run.start_chat(predictor, messages, thinking=thinking)
     return {"prompt": run.prompt, "chat": run.chat}
+
+
+def is_finished(run: Run) -> bool:
+    """A plain text may go on past its end token, but a reply or a format may not."""
+    return run.ended and bool(run.chat or run.format)
 
 
 def cut_to(run: Run, length: int) -> Run:

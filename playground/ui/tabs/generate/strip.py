@@ -18,11 +18,17 @@ from playground.ui.widgets.strip import Extra
 _MOST_PROMPT_TOKENS = 1500
 _HIDDEN_AT_ONCE = 128
 _OUTSIDE, _WRAPPING, _INSIDE = Extra(classes="outside"), Extra(classes="wrapping"), Extra()
+_ADDED = Extra(classes="added")
 
 
 @part
 def render_prompt(
-    canvas: Canvas, prompt: Tokens, prefix: Sequence[int], outside: range, chat: Chat | None
+    canvas: Canvas,
+    prompt: Tokens,
+    prefix: Sequence[int],
+    outside: range,
+    chat: Chat | None,
+    read_first: range,
 ) -> None:
     """Of a very long prompt only the end is drawn; the rest is far outside the window anyway."""
     t = canvas.t
@@ -38,6 +44,8 @@ def render_prompt(
     def extra(index: int) -> Extra:
         if index + len(prefix) in outside:
             return _OUTSIDE
+        if index in read_first:
+            return _ADDED
         return _WRAPPING if chat and chat.sources[index] is None else _INSIDE
 
     strip.render_strip(canvas, "prompt", prompt, shown, extra, head=head)

@@ -19,9 +19,11 @@ from playground.ui.tabs.generate.lookup import render_lookup
 from playground.ui.tabs.generate.prediction import bar_count, render_characters, render_prediction
 from playground.ui.tabs.generate.presets import PRESETS
 from playground.ui.tabs.generate.remarks import render_hints, render_remarks, why_this_model
-from playground.ui.tabs.generate.scene import GenerateScene, run_of
+from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.trace import render_trace
 from playground.ui.tabs.generate.tree import render_tree
+from playground.ui.tabs.generate.what_if import view as what_if
+from playground.ui.tabs.generate.what_if.runs import Runs, runs_of
 from playground.ui.widgets.candidates import Completions, find_completions_of, known_completions
 from playground.ui.widgets.pickers import model_picker
 
@@ -39,7 +41,7 @@ def preview(page: Page, scene: GenerateScene) -> None:
         tokenizer = library.tokenizer(name)
         prompt, prefix = tokens_of(tokenizer, scene.prompt), tokenizer.prefix_ids
         outside = range(len(prefix), len(prefix) + len(prompt) - library.host.settings.window)
-        strip.render_prompt(page, prompt, prefix, outside, None)
+        strip.render_prompt(page, prompt, prefix, outside, None, range(0))
 
 
 def render(page: Page, scene: GenerateScene) -> None:
@@ -48,55 +50,69 @@ def render(page: Page, scene: GenerateScene) -> None:
     page.flags(can_run=can_run, needs_template=not can_run)
     if scene.mode == "chat":
         chat.render_conversation(page, scene)
+    if scene.what_if:
+        what_if.render_controls(page, scene)
     if not can_run:
         chat.render_offer(page, scene)
         return
-    run = run_of(page.library, scene)
+    runs = runs_of(page, scene)
+    run = runs.after
     labels = known_completions(run)
-    _render_loop(page, scene, run)
+    _render_loop(page, scene, runs)
     page.flush()
     if scene.details:
-        _render_details(page, scene, replace(run, seed=0))
+        _render_details(page, scene, runs._replace(after=replace(run, seed=0)))
     elif scene.word:  # A lesson may quote its probability.
         render_lookup(page, replace(run, seed=0), scene.word)
+    if what_if.obstacle(run):
+        return
     if scene.why_open:
         with work.urgency(work.Urgency.BULK):  # The bars do not wait for the words.
-            labels = _render_labels(page, scene, run, labels)
+            labels = _render_labels(page, scene, runs, labels)
         explaining.render_influence(page, scene, run)
 
     with page.spare_time():
-        _render_labels(page, scene, run, labels)
+        _render_labels(page, scene, runs, labels)
         after = actions.step(page, scene) if len(scene.chosen) < limits.RUN_TOKENS else scene
         if after is not scene:  # The draw is known before the click.
-            following = run_of(page.library, after)
-            labels = known_completions(following)
+            following = runs_of(page, after)
+            labels = known_completions(following.after)
             page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
             page.flush()
-            if _find_labels(page, after, following) != labels:
+            if _find_labels(page, after, following.after) != labels:
                 page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
 
 
-def _render_loop(page: Page, scene: GenerateScene, run: Run) -> None:
+def _render_loop(page: Page, scene: GenerateScene, runs: Runs) -> None:
     """The sentence, and Read, Predict and Draw."""
+    run = runs.after
     unseeded = replace(run, seed=0)
-    strip.render_prompt(page, run.prompt, run.prefix, run.outside, run.chat)
+    what_if.render_change(page, scene, runs)
+    strip.render_prompt(page, run.prompt, run.prefix, run.outside, run.chat, runs.added)
     render_remarks(page, unseeded, scene.model, page.library.title(scene.model))
     strip.render_generated(page, unseeded)
     if not run.predictor.knows(run.context):
         page.flush()  # The strip does not wait for the model.
-    render_prediction(page, scene, run)
+    if obstacle := what_if.obstacle(run):
+        what_if.render_obstacle(page, obstacle)
+    else:
+        render_prediction(page, scene, runs)
     render_hints(page, scene, run)
 
 
-def _render_details(page: Page, scene: GenerateScene, run: Run) -> None:
+def _render_details(page: Page, scene: GenerateScene, runs: Runs) -> None:
+    run = runs.after
     page.render("preset", "details.preset", preset=PRESETS.get(scene.preset))
     page.html("about", escape(why_this_model(page.library, scene.model)))
-    if scene.view == "character":
+    if scene.view == "character" and not runs.before:
         render_characters(page, run, scene.bars)
     render_lookup(page, run, scene.word)
     if scene.tree_open:
         render_tree(page, run, scene.branches)
     page.flush()
+    if scene.what_if == "model" and runs.before:
+        titles = page.library.title(scene.model), page.library.title(scene.other_model)
+        what_if.render_difference(page, run, replace(runs.before, seed=0), runs.is_paired, titles)
     if scene.trace_open:
         render_trace(page, scene.sampler, run)
     if scene.layers_open:
@@ -105,16 +121,18 @@ def _render_details(page: Page, scene: GenerateScene, run: Run) -> None:
         explaining.render_attention(page, run, scene.layer, scene.head)
 
 
-def _render_labels(page: Page, scene: GenerateScene, run: Run, shown: Completions) -> Completions:
+def _render_labels(page: Page, scene: GenerateScene, runs: Runs, shown: Completions) -> Completions:
     """Render the bars again if more is known than `shown`, whichever view or visitor has found it."""
-    if (known := _find_labels(page, scene, run)) != shown:
-        render_prediction(page, scene, run)
+    if (known := _find_labels(page, scene, runs.after)) != shown:
+        render_prediction(page, scene, runs)
         page.flush()
     return known
 
 
 def _find_labels(page: Page, scene: GenerateScene, run: Run) -> Completions:
     """For the fragments on the chart, and the one that will be drawn."""
+    if run.format:
+        return {}
     d = distribution_of(run, scene.sampler)
     shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
     find_completions_of(run, [*shown, d.draw(run.random_number)])
