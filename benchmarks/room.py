@@ -265,12 +265,14 @@ async def different_corpora(room):
         data = "\n".join(lines).encode()[:CORPUS_BYTES].decode(errors="ignore").encode()
         await student.finish(view="corpus", corpus_upload=[await student.upload(io.BytesIO(data))])
         patches = await student.finish(["compare_corpus", None])
-        assert any("tokens_1" in patch.get("facts", {}) for patch in patches), "a visitor got no result"
+        assert any("tokens_1" in patch.get("facts", {}) for patch in patches), "the answer had no figures"
 
     students = (await _opened(room, "tokenizers"))[1:]
     async with room.bystander() as waits:
         comparing = asyncio.gather(*map(compare, range(room.size), students), return_exceptions=True)
         took = await _timed(comparing)
+    for failure in filter(None, comparing.result()):
+        print(f"A visitor got no result: {failure!r}", file=sys.stderr)
     yield Row(f"Compare different corpora of {CORPUS_BYTES / 1e6} MB, until the last is done", took)
     yield Row(
         "… get their result", comparing.result().count(None), room.size, "all", "visitors", same_job=False

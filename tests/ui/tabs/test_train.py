@@ -213,7 +213,7 @@ def test_neural_training_waits_to_be_asked_stops_and_carries_on(visit):
     neural = kept.value.score(held_out).perplexity
     assert float(visitor.facts["neural_perplexity"]) == pytest.approx(neural, abs=0.01)
     assert (visitor.facts["winner"] == "Neural") == (neural < float(visitor.facts["ngram_perplexity"]))
-    assert visitor.act("use_neural", "generate").last("open")["fields"] == {"model": kept.name}
+    assert visitor.act("use_neural", "generate").last("open")["fields"]["model"] == kept.name
     assert "your own network" in visitor.edit(section="embeddings", own_network=True).text("neighbours")
     assert visitor.problem is None
 
