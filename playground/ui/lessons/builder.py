@@ -70,7 +70,7 @@ def add(page: Page, scene: BuilderScene, value: Any) -> BuilderScene:
         raise in_step(index + 1, *fault)
 
     tab = TAB_NAMED[on_show.tab]
-    shown = tab.scene.checked(on_show.scene).on_show()
+    shown = old.on_show_in(tab.scene.checked(on_show.scene))
     fields = _fields_that_matter(page.library, tab, without_stored_items(tab.scene, shown))
     if fields.get("model") == page.library.host.default_model and _OF_ONE_MODEL.isdisjoint(fields):
         table["made_on"] = fields.pop("model")

@@ -10,7 +10,6 @@ from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import ModelScene, Name, Scene, Work, text_of
 from playground.ui.framework.tab import Tab
-from playground.ui.framework.texts import LANGUAGES
 from playground.ui.host import limits
 from playground.ui.lessons import offered
 from playground.ui.lessons.faults import FACT, faults_of, unmet
@@ -50,12 +49,10 @@ def lesson_of(library: Library, scene: LessonScene) -> Lesson | None:
 
 
 def on_show_under(library: Library, guide: LessonScene | None, scene: Scene) -> dict[str, Any]:
-    """What `scene` shows, and what it holds just as the lesson's step set it: the step may quote that."""
-    fields: dict[str, Any] = {}
+    """What `scene` shows, with or without a lesson in progress."""
     if guide and (lesson := lesson_of(library, guide)) and guide.step < len(lesson.step):
-        for given in map(lesson.step[guide.step].fields, LANGUAGES):
-            fields |= {name: value for name, value in vars(scene).items() if (name, value) in given.items()}
-    return fields | scene.on_show()
+        return lesson.step[guide.step].on_show_in(scene)
+    return scene.on_show()
 
 
 def start(page: Page, scene: LessonScene, name: Any) -> LessonScene:
