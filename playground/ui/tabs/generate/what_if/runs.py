@@ -1,5 +1,6 @@
 """The run that writes, and beside it the run as it would have been without the change."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from playground.ui.framework.tasks import compute
 from playground.ui.tabs.generate.scene import GenerateScene, run_of
 from playground.ui.tabs.generate.what_if.scene import format_of
 
+_SPACE_MAY_FOLLOW = re.compile(r"[^\s\u2e80-\u9fff\uff00-\uffef]")
+"""Japanese and Chinese put no space between words."""
 _LIGHT_DESCENT = 3_000_000
 """Tokens times vocabulary. Up to this, a step takes milliseconds and the descent needs no turn."""
 
@@ -41,7 +44,7 @@ def runs_of(page: Page, scene: GenerateScene) -> Runs:
     if scene.what_if == "learn" and scene.learn_text:
         return Runs(replace(run, predictor=_taught(page, scene, run.predictor)), run)
     if scene.what_if == "format" and scene.format_text.strip():
-        after_a_word = not run.chat and bool(scene.prompt[-1:].strip())
+        after_a_word = not run.chat and bool(_SPACE_MAY_FOLLOW.match(scene.prompt[-1:]))
         format = format_of(scene.format_kind, scene.format_text, after_a_word=after_a_word)
         return Runs(replace(run, format=format), run)
     return Runs(run)

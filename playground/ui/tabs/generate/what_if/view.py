@@ -107,9 +107,10 @@ def render_charts(
         return
     # The cuts and the draw apply only to the model that writes.
     uncut, describe = replace(before, sets={}, left={}), describe_in_words(t, runs.before, {})
-    earlier = EarlierView(t, canvas.display, uncut, describe)
-    canvas.chart("next", after.brackets(bars))
-    canvas.chart("before", earlier.brackets(bars))
+    half = replace(canvas.display, narrow=True)
+    earlier = EarlierView(t, half, uncut, describe)
+    canvas.chart("next", replace(after, display=half).brackets(bars, beside_others=True))
+    canvas.chart("before", earlier.brackets(bars, beside_others=True))
     tops = {
         "token": _quoted(t, after, int(d.order[0])),
         "after": percent(d.ranked[0]),
