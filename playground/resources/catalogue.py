@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import PurePath
 
-BUILT_IN = "built-in/"
-"""Starts the names of those that need no download."""
+from playground.resources import hub, tuned
+
+BUILT_IN = hub.BUILT_IN
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def entry(name: str) -> Entry | None:
 
 
 def base_of(name: str) -> str:
-    """The model that `name` was tuned from, if that is known."""
-    return MODELS[name].base if name in MODELS else ""
+    """The model that `name` was tuned from, if it is an instruct model of ours or an adapter."""
+    return MODELS[name].base if name in MODELS else tuned.stored_base(name)
 
 
 def title(name: str) -> str:

@@ -20,14 +20,22 @@ from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
 from playground.problems import Problem
-from playground.resources.catalogue import BUILT_IN
 from playground.runtime.work import Progress
 
+BUILT_IN = "built-in/"
+"""Starts the names of those that need no download."""
 TEMPORARY = ("hub_busy", "offline", "download_broke")
 """The codes of the problems that may be gone at a later try."""
 
 _WEIGHTS = "model.safetensors"
 _SHARD_INDEX = "model.safetensors.index.json"
+_PICKLES = ("pytorch_model.bin", "pytorch_model.bin.index.json")
+WEIGHTS = (_WEIGHTS, _SHARD_INDEX, *_PICKLES)
+"""A whole model has one of these."""
+_CONVERT = (
+    "import sys, transformers as t; "
+    "t.AutoModelForCausalLM.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[1])"
+)
 _SETTINGS = (
     "generation_config.json",
     "tokenizer_config.json",
@@ -117,14 +125,27 @@ def fetch_model(name: str, progress: Progress | None = None) -> Path:
     """The folder with a model's configuration, settings and safetensors weights, whole or in shards."""
     fetch(name, "config.json")
     fetch_optional(name, _SETTINGS, insist=not has_weights(name))
-    if not (has_weights(name) or listing(name).keys() & {_WEIGHTS, _SHARD_INDEX}):
-        message = f"{name} has no safetensors weights; pickles are never loaded"
-        raise Problem("no_safetensors", message, name=name)
-    if _first(name, [_WEIGHTS, _SHARD_INDEX]) == _WEIGHTS:
+    weights = _first(name, [_WEIGHTS, _SHARD_INDEX])
+    if not (has_weights(name) or weights in listing(name)) and listing(name).keys() & _PICKLES:
+        raise pickled(name, f'python -c "{_CONVERT}" "{{0}}"')
+    if weights == _WEIGHTS:
         return fetch(name, _WEIGHTS, progress).parent
     index = fetch(name, _SHARD_INDEX)
     fetch_all(name, sorted(set(json.loads(index.read_bytes())["weight_map"].values())), progress)
     return index.parent
+
+
+def pickled(name: str, command: str) -> Problem:
+    """`command` converts the weights in the folder `{0}`. A repository is first copied into one."""
+    folder = Path(name).expanduser() if is_folder(name) else Path(name).name
+    command = command.format(folder)
+    if not is_folder(name):
+        command = f'hf download {name} --local-dir "{folder}" && {command}'
+    message = (
+        f"{name} has no safetensors weights; pickles are never loaded, since they can run code. "
+        f"If you trust it, convert it with this command, and open the folder {folder}:\n{command}"
+    )
+    return Problem("no_safetensors", message, name=name, folder=folder, command=command)
 
 
 def _first(name: str, filenames: Sequence[str]) -> str:

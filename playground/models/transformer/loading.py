@@ -1,9 +1,11 @@
 """A model's files, and transformers' network made from them. No code that comes from the hub is run."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -11,31 +13,66 @@ import transformers
 from safetensors import safe_open
 from transformers.models.auto import modeling_auto
 
+from playground.models.chat_template import ChatTemplate
+from playground.models.transformer.chat_template import load_chat_template
 from playground.models.transformer.hub_kernels import without_hub_kernels
 from playground.models.transformer.probe import ReadsAhead
 from playground.problems import Problem
-from playground.resources import hub
+from playground.resources import hub, tuned
 from playground.runtime.engine import ENGINE
 from playground.runtime.work import Progress
+from playground.tokens.formats import files
 from playground.tokens.loading import download_tokenizer
+
+if TYPE_CHECKING:
+    from playground.models.transformer.adapters import Adapter
 
 _HALF_TYPES = {"BF16": torch.bfloat16, "F16": torch.float16}
 _LENGTH_LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")
 """What architectures call the most tokens that they can read."""
 _COUNTS_FROM_PADDING = ("roberta", "camembert", "data2vec-text", "xmod")
 """These families number their positions from just after the padding id."""
+_SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repetition_penalty")
+_COPY_TOKENIZER = (
+    "import sys, transformers as t; t.AutoTokenizer.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])"
+)
 
 
 class Checkpoint:
     def __init__(self, name: str, progress: Progress | None) -> None:
         self.name = name
-        _check_kind(name)
-        download_tokenizer(name)
-        self.folder = hub.fetch_model(name, progress)
+        _check_kind(tuned.fetch_base_name(name) if tuned.is_adapter(name) else name)
+        self._tokenizer_holder, self._tokenizer_folder = _fetch_tokenizer(name)
+        self.folder, adapter = tuned.fetch_weights(name, progress)
+        if (self.folder / tuned.ADAPTER_CONFIG).is_file():
+            message = (
+                f"{name} holds an adapter and whole weights, which may include it; keep them in two folders"
+            )
+            raise Problem("adapter_beside_weights", message, name=name)
+        self._folders = [self.folder, adapter] if adapter else [self.folder]
         with self.reading():
+            self._adapter = adapter and _open_adapter(name, adapter)
             self._whole_config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
             self.config: Any = self._whole_config.get_text_config(decoder=True)
+            if self._adapter:
+                self.config.vocab_size = self._adapter.vocab_size or self.config.vocab_size
+            paths = (folder / "generation_config.json" for folder in reversed(self._folders))
+            self._generation = next((json.loads(path.read_bytes()) for path in paths if path.is_file()), {})
             self.end_ids = self._end_ids()
+
+    def chat_template(self) -> ChatTemplate | None:
+        """It goes with the tokenizer, whose special tokens it names."""
+        return load_chat_template(self._tokenizer_holder, self._tokenizer_folder)
+
+    @property
+    def recommended(self) -> dict[str, float]:
+        """The sampling settings that its makers ship."""
+        given = {name: self._generation.get(name) for name in _SAMPLING}
+        return {
+            name: value
+            for name, value in given.items()
+            if type(value) in (int, float) and math.isfinite(value)
+        }
 
     @property
     def longest(self) -> int | None:
@@ -47,12 +84,13 @@ class Checkpoint:
     @property
     def revision(self) -> str:
         """Changes when a file does."""
-        stats = {path.name: path.stat() for path in sorted(self.folder.iterdir()) if path.is_file()}
-        return repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()])
+        folders = dict.fromkeys([*self._folders, self._tokenizer_folder])
+        paths = (path for folder in folders for path in sorted(folder.iterdir()) if path.is_file())
+        return repr([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths])
 
     def load_as_stored(self) -> Any:
         """transformers' network with its weights mapped from the file, which is quick and copies nothing."""
-        if (dtype := self._stored_dtype()) is torch.float32:
+        if (dtype := torch.float32 if self._adapter else self._stored_dtype()) is torch.float32:
             return self.load(dtype)
         _ = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(self.config)]  # The import is the slow part.
         # Meanwhile transformers makes `dtype` the default of every thread, so no pass may be running.
@@ -74,6 +112,8 @@ class Checkpoint:
         network, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
+        if self._adapter:
+            network = self._adapter.merge_into(network)
         return network.eval().requires_grad_(False)
 
     @contextmanager
@@ -83,6 +123,8 @@ class Checkpoint:
             yield
         except ReadsAhead:
             raise _not_causal(self.name) from None
+        except Problem:
+            raise
         except Exception as error:  # safetensors, torch and transformers each raise their own.
             raise _broken(self.name, error) from error
 
@@ -96,11 +138,34 @@ class Checkpoint:
 
     def _end_ids(self) -> list[int]:
         """The configuration's own come first."""
-        path = self.folder / "generation_config.json"
-        generation = json.loads(path.read_bytes()) if path.is_file() else {}
         given = [getattr(config, "eos_token_id", None) for config in (self.config, self._whole_config)]
-        given.append(generation.get("eos_token_id"))
+        given.append(self._generation.get("eos_token_id"))
         return [int(end) for ends in given if ends is not None for end in np.ravel(ends)]
+
+
+def _fetch_tokenizer(name: str) -> tuple[str, Path]:
+    """The name and the folder of what holds the model's tokenizer."""
+    try:
+        download_tokenizer(name)
+    except Problem as problem:
+        if problem.code != "no_tokenizer" or not hub.is_folder(name):
+            raise
+        command = f'python -c "{_COPY_TOKENIZER}" BASE "{Path(name).expanduser()}"'
+        message = (
+            f"{name} has no tokenizer. Give it that of BASE, the model that it was tuned from:\n{command}"
+        )
+        raise Problem("model_without_tokenizer", message, name=name, command=command) from None
+    holder, vocabulary = files.locate(name)
+    hub.fetch_optional(holder, ["chat_template.jinja"])
+    return holder, vocabulary.parent
+
+
+def _open_adapter(name: str, folder: Path) -> "Adapter":
+    from playground.models.transformer.adapters import Adapter  # Importing peft takes a second.
+
+    if not (adapter := Adapter(name, folder)).is_causal:
+        raise _not_causal(name)
+    return adapter
 
 
 def _check_kind(name: str) -> None:
@@ -108,14 +173,28 @@ def _check_kind(name: str) -> None:
     path = hub.fetch(name, "config.json")
     try:
         config = json.loads(path.read_bytes())
-        causal = modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(config["model_type"])
-        # A model that also sees images, as Qwen3.5 is published, has a text model that runs without them.
-        with_images = modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.get(config["model_type"])
-        is_causal = causal and {causal, with_images} & set(config.get("architectures") or [causal])
-    except (ValueError, KeyError, TypeError) as error:
+        is_causal = _is_causal(config)
+        if ".safetensors" not in config.get("transformers_weights", ".safetensors"):
+            raise ValueError("its configuration names a pickle as its weights")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise _broken(name, error) from error
     if not is_causal:
         raise _not_causal(name)
+
+
+def _is_causal(config: dict[str, Any]) -> bool:
+    """transformers goes by `model_type`. `architectures` shows whether the weights were made for that job."""
+    if not (causal := modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(kind := config["model_type"])):
+        return False
+    # A model that also sees images, as Qwen3.5 is published, has a text model that runs without them.
+    fitting = {causal, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.get(kind)}
+    if not (kind in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES or config.get("is_encoder_decoder")):
+        fitting.add(modeling_auto.MODEL_MAPPING_NAMES.get(kind))  # Saved without its head, as GPT2Model is.
+    has_own_code = "auto_map" in config  # Its class of another name may compute something else.
+    return any(
+        saved in fitting or (saved.endswith("ForCausalLM") and not has_own_code)
+        for saved in config.get("architectures") or [causal]
+    )
 
 
 def _not_causal(name: str) -> Problem:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from playground.models.batched import BatchedPredictor
 from playground.models.passes import Query
 from playground.models.prediction import Context, TokenScores
-from playground.models.transformer.chat_template import load_chat_template
 from playground.models.transformer.loading import Checkpoint
 from playground.models.transformer.network import NoSuchView
 from playground.models.transformer.paths import TorchPasses, fastest_exact
@@ -34,7 +33,8 @@ class Transformer(BatchedPredictor):
         window = min(window, checkpoint.longest or window)
         super().__init__(name, load_tokenizer(name), window, config.vocab_size)
         self.revision = checkpoint.revision
-        self.chat_template = load_chat_template(name, checkpoint.folder)
+        self.chat_template = checkpoint.chat_template()
+        self.recommended = checkpoint.recommended
         self.end_ids = frozenset(checkpoint.end_ids)
         starts = (getattr(config, "bos_token_id", None), *checkpoint.end_ids, 0)
         self.empty_id = next(start for start in starts if start is not None)

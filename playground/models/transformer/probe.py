@@ -27,7 +27,7 @@ class Probe:
     """Two contexts that start alike, run by transformers in float32 on the CPU."""
 
     @torch.inference_mode()
-    def __init__(self, network: Any, window: int) -> None:
+    def __init__(self, network: Any, window: int = _LENGTH) -> None:
         size, length = network.config.get_text_config().vocab_size, min(_LENGTH, window)
         self._trunk = tuple((3 + 7 * n) % size for n in range(length))
         self._branch = (self._trunk[0], *reversed(self._trunk[1:]))
@@ -53,6 +53,12 @@ class Probe:
         self._ask(passes, [(trunk, last // 2 + 1, last), (branch, last - 1, last)])
         self._ask(passes, [(trunk, last, last + 1), (branch, last, last + 1)])
         passes.clear()
+
+    @torch.inference_mode()
+    def check_network(self, network: Any) -> None:
+        """Another float32 network of transformers'."""
+        for ids, expected in self._logits.items():
+            _compare(network(input_ids=torch.tensor([ids]), use_cache=False).logits[0], expected)
 
     def _ask(self, passes: Passes, spans: Sequence[tuple[Context, int, int]]) -> None:
         queries = [Query(runner=passes, ids=ids[:end], position=first) for ids, first, end in spans]

@@ -37,7 +37,8 @@ class TokenizerConfig:
 
     @property
     def tokenizer_class(self) -> str:
-        return str(self.get("tokenizer_class", "")).removesuffix("Fast")
+        """The first Llama folders spell it LLaMATokenizer."""
+        return str(self.get("tokenizer_class", "")).removesuffix("Fast").replace("LLaMA", "Llama")
 
     @property
     def is_generic(self) -> bool:

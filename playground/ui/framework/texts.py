@@ -60,6 +60,8 @@ class Texts:
         }
         if isinstance(allowed := problem.values.get("allowed"), tuple):  # A list is of no use cut short.
             values["allowed"] = ", ".join(allowed)
+        if "command" in values:  # Nor is a command.
+            values["command"] = problem.values["command"]
         if name := self.texts.get(f"field.{values.get('name')}"):
             values["name"] = name
         return self(f"problem.{problem.code}", **values)

@@ -74,7 +74,8 @@ def _render_turns(canvas: Canvas, turns: tuple[str, ...]) -> None:
 
 
 def _base_of(library: Library, model: str) -> Offer | None:
-    return next((offer for offer in library.models() if offer.name == _entry(model).base), None)
+    base = catalogue.base_of(model)
+    return next((offer for offer in library.models() if offer.name == base), None)
 
 
 def _entry(model: str) -> catalogue.Entry:
