@@ -3,7 +3,7 @@
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.generate import actions, chat
 from playground.ui.tabs.generate.scene import GenerateScene
-from playground.ui.tabs.generate.view import preview, render
+from playground.ui.tabs.generate.view import preview, render, settle
 from playground.ui.tabs.generate.what_if import examples
 from playground.ui.tabs.generate.what_if.view import FACTS
 
@@ -32,6 +32,7 @@ TAB = Tab(
     scene=GenerateScene,
     opening=lambda library: {"prompt": library.t("generate.opening"), "message": library.t("chat.opening")},
     preview=preview,
+    settle=settle,
     render=render,
     facts=_FACTS | FACTS,
     text_field="prompt",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from playground.sampling.sampler import Sampler
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -16,3 +18,10 @@ PRESETS = {
     "dialogue": Preset({"temperature": 0.85, "top_k": 70, "top_p": 0.92}, ("0.7–1.0", "40–100", "0.9–0.95")),
     "creative": Preset({"temperature": 1.2, "top_k": 200, "top_p": 0.97}, ("1.0–1.5", "100+", "0.95–1.0")),
 }
+RECOMMENDED = "recommended"
+"""The preset that the model's own files give."""
+UNLESS_RECOMMENDED = {
+    name: getattr(Sampler(), name)
+    for name in ("temperature", "top_k", "top_p", "min_p", "repetition_penalty")
+}
+"""What that preset sets. A stage that the model does not name is off."""

@@ -24,7 +24,7 @@ from playground.ui.framework.scene import (
     text_of,
 )
 from playground.ui.host import limits
-from playground.ui.tabs.generate.presets import PRESETS
+from playground.ui.tabs.generate.presets import PRESETS, RECOMMENDED, UNLESS_RECOMMENDED
 from playground.ui.tabs.generate.what_if.scene import WhatIfScene
 
 SIMPLE_BARS = 7
@@ -64,7 +64,10 @@ class GenerateScene(WhatIfScene):
     seed_fixed: bool = False
     """The seed survives Reset and Draw again."""
     preset: Name = ""
-    """Which preset the picker shows. The three sliders are set by their own fields."""
+    """Which preset the picker shows. The three sliders are set by their own fields.
+
+    With "recommended", they follow the model's own settings.
+    """
     view: Literal["token", "character"] = "token"
     guess_first: bool = False
     """The prediction is covered after every step."""
@@ -147,7 +150,7 @@ class GenerateScene(WhatIfScene):
             follows |= {"parked_chosen": (), "parked_branches": ()}
         if "seed" in changed:
             follows["seed_fixed"] = True
-        if changed.keys() & set(MAIN_SETTINGS):
+        if changed.keys() & set(UNLESS_RECOMMENDED if self.preset == RECOMMENDED else MAIN_SETTINGS):
             follows["preset"] = ""
         if preset := PRESETS.get(str(changed.get("preset"))):
             follows |= preset.values

@@ -17,7 +17,7 @@ from playground.ui.tabs.generate import actions, chat, explaining, strip
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.lookup import render_lookup
 from playground.ui.tabs.generate.prediction import bar_count, render_characters, render_prediction
-from playground.ui.tabs.generate.presets import PRESETS
+from playground.ui.tabs.generate.presets import PRESETS, RECOMMENDED, UNLESS_RECOMMENDED
 from playground.ui.tabs.generate.remarks import render_hints, render_remarks, why_this_model
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.trace import render_trace
@@ -42,6 +42,18 @@ def preview(page: Page, scene: GenerateScene) -> None:
         prompt, prefix = tokens_of(tokenizer, scene.prompt), tokenizer.prefix_ids
         outside = range(len(prefix), len(prefix) + len(prompt) - library.host.settings.window)
         strip.render_prompt(page, prompt, prefix, outside, None, range(0))
+
+
+def settle(page: Page, scene: GenerateScene) -> GenerateScene:
+    """The model's own preset follows a change of model."""
+    if scene.preset != RECOMMENDED or not page.library.has_model(scene.model):
+        return scene
+    own = _recommended(page, scene)
+    return scene.but(**UNLESS_RECOMMENDED | own) if own else scene.but(preset="")
+
+
+def _recommended(page: Page, scene: GenerateScene) -> dict[str, float]:
+    return scene.acceptable(getattr(page.library.model(scene.model).predictor, "recommended", {}))
 
 
 def render(page: Page, scene: GenerateScene) -> None:
@@ -102,7 +114,12 @@ def _render_loop(page: Page, scene: GenerateScene, runs: Runs) -> None:
 
 def _render_details(page: Page, scene: GenerateScene, runs: Runs) -> None:
     run = runs.after
-    page.render("preset", "details.preset", preset=PRESETS.get(scene.preset))
+    own = _recommended(page, scene)
+    page.render(
+        "presets", "details.presets", names=[*PRESETS, *([RECOMMENDED] if own else [])], chosen=scene.preset
+    )
+    shown = own if scene.preset == RECOMMENDED else {}
+    page.render("preset", "details.preset", preset=PRESETS.get(scene.preset), own=shown)
     page.html("about", escape(why_this_model(page.library, scene.model)))
     if scene.view == "character" and not runs.before:
         render_characters(page, run, scene.bars)
