@@ -10,6 +10,7 @@ import { enableTooltips } from "./framework/scripts/output/tooltips.js";
 import { enableLessons } from "./lessons/script.js";
 import { enableGenerate } from "./tabs/generate/script.js";
 import { enableLinking } from "./tabs/tokenizers/script.js";
+import { enableOpeningByName } from "./widgets/pickers.js";
 
 /**
  * @param {HTMLElement} root
@@ -21,6 +22,7 @@ export function start(root, layouts) {
   swallowStrayPresses(root);
   enableUndo(app);
   enableControls(app);
+  enableOpeningByName(app);
   enableTooltips(root);
   enablePictures(root);
   enableGenerate(app);

@@ -8,12 +8,16 @@ from playground.ui.framework.library import Offer
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 
+_BY_NAME = "?"
+"""The option that asks for a name: see `pickers.js`."""
+
 
 def model_picker(page: Page, slot: str, chosen: str, first: Collection[str] = ()) -> None:
     """Fill a `<select data-slot=slot>` with the models that this visitor may choose, `first` at the top."""
     chosen = chosen or page.library.host.default_model
     offers = sorted(page.library.models(chosen), key=lambda offer: offer.name not in first)
-    _model_options(page, slot, offers, chosen)
+    is_host = page.library.trusted and page.library.only is None
+    _model_options(page, slot, offers, chosen, is_host)
 
 
 def tokenizer_picker(page: Page, slot: str, chosen: str) -> None:
@@ -26,11 +30,13 @@ def describe_tokenizer(t: Texts, offer: Offer) -> str:
 
 
 @part
-def _model_options(canvas: Canvas, slot: str, offers: list[Offer], chosen: str) -> None:
+def _model_options(canvas: Canvas, slot: str, offers: list[Offer], chosen: str, is_host: bool) -> None:
     groups: dict[str, list[tuple[str, str]]] = {}
     for offer in offers:
         group, text = _describe_model(canvas.t, offer)
         groups.setdefault(group, []).append((offer.name, text))
+    if is_host:
+        groups[canvas.t("opening.group")] = [(_BY_NAME, canvas.t("opening.option"))]
     canvas.render(slot, "controls.option_groups", groups=groups, chosen=chosen)
 
 
