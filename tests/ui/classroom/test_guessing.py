@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from playground.ui.classroom.game import tally, weighing, wording
+from playground.ui.classroom.game import tally
 from playground.ui.classroom.game.scene import GameScene
 from playground.ui.classroom.game.tally import Entry
-from playground.ui.classroom.game.weighing import likely_words, weigh
+from playground.ui.widgets.guesses import weighing, wording
+from playground.ui.widgets.guesses.weighing import likely_words, weigh
 
 GPT2 = "openai-community/gpt2"
 EIFFEL = "The Eiffel Tower stands in the city of"

@@ -4,11 +4,12 @@ from typing import Any
 
 from playground.problems import Problem
 from playground.sampling.draw import new_seed, random_number
-from playground.ui.classroom.game import tally, wording
+from playground.ui.classroom.game import tally
 from playground.ui.classroom.game.scene import GameScene, run_after
-from playground.ui.classroom.game.weighing import likely_words, weigh
 from playground.ui.framework.page import Page
 from playground.ui.host import limits
+from playground.ui.widgets.guesses import wording
+from playground.ui.widgets.guesses.weighing import likely_words, weigh
 
 _SUGGESTIONS = 6
 
@@ -59,7 +60,7 @@ def suggest(page: Page, scene: GameScene, _: Any) -> GameScene:
     words: dict[str, str] = {}
     for word in (scene.coming.word, *likely_words(run_after(page.library, scene), 2 * _SUGGESTIONS)):
         if 0 < len(word) <= limits.GUESS_CHARACTERS and len(words) < _SUGGESTIONS:
-            words.setdefault(tally.key_of(word), word)
+            words.setdefault(wording.key_of(word), word)
     return scene.but(choices=" ".join(words[key] for key in sorted(words)))
 
 

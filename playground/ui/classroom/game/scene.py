@@ -10,11 +10,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from playground.generation.run import Run
-from playground.ui.classroom.game import tally, wording
+from playground.ui.classroom.game import tally
 from playground.ui.classroom.game.tally import Entry
 from playground.ui.framework.library import Library
 from playground.ui.framework.scene import ModelScene, Name, Prompt, Seed, Work, text_of
 from playground.ui.host import limits
+from playground.ui.widgets.guesses import wording
 
 Guess = Annotated[str, Field(min_length=1), text_of(limits.GUESS_CHARACTERS)]
 Students = Annotated[int, Field(ge=1, le=limits.CLASS_STUDENTS)]
@@ -76,7 +77,7 @@ class GameScene(ModelScene):
 
     @property
     def words_to_tap(self) -> list[str]:
-        words = dict.fromkeys(map(tally.tidy, re.split(r"[\s,、，]+", self.choices)))
+        words = dict.fromkeys(map(wording.tidy, re.split(r"[\s,、，]+", self.choices)))
         return [word for word in words if 0 < len(word) <= limits.GUESS_CHARACTERS]
 
     @property

@@ -1,51 +1,21 @@
 """Count a class's guesses, draw from them, and measure the class's surprise. No model is involved."""
 
 import math
-import unicodedata
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-import regex
-
-from playground.tokens.formats import mecab
-from playground.tokens.segmenting import JAPANESE
-from playground.ui.classroom.game.wording import TO_HIRAGANA
+from playground.ui.widgets.guesses.wording import key_of, right_keys, tidy
 
 POSSIBLE_WORDS = 50_000
 """Smoothing spreads one extra guess over so many words."""
-_INVISIBLE = regex.compile(r"(?![\s\u200d])[\p{Cc}\p{Cf}]")
-"""U+200D joins emoji, so it stays."""
-_SPACE_IN_JAPANESE = regex.compile(rf"(?<={JAPANESE}) (?={JAPANESE})")
-_OPENING = regex.compile(r'^[\p{Ps}\p{Pi}"¿¡ ]+')
-_CLOSING = regex.compile(r"""(?r)[\p{Terminal_Punctuation}\p{Pe}\p{Pf}"'~〜 ]+$""")
-_UNSEEN = regex.compile(r"[ \u200d\p{Variation_Selector}]")
-_KANJI = regex.compile(r"\p{Han}")
 
 
 class Entry(NamedTuple):
     guess: str
     students: int
-
-
-def tidy(guess: str) -> str:
-    """In the usual width, with single spaces, nothing invisible, and no punctuation around a word."""
-    words = unicodedata.normalize("NFKC", _INVISIBLE.sub("", guess)).split()
-    spaced = _SPACE_IN_JAPANESE.sub("", " ".join(words))
-    return _OPENING.sub("", _CLOSING.sub("", spaced)) or spaced
-
-
-def key_of(guess: str) -> str:
-    """Equal for guesses that differ only in width, case, spaces, closing punctuation or kind of kana."""
-    return _UNSEEN.sub("", tidy(guess).casefold()).replace("’", "'").translate(TO_HIRAGANA)
-
-
-def right_keys(word: str) -> set[str]:
-    """Of the guesses that are right for `word`: itself and, if it has kanji, its readings in kana."""
-    readings = mecab.readings(_UNSEEN.sub("", tidy(word))) if _KANJI.search(word) else ()
-    return set(map(key_of, (word, *readings)))
 
 
 def count(guesses: Iterable[str]) -> list[Entry]:

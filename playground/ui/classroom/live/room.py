@@ -21,6 +21,7 @@ from playground.ui.framework.scene import Name, Prompt, Scene
 from playground.ui.host import limits
 from playground.ui.lessons.format import TAB_NAMED
 from playground.ui.lessons.panel import LessonScene
+from playground.ui.widgets.guesses import wording
 
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 """Without 0, 1, I, L and O, which are mistaken for each other."""
@@ -145,8 +146,8 @@ class Room:
         if question != self.shown.question or self.is_closed:
             raise Problem("round_over", "this round takes no more guesses")
         check_text(text)
-        guess = tally.tidy(text)
-        if not tally.key_of(guess) or len(guess) > limits.GUESS_CHARACTERS:
+        guess = wording.tidy(text)
+        if not wording.key_of(guess) or len(guess) > limits.GUESS_CHARACTERS:
             raise Problem("bad_guess", "the guess is empty or too long", limit=limits.GUESS_CHARACTERS)
         if visitor not in self.guesses and len(self.guesses) >= limits.CLASS_STUDENTS:
             raise _full()
@@ -157,16 +158,16 @@ class Room:
 
     def hide(self, guess: str, is_hidden: bool) -> None:
         if not is_hidden:
-            self.hidden.discard(tally.key_of(guess))
+            self.hidden.discard(wording.key_of(guess))
         elif len(self.hidden) < limits.HIDDEN_GUESSES:
-            self.hidden.add(tally.key_of(guess))
+            self.hidden.add(wording.key_of(guess))
         else:
             raise Problem("too_many_hidden", "too many guesses are hidden", limit=limits.HIDDEN_GUESSES)
         self.for_students.send()
         self.for_teacher.send()
 
     def is_hidden(self, guess: str) -> bool:
-        return tally.key_of(guess) in self.hidden
+        return wording.key_of(guess) in self.hidden
 
     def is_left_out(self, visitor: str) -> bool:
         """Of the tally on show. A student who was told before the reveal could try another spelling."""

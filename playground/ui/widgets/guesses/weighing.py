@@ -7,9 +7,9 @@ from typing import NamedTuple
 from playground.generation.run import Run, prefetch_logits
 from playground.generation.word_probability import Ids, bits_of, ids_of, steps_of
 from playground.runtime.fingerprint import fingerprint
-from playground.ui.classroom.game.wording import Piece, cut, spellings
 from playground.ui.framework.cache import cached
 from playground.ui.host import limits
+from playground.ui.widgets.guesses.wording import Piece, cut, spellings
 
 _GUESSES_AT_ONCE = 16
 _LONGEST_WORD = 9

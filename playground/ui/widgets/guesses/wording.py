@@ -1,9 +1,11 @@
-"""Words as a class guesses them: those of the teacher's text, and how a guess may be written."""
+"""Words as people guess them: those of a text, how a guess may be written, and which guesses are equal."""
 
+import unicodedata
 from typing import NamedTuple
 
 import regex
 
+from playground.tokens.formats import mecab
 from playground.tokens.segmenting import JAPANESE, SPACED_LETTER, find_words
 
 _CONTEXT = 50
@@ -11,7 +13,14 @@ _CONTEXT = 50
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TO_KATAKANA = {code: code + 0x60 for code in (*range(ord("ぁ"), ord("ゖ") + 1), ord("ゝ"), ord("ゞ"))}
-TO_HIRAGANA = {katakana: hiragana for hiragana, katakana in _TO_KATAKANA.items()}
+_TO_HIRAGANA = {katakana: hiragana for hiragana, katakana in _TO_KATAKANA.items()}
+_INVISIBLE = regex.compile(r"(?![\s\u200d])[\p{Cc}\p{Cf}]")
+"""U+200D joins emoji, so it stays."""
+_SPACE_IN_JAPANESE = regex.compile(rf"(?<={JAPANESE}) (?={JAPANESE})")
+_OPENING = regex.compile(r'^[\p{Ps}\p{Pi}"¿¡ ]+')
+_CLOSING = regex.compile(r"""(?r)[\p{Terminal_Punctuation}\p{Pe}\p{Pf}"'~〜 ]+$""")
+_UNSEEN = regex.compile(r"[ \u200d\p{Variation_Selector}]")
+_KANJI = regex.compile(r"\p{Han}")
 
 
 class Piece(NamedTuple):
@@ -49,7 +58,25 @@ def spellings(text: str, guess: str) -> list[str]:
     """The ways to write a guess after `text`, since its case, width, space and kind of kana do not count."""
     forms = [guess, guess.lower(), guess.capitalize(), guess.title(), guess.upper()]
     if _KANA.fullmatch(guess):
-        forms += [guess.translate(TO_HIRAGANA), guess.translate(_TO_KATAKANA)]
+        forms += [guess.translate(_TO_HIRAGANA), guess.translate(_TO_KATAKANA)]
     if regex.search(JAPANESE, text):
         forms.append(guess.translate(_FULL_WIDTH))
     return [space + form for space in spaces_between(text, guess) for form in dict.fromkeys(forms)]
+
+
+def tidy(guess: str) -> str:
+    """In the usual width, with single spaces, nothing invisible, and no punctuation around a word."""
+    words = unicodedata.normalize("NFKC", _INVISIBLE.sub("", guess)).split()
+    spaced = _SPACE_IN_JAPANESE.sub("", " ".join(words))
+    return _OPENING.sub("", _CLOSING.sub("", spaced)) or spaced
+
+
+def key_of(guess: str) -> str:
+    """Equal for guesses that differ only in width, case, spaces, closing punctuation or kind of kana."""
+    return _UNSEEN.sub("", tidy(guess).casefold()).replace("’", "'").translate(_TO_HIRAGANA)
+
+
+def right_keys(word: str) -> set[str]:
+    """Of the guesses that are right for `word`: itself and, if it has kanji, its readings in kana."""
+    readings = mecab.readings(_UNSEEN.sub("", tidy(word))) if _KANJI.search(word) else ()
+    return set(map(key_of, (word, *readings)))
