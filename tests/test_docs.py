@@ -31,6 +31,12 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     exec("\n".join(blocks(page, "python")), {})
 
 
+@pytest.mark.parametrize("page", sorted(ROOT.glob("tests/stored/examples.*/*.txt")), ids=lambda p: p.stem)
+def test_the_python_examples_of_a_release_still_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(page.read_text("utf-8"), {})
+
+
 def test_the_notebook_runs_and_every_cell_draws():
     cells = json.loads((ROOT / "docs/tour.ipynb").read_text("utf-8"))["cells"]
     names, drawn = {}, []

@@ -157,10 +157,13 @@ def test_a_link_of_a_later_format_says_so(host):
     assert "format 2" in restore(host, "v2.abc").problem
 
 
-STORED = (ROOT / "tests/stored/links.v1.jsonl").read_text("utf-8").splitlines()
+def stored_rows(kind):
+    """What each release has left in tests/stored."""
+    files = sorted(ROOT.glob(f"tests/stored/{kind}.*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
 
 
-@pytest.mark.parametrize("stored", [json.loads(line) for line in STORED], ids=lambda stored: stored["tab"])
+@pytest.mark.parametrize("stored", stored_rows("links"), ids=lambda stored: stored["tab"])
 def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     opened = restore(host, stored["fragment"])
     assert opened.problem is None
@@ -168,11 +171,8 @@ def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     assert opened.scene["lesson"] == stored.get("lesson")
 
 
-@pytest.mark.parametrize(
-    "line", (ROOT / "tests/stored/names.v1.jsonl").read_text().splitlines(), ids=range(5)
-)
-def test_every_fact_and_choice_that_the_first_release_documented_still_exists(line):
-    stored = json.loads(line)
+@pytest.mark.parametrize("stored", stored_rows("names"), ids=lambda stored: stored["tab"])
+def test_every_fact_and_choice_that_a_release_documented_still_exists(stored):
     tab = PANELS[stored["tab"]]
     assert set(stored["facts"]) <= set(tab.facts)
     for field, values in stored["values"].items():

@@ -147,6 +147,15 @@ def test_a_stored_file_with_needs_and_presses_opens_whole():
     ]
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_stored_lesson_in_two_languages_opens_each_step_with_all_that_it_set(language):
+    source = (ROOT / "tests/stored/lesson.0.2.0.toml").read_text("utf-8")
+    for step, written in zip(Lesson.parse(source).step, tomllib.loads(source)["step"], strict=True):
+        scene = TAB_NAMED[step.tab].scene.checked(step.fields(language)).model_dump(mode="json")
+        expected = {name: v[language] if isinstance(v, dict) else v for name, v in written["scene"].items()}
+        assert expected and {name: scene[name] for name in expected} == expected
+
+
 def lesson_with(*steps):
     return 'title = "t"\n' + "".join(f'[[step]]\nquestion = "q"\n{step}\n' for step in steps)
 
