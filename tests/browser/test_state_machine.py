@@ -1,9 +1,12 @@
 """The page as a state machine: a seeded walk over all five tabs, on a network that is slow or fails.
 
 A round is a few moves on one kind of network. Before that network is mended, and again afterwards, every
-figure that is in sight and not dimmed must be the one that a drawing from nothing gives for the scene that
+figure that is in sight and not dimmed must be the one that a rendering from nothing gives for the scene that
 the controls show. After the round, each scene must be the one that the same moves give when each waits for
 its answer, and all that the visitor typed, generated, uploaded and trained must still be there.
+
+A second walk makes something before each click. If the click drops any of it, Undo must be on offer, and must
+bring every scene back as it was. Typing and sliding must offer none.
 
 A failure prints its moves. To walk further: WALK_SEEDS=1,2,3 WALK_ROUNDS=200 pytest <this file>
 """
@@ -44,6 +47,9 @@ WORK = {"chosen", "branches", "turns", "parked_chosen", "file", "corpus", "token
 """Fields that hold what the visitor made by clicking or uploading."""
 REWRITING = {"next_message", "return_to", "ask_base", "add", "explain", "open_document"}
 """Actions that are meant to replace a typed text."""
+USING_UP = {"next_message", "add"}
+"""Actions that make something of a typed text, which is therefore not lost."""
+TYPED = ("textarea", "text")
 JOBS = {"write", "again", "score", "start", "compare_corpus"}
 
 
@@ -54,7 +60,7 @@ def server(browser, tmp_path_factory):
     chatty, broken = save_tiny_llama(folder / "chatty"), save_tiny_llama(folder / "broken")
     (broken / "model.safetensors").write_bytes(b"cut short")
     (chatty / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}.{% endfor %}")
-    # A likely byte token would get its label in spare time, so a scene would have two right drawings.
+    # A likely byte token would get its label in spare time, so a scene would have two right renderings.
     weights = load_file(chatty / "model.safetensors")
     weights["lm_head.weight"][3:259] = 0
     save_file(weights, chatty / "model.safetensors", {"format": "pt"})
@@ -63,16 +69,24 @@ def server(browser, tmp_path_factory):
         yield process
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_every_figure_belongs_to_the_scene_on_screen_and_nothing_made_is_gone(open_page, server, seed):
+@pytest.fixture(params=SEEDS)
+def walk(request, open_page, server):
     page = open_page("about:blank", wait=False)
     page.clock.install()
     page.add_init_script(path=Path(__file__).with_name("walking.js"))
     page.goto(f"{server.url}#{links.encode('generate', {'seed': 7, 'seed_fixed': True, 'details': False})}")
     with httpx2.Client(base_url=server.url, timeout=90, trust_env=False) as client:
-        walk = Walk(page, client, seed)
-        for _ in range(ROUNDS):
-            walk.round()
+        yield Walk(page, client, request.param)
+
+
+def test_every_figure_belongs_to_the_scene_on_screen_and_nothing_made_is_gone(walk):
+    for _ in range(ROUNDS):
+        walk.round()
+
+
+def test_undo_brings_back_whatever_any_click_dropped(walk):
+    undone = [walk.round_with_undo() for _ in range(ROUNDS)]
+    assert any(undone)
 
 
 class Walk:
@@ -105,7 +119,7 @@ class Walk:
         self.network = self.random.choice(["", "", "", *LATE * 3, *FAILING])
         print(f"network {self.network!r}")
         self.call("setNetwork", self.network)
-        others = [*[self.change_tab] * 4, self.reload, self.switch_language, self.switch_theme]
+        others = [*[self.change_tab] * 4, self.reload, self.switch_language, self.switch_theme, self.undo]
         self.moves = [
             self.random.choice(others) if self.random.random() < 0.22 else self.use_control
             for _ in range(self.random.randint(1, 6))
@@ -123,7 +137,54 @@ class Walk:
         self.check_figures(is_mended=True)
         self.check_scenes()
 
+    def round_with_undo(self):
+        """Returns whether there was anything to undo."""
+        self.network, self.may_lose_clicks, self.actions, self.last_edit = "", False, set(), {}
+        if self.random.random() < 0.3:
+            self.change_tab()
+        self.rest()
+        made, tab, offers = self.make_something(), self.tab, self.call("offers")
+        before, self.possible = self.session["scenes"], dict.fromkeys(NAMES)
+        self.call("setNetwork", self.random.choice(["", *LATE, "cut"]))
+        control = self.use_control(favoured=set(made) | {"model", "reset", "rewind"}, but=TYPED)
+        self.rest()
+        self.call("setNetwork", "")
+        self.rest()
+        lost = [field for field, value in made.items() if not holds(self.session["scenes"][tab], value)]
+        if self.call("offers") == offers:
+            assert not lost or control["name"] in USING_UP, "dropped, with no Undo"
+            return False
+        assert control["type"] not in ("range", "number")
+        self.undo()
+        self.check_figures(is_mended=True)
+        assert [self.session["scenes"][name] for name in NAMES] == [before[name] for name in NAMES]
+        assert self.call("offers") == offers
+        return True
+
+    def make_something(self):
+        """Type, upload and step, where the tab allows it. Returns the fields that were filled so."""
+        offers, self.possible, fields = self.call("offers"), dict.fromkeys(NAMES), set()
+        for kinds in (TYPED, TYPED, ("step",), ("step",), ("file",)):
+            controls = [c for c in self.call("controls") if c["type"] in kinds or c.get("action") in kinds]
+            has_file = any("own:" in str(value) for value in self.session["scenes"][self.tab].values())
+            if not controls or (kinds == ("file",) and (has_file or self.random.random() < 0.6)):
+                continue
+            control = self.random.choice(controls)
+            edits = self.call("use", control["index"], new_value(control, self.random))
+            print(f"  {self.tab}: make {control['name']} {edits}")
+            fields |= set(edits or ["chosen"])
+            self.rest()
+        assert self.call("offers") == offers, "Undo is offered for typing or stepping"
+        scene = self.session["scenes"][self.tab]
+        return {field: scene[field] for field in sorted(fields) if scene.get(field)}
+
     # The moves.
+
+    def undo(self):
+        print("  undo")
+        if self.call("offers"):
+            self.click("#undo")
+            self.possible, self.made = dict.fromkeys(NAMES), {name: {} for name in NAMES}
 
     def change_tab(self):
         name = self.random.choice(["generate", *NAMES])
@@ -145,29 +206,32 @@ class Walk:
         print("  switch theme")
         self.click('[data-tool="theme"]')
 
-    def use_control(self):
+    def use_control(self, favoured=FAVOURED, but=()):
         # A generator of its own, so that the walk goes on alike whatever the page offers at this moment.
         draw, tab, by_name = random.Random(self.random.random()), self.tab, {}
         for control in self.call("controls"):
-            if control["name"] not in LEFT_OUT and control.get("value") != '"download"':
+            is_left_out = control["name"] in LEFT_OUT or control.get("value") == '"download"'
+            if not is_left_out and control["type"] not in but:
                 by_name.setdefault(control["name"], []).append(control)
-        name = draw.choice(sorted(by_name) + 2 * sorted(FAVOURED & by_name.keys()))
+        likelier = [name for name in sorted(by_name) if favoured & set(name.split(","))]
+        name = draw.choice(sorted(by_name) + 2 * likelier)
         control = draw.choice(by_name[name])
         edits = self.call("use", control["index"], new_value(control, draw))
         if edits is None:
-            return
+            return control
         action = (
             [control["action"], json.loads(control.get("value", "null"))] if "action" in control else None
         )
         print(f"  {tab}: {name} {edits or ''} {action or ''}")
         self.release_claims(tab, control, edits)
-        if control["type"] in ("textarea", "text"):
+        if control["type"] in TYPED:
             self.made[tab] |= edits
         if edits:
             self.expect_edit(tab, edits)
         if action and "aside" not in control:
             self.actions.add(action[0])
             self.expect(tab, {"action": action}, may_be_lost=self.may_lose_clicks)
+        return control
 
     # What the moves should lead to.
 
@@ -198,25 +262,25 @@ class Walk:
         """Make the move on each possible scene, and wait for its answer."""
         if (before := self.possible[tab]) is None:
             return
-        answers = [self.draw(tab, scene, **asked) for scene in before]
+        answers = [self.render(tab, scene, **asked) for scene in before]
         self.may_lose_clicks |= any("problem" in answer for answer in answers)
         after = [answer["scene"] for answer in answers] + (before if may_be_lost else [])
         self.possible[tab] = list({json.dumps(scene): scene for scene in after}.values())
 
-    def draw(self, tab, scene, **asked):
-        """All that the server draws for a page that shows nothing."""
+    def render(self, tab, scene, **asked):
+        """All that the server renders for a page that shows nothing."""
         sender = {"visitor": self.session["visitor"], "page": "oracle", "language": self.session["language"]}
         body = {"scene": scene, "display": {"theme": self.session["theme"]}, **asked}
         answer = self.client.post(f"play/{tab}", json=body, headers={"X-Playground": json.dumps(sender)})
-        drawn = {"scene": scene, "html": {}, "chunks": {}, "charts": {}, "flags": {}}
+        rendered = {"scene": scene, "html": {}, "chunks": {}, "charts": {}, "flags": {}}
         for patch in map(json.loads, answer.content.splitlines()):
-            drawn |= {key: patch[key] for key in ("scene", "problem") if key in patch}
+            rendered |= {key: patch[key] for key in ("scene", "problem") if key in patch}
             for key in ("html", "chunks", "charts", "flags"):
-                drawn[key] |= patch.get(key, {})
-        slots = {slot: "".join(content) for slot, content in drawn["html"].items()}
-        for slot, count in drawn["chunks"].items():
+                rendered[key] |= patch.get(key, {})
+        slots = {slot: "".join(content) for slot, content in rendered["html"].items()}
+        for slot, count in rendered["chunks"].items():
             slots[slot] = "".join(slots[f"{slot}/{n}"] for n in range(count))
-        return drawn | {"html": slots}
+        return rendered | {"html": slots}
 
     # The checks.
 
@@ -228,13 +292,13 @@ class Walk:
         if scene is None:
             assert not (is_mended or any(sight["slots"].values()) or any(sight["charts"].values()))
             return
-        fresh = self.draw(self.tab, scene | ({"next_model": ""} if "next_model" in scene else {}))
+        fresh = self.render(self.tab, scene | ({"next_model": ""} if "next_model" in scene else {}))
         slots, charts = self.call("readings", fresh["html"], fresh["charts"])
         strays = [control for control in sight["fields"] if not shows_scene(control, scene, fresh["html"])]
         if is_mended:
             assert not strays
             self.check_controls(sight, scene, fresh)
-        # A move that is refused draws nothing, and it ends whatever the move before it was still drawing.
+        # A move that is refused renders nothing, and it ends whatever the move before it was still rendering.
         if is_mended and ("problem" in fresh or not sight["problem"]):
             assert not sight["dimmed"] or "problem" in fresh
             assert all(fresh["flags"].get(flag, is_set) == is_set for flag, is_set in sight["flags"].items())
@@ -246,6 +310,7 @@ class Walk:
             if self.actions & JOBS or self.switch_theme in self.moves:  # The server finishes a job unseen.
                 return
             sight["slots"].pop("files", None)  # A small corpus is such a job, and then its files get counts.
+            sight["charts"].pop("sweep", None)  # So is a new vocabulary size, which then gets its point.
         for slot, text in sight["slots"].items():
             assert_same(slot, text, slots.get(slot, ""))
         for name, data in sight["charts"].items():
@@ -266,7 +331,9 @@ class Walk:
         for tab in NAMES:
             scene, edits = self.session["scenes"][tab], self.session["edits"][tab]
             if scene and not edits:
-                differences = [differences_of(scene, other) for other in self.possible[tab] or [scene]]
+                # A refused move ends the wait for a model, and the next request takes it up.
+                loaded = self.render(tab, scene)["scene"] if scene.get("next_model") else scene
+                differences = [differences_of(loaded, other) for other in self.possible[tab] or [loaded]]
                 assert {} in differences, f"{tab}, as it is and as it should be: {differences}"
                 self.made[tab] = {field: scene[field] for field in WORK & scene.keys()} | self.made[tab]
             self.possible[tab] = [scene] if scene and not edits else None
@@ -292,6 +359,13 @@ def new_value(control, draw):
         case "bars":
             return draw.randint(5, 80)
     return None
+
+
+def holds(scene, made):
+    """Back and Draw again may take a run's last token, and a change of mode parks the run."""
+    if isinstance(made, str):
+        return json.dumps(made) in json.dumps(scene)
+    return any(scene[run][: len(made) - 1] == made[:-1] for run in scene if run.endswith("chosen"))
 
 
 def shows_scene(control, scene, slots):
@@ -322,7 +396,7 @@ def assert_same(name, shown, fresh):
     for place, (a, b) in enumerate(zip_longest(shown, fresh, fillvalue="")):
         if a != b and not (place % 2 and a and b and is_close(a, b)):
             around = ("".join(each[max(0, place - 9) : place + 9])[-200:] for each in (shown, fresh))
-            pytest.fail("{} shows {!r}, and a fresh drawing {!r}".format(name, *around))
+            pytest.fail("{} shows {!r}, and a fresh rendering {!r}".format(name, *around))
 
 
 def is_close(a, b):

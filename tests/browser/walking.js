@@ -148,6 +148,13 @@ window.walk = {
     };
   },
 
+  /** How many times Undo can be pressed. */
+  offers() {
+    this.session();
+    const count = JSON.parse(sessionStorage["token-playground.history"]).length;
+    return document.querySelector("#undo").checkVisibility() ? count : 0;
+  },
+
   controls() {
     this.listed = usableControls();
     return this.listed.map(describe);
@@ -214,7 +221,7 @@ window.walk = {
     };
   },
 
-  /** The same readings, of a drawing that is not in the page. */
+  /** The same readings, of a rendering that is not in the page. */
   readings(slots, charts) {
     const each = (outputs, read) =>
       Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, read(output)]));
