@@ -11,6 +11,7 @@ from gradio.events import api
 from pydantic import model_validator
 
 from playground.analysis.scoring import Score
+from playground.generation.formats import Format
 from playground.generation.run import Run
 from playground.problems import Problem, check_whole
 from playground.runtime import work
@@ -75,6 +76,19 @@ def _sampler(named: object, **main: Any) -> Sampler:
     if unknown := named.keys() - {field.name for field in fields(Sampler)}:
         raise Problem("unknown_field", f"there is no setting {min(unknown)}", name=min(unknown))
     return Sampler(**main | named)
+
+
+def _format(named: object) -> Format | None:
+    match named:
+        case None:
+            return None
+        case {"choice": list() as choices, **rest} if not rest:
+            return Format.choice(choices)
+        case {"regex": str() as pattern, **rest} if not rest:
+            return Format.regex(pattern)
+        case {"json": dict() | str() as schema, **rest} if not rest:
+            return Format.json(schema)
+    raise Problem("format_kind", 'format must be {"choice": [...]}, {"regex": "..."} or {"json": {...}}')
 
 
 class App(gr.Blocks):
@@ -159,6 +173,7 @@ class HttpApi:
         top_p: float = 1.0,
         seed: int | None = None,
         sampler: dict[str, Any] | None = None,
+        format: dict[str, Any] | None = None,
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
@@ -166,7 +181,8 @@ class HttpApi:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Prompted.checked({"prompt": prompt, "model": model})
-            run = library.model(asked.model).start(asked.prompt, seed=seed)
+            kept = _format(format)
+            run = library.model(asked.model).start(asked.prompt, seed=seed, format=kept)
         for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"text": longer.text}
 
@@ -181,6 +197,7 @@ class HttpApi:
         seed: int | None = None,
         thinking: bool = False,
         sampler: dict[str, Any] | None = None,
+        format: dict[str, Any] | None = None,
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Reply to messages, each with a role and a content. The last answer is the whole."""
@@ -188,17 +205,20 @@ class HttpApi:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Conversation.checked({"messages": messages, "model": model})
-            run = library.model(asked.model).chat(asked.messages, seed=seed, thinking=thinking)
+            kept = _format(format)
+            run = library.model(asked.model).chat(asked.messages, seed=seed, thinking=thinking, format=kept)
         assert run.chat
         prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat.wrapping, "ignored": run.chat.ignored}
         for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"reply": longer.reply, "thinking": longer.thinking} | prompt
 
     def _write(self, run: Run, sampler: Sampler, length: int, request: gr.Request | None) -> Iterator[Run]:
-        while len(run.chosen) < length and not run.ended:
-            with self._turn(request):
+        is_whole = False
+        while not is_whole:
+            with self._turn(request):  # Under a format, `ended` is work too, and may be refused.
                 for _ in range(min(_STEPS_A_TURN, length - len(run.chosen))):
                     run = run if run.ended else run.step(sampler)
+                is_whole = run.ended or len(run.chosen) == length
             yield run
 
     def score(

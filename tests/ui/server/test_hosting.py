@@ -284,6 +284,19 @@ def test_the_api_gives_the_known_answers(api, gpt2):
     assert written["text"] == run.text
 
 
+def test_the_api_keeps_to_a_format_and_says_whether_it_is_complete(api):
+    def write(format, tokens=60):
+        answer = api.predict("Say", tokens, GPT2, seed=1, format=format, api_name="/generate")
+        return answer["text"].removeprefix("Say"), answer["ended"]
+
+    assert write({"choice": [" はい"]}) == (" はい", True)
+    assert write({"regex": "(x,){9}"}, 2)[1] is False
+    # Gradio takes a dict with a `path` for a file.
+    schema = {"properties": {"path": {"const": 7}}, "type": "object", "required": ["path"]}
+    text, ended = write({"json": schema | {"additionalProperties": False}})
+    assert ended and json.loads(text) == {"path": 7}
+
+
 @pytest.mark.parametrize(
     ("endpoint", "arguments", "message"),
     [
@@ -292,6 +305,11 @@ def test_the_api_gives_the_known_answers(api, gpt2):
         ("/next_token", {"prompt": "a", "temperature": -1}, "Temperature must be at least 0"),
         ("/next_token", {"prompt": "a", "sampler": {"typical_p": 1}}, "no setting called “typical_p”"),
         ("/generate", {"prompt": "a", "sampler": {"order": "vllm"}}, "Order of the stages cannot be “vllm”"),
+        ("/generate", {"prompt": "a", "format": {"regex": "a" * 10_001}}, "limit here is 10,000"),
+        ("/generate", {"prompt": "a", "format": {"regex": "(a"}}, "unclosed group"),
+        ("/generate", {"prompt": "a", "format": {"choice": "ab"}}, "A format is one of"),
+        ("/generate", {"prompt": "a", "format": {"choice": ["a"], "regex": "a"}}, "A format is one of"),
+        ("/chat", {"messages": [], "format": {"json": "{"}}, "not JSON"),
         ("/chat", {"messages": [{"role": "user", "content": "a" * 30_000}] * 2}, "limit here is 50,000"),
         ("/chat", {"messages": [{"role": "user", "content": "a"}]}, "template"),
         ("/score", {"text": "a" * (limits.TEXT_CHARACTERS + 1)}, "limit here is 1,000,000"),
