@@ -63,14 +63,17 @@ __all__ = [
 def show(
     subject: Tokens | Run | Distribution | Score | Influence,
     *,
+    before: Run | None = None,
     tokenizer: Tokenizer | None = None,
     language: str = "en",
-    view: Literal["tokens", "layers", "attention"] = "tokens",
+    view: Literal["tokens", "layers", "attention"] | None = None,
 ) -> object:
     """What the page would draw, for a notebook to display.
 
     A `tokenizer` names a distribution's bars and an influence's token. `view` is for a run.
+    With `before`, a run's next tokens are charted beside that run's. A run with a format or of a taught model
+    is charted beside itself without them, unless it has ended or a `view` is named.
     """
     from playground.ui.notebook import render
 
-    return render(subject, tokenizer, language, view)
+    return render(subject, before, tokenizer, language, view)

@@ -1,29 +1,36 @@
 """Draw in a notebook with the page's own drawing code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
+from playground.analysis.change import same_tokens
 from playground.analysis.influence import Influence
 from playground.analysis.scoring import Score
 from playground.generation.chat import Chat
 from playground.generation.run import Run
+from playground.models.taught import Taught
 from playground.problems import Problem
 from playground.sampling.distribution import Distribution
 from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import Span, plain
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
-from playground.ui.framework import assets
-from playground.ui.framework.charts import Display
+from playground.ui.framework import assets, charts
+from playground.ui.framework.charts import Chart, Display
 from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.widgets import explanations, strip
+from playground.ui.widgets.candidates import describe_in_words, find_completions, known_completions
+from playground.ui.widgets.changes import ChangeView, side_by_side
 from playground.ui.widgets.distribution import Candidate, DistributionView, describe_tokens
 from playground.ui.widgets.score import score_html
 
 _MOST_CARDS = 1000
 _BARS = 10
+_TITLE = 32
+"""Pixels."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,15 +43,24 @@ class Html:
         return f'<style>{assets.styles()}</style><div class="token-playground">{self.html}</div>'
 
 
-def render(subject: object, tokenizer: Tokenizer | None, language: str, view: str) -> "Html | go.Figure":
+def render(
+    subject: object, before: object, tokenizer: Tokenizer | None, language: str, view: str | None
+) -> "Html | go.Figure":
     if language not in LANGUAGES:
         raise Problem("bad_value", f"language must be one of {LANGUAGES}", name="language", value=language)
     t = texts_in(language)
+    if before is not None:
+        if not (isinstance(subject, Run) and isinstance(before, Run) and view is None):
+            message = "before compares one run with another, and takes no view"
+            raise Problem("bad_value", message, name="before", value=type(before).__name__)
+        return _change(t, subject, before)
     match subject:
         case Tokens():
             return _strip(t, subject)
+        case Run() if view is None and (unchanged := _unchanged(subject)) and not subject.ended:
+            return _change(t, subject, unchanged)
         case Run():
-            return _run(t, subject, view)
+            return _run(t, subject, "tokens" if view is None else view)
         case Influence():
             token = plain(tokenizer.vocabulary.label(subject.token_id)).strip("␣") if tokenizer else ""
             return Html(
@@ -92,5 +108,43 @@ def _bars(t: Texts, d: Distribution, tokenizer: Tokenizer | None) -> go.Figure:
         return Candidate((Span("text", f"{t('chart.id')} {token_id}"),))
 
     describe = describe_tokens(t, tokenizer.vocabulary, d.logits) if tokenizer else by_id
-    chart = DistributionView(t, Display(), d, describe).bars(_BARS)
+    return _figure(DistributionView(t, Display(), d, describe).bars(_BARS))
+
+
+def _unchanged(run: Run) -> Run | None:
+    """Without its format and what its model was taught, if it has either."""
+    if isinstance(run.predictor, Taught):
+        return replace(run, predictor=run.predictor.base, format=None)
+    return replace(run, format=None) if run.format else None
+
+
+def _change(t: Texts, after: Run, before: Run) -> go.Figure:
+    d, display = after.distribution(), Display()
+    find_completions(after, d, _BARS)
+    view = DistributionView(t, display, d, describe_in_words(t, after, known_completions(after)))
+    was, now = charts.escape(t("change.before")), charts.escape(t("change.after"))
+    if same_tokens(after.prompt.vocabulary, before.prompt.vocabulary):
+        change = ChangeView.of(view, before.distribution(), is_masked=after.format is not None)
+        key = f'▬ {was}\u2003<span style="color:{display.palette.accent}">█</span> {now}'
+        figure = _figure(change.brackets(_BARS))
+        figure.update_layout(title={"text": key, "font": {"size": 13}})
+    else:
+        halves = side_by_side(view, before, before.distribution())
+        names = (charts.escape(run.predictor.name) for run in (before, after))
+        titles = [f"{when}: {name}" for when, name in zip((was, now), names, strict=True)]
+        figure = _subplots([half.brackets(_BARS, beside_others=True) for half in halves], titles)
+    return figure.update_layout(margin={"t": _TITLE}, height=figure.layout.height + _TITLE)
+
+
+def _subplots(halves: list[Chart], titles: list[str]) -> go.Figure:
+    """Of bar charts with no brackets, and so no shapes."""
+    shared = {key: value for key, value in halves[0].layout.items() if key not in ("xaxis", "yaxis")}
+    figure = make_subplots(cols=2, subplot_titles=titles, horizontal_spacing=0.16)
+    for column, chart in enumerate(halves, 1):
+        figure.add_traces(chart.data, rows=1, cols=column)
+        figure.update_xaxes(chart.layout["xaxis"], col=column).update_yaxes(chart.layout["yaxis"], col=column)
+    return figure.update_layout(shared, template="none").update_annotations(font_size=13)
+
+
+def _figure(chart: Chart) -> go.Figure:
     return go.Figure(chart.data, chart.layout | {"template": "none"})

@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from playground.analysis.change import fallen
-from playground.sampling.distribution import Floats, Ids
+from playground.analysis.change import aligned, fallen
+from playground.generation.run import Run
+from playground.sampling.distribution import Distribution, Floats, Ids
 from playground.ui.framework.formats import precise
 from playground.ui.widgets.bars import Bar
+from playground.ui.widgets.candidates import describe_in_words
 from playground.ui.widgets.distribution import Candidate, DistributionView, Row
 
 _FALLEN, _FORBIDDEN = 2, 3
@@ -22,6 +24,11 @@ class ChangeView(DistributionView):
     """By id."""
     is_masked: bool = False
     """Tokens with no probability are forbidden by a format."""
+
+    @classmethod
+    def of(cls, after: DistributionView, before: Distribution, *, is_masked: bool) -> "ChangeView":
+        probs = aligned(before.probs, len(after.distribution.order))
+        return cls(after.t, after.display, after.distribution, after.describe, probs, is_masked)
 
     def _rows(self, count: int) -> list[Row]:
         d, t = self.distribution, self.t
@@ -90,3 +97,16 @@ class EarlierView(DistributionView):
 
     def _figures(self, row: Row) -> dict[str, str]:
         return {self.t("chart.probability"): precise(row.probability)}
+
+
+def side_by_side(
+    after: DistributionView, run: Run, before: Distribution
+) -> tuple[EarlierView, DistributionView]:
+    """For models with different tokens: `run` as it was, and `after`, each in half of the width.
+
+    The cuts and the draw apply only to the model that writes.
+    """
+    half, uncut = after.display.model_copy(update={"narrow": True}), replace(before, sets={}, left={})
+    return EarlierView(after.t, half, uncut, describe_in_words(after.t, run, {})), replace(
+        after, display=half
+    )

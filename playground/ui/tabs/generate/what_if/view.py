@@ -1,6 +1,5 @@
 """The band above the sentence, the finding above the chart, and how two models differ."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,8 +21,7 @@ from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.scene import GenerateScene
 from playground.ui.tabs.generate.what_if import examples
 from playground.ui.tabs.generate.what_if.runs import Runs
-from playground.ui.widgets.candidates import describe_in_words
-from playground.ui.widgets.changes import ChangeView, EarlierView
+from playground.ui.widgets.changes import ChangeView, side_by_side
 from playground.ui.widgets.distribution import DistributionView
 from playground.ui.widgets.explanations import spoken
 from playground.ui.widgets.pickers import model_picker
@@ -100,16 +98,12 @@ def render_charts(
     assert runs.before
     t, d, before = canvas.t, after.distribution, distribution_of(runs.before, scene.sampler)
     if runs.is_paired:
-        probs, is_masked = aligned(before.probs, len(d.order)), runs.after.format is not None
-        view = ChangeView(t, canvas.display, d, after.describe, probs, is_masked)
+        view = ChangeView.of(after, before, is_masked=runs.after.format is not None)
         canvas.chart("next", view.brackets(bars))
         _render_finding(canvas, scene, view)
         return
-    # The cuts and the draw apply only to the model that writes.
-    uncut, describe = replace(before, sets={}, left={}), describe_in_words(t, runs.before, {})
-    half = replace(canvas.display, narrow=True)
-    earlier = EarlierView(t, half, uncut, describe)
-    canvas.chart("next", replace(after, display=half).brackets(bars, beside_others=True))
+    earlier, later = side_by_side(after, runs.before, before)
+    canvas.chart("next", later.brackets(bars, beside_others=True))
     canvas.chart("before", earlier.brackets(bars, beside_others=True))
     tops = {
         "token": _quoted(t, after, int(d.order[0])),
