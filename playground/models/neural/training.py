@@ -64,6 +64,8 @@ class Training:
 
         self.best = on_one_core(self._model)
         """The model as it was where the held-out loss was lowest."""
+        self.snapshots: dict[int, Neural] = {}
+        """By step: the model untrained, at its first measurement, a quarter of the way, and at the end."""
         self.points: list[Point] = []
         self.step = 0
         # A softmax's exponential takes about as long as 50 multiplications.
@@ -73,6 +75,7 @@ class Training:
         measurements = int(np.clip(steps * _BATCH / (len(held_out) + _SAMPLE), 6, _MEASUREMENTS))
         self._between = int(steps / measurements)
         self.steps = self._between * measurements
+        self._snapshot_steps = {self._between * n for n in (0, 1, measurements // 4, measurements)}
         self._at_once = max(1, int(_SLICE / cost))
 
     @property
@@ -106,6 +109,8 @@ class Training:
         held_out = _mean_bits(model.read_all(self._held_out, 0))
         if not self.points or held_out < self.lowest.held_out:
             self.best = model
+        if self.step in self._snapshot_steps:
+            self.snapshots[self.step] = model
         self.points.append(Point(self.step, training, held_out))
 
     def finish(self) -> Neural:

@@ -1,8 +1,13 @@
 """Why a model may not be reading a text as it was typed."""
 
+import regex
+
 from playground.generation.run import Run
+from playground.resources import catalogue
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.texts import Texts
+
+_JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
 
 
 def prompt_remarks(t: Texts, run: Run) -> list[str]:
@@ -16,6 +21,12 @@ def prompt_remarks(t: Texts, run: Run) -> list[str]:
     elif not prompt.lossless:
         remarks.append(t("generate.changed"))
     return remarks
+
+
+def lacks_language(model: str, text: str) -> bool:
+    """Whether the text has Japanese in it, and the catalogue says that the model writes none."""
+    entry = catalogue.MODELS.get(model)
+    return entry is not None and "ja" not in entry.languages and bool(_JAPANESE.search(text))
 
 
 def has_added_space(tokens: Tokens) -> bool:

@@ -9,7 +9,10 @@ import tokenizers
 
 import playground as pg
 from playground.corpus import corpus
+from playground.holdout import hold_out
 from playground.runtime import work
+from playground.ui.host.host import Host
+from playground.ui.host.settings import Settings
 from playground.ui.tabs.train import sweep
 from tests.long_work import SMALL, interrupt_when, others_at_work
 from tests.visitor import Visitor
@@ -317,3 +320,43 @@ def test_a_token_clicked_in_outdated_counts_is_not_added(visit):
     visitor = visit("train", section="ngram")
     click = drawn_choice(visitor)
     assert visitor.act("choose", click).act("choose", click).scene["chosen"] == click["ids"]
+
+
+def test_the_network_writes_noise_at_first_and_then_the_words_of_its_text(visit):
+    visitor = visit("train", section="neural", width=16).upload("file", b"a red hat and a tan hen\n" * 40)
+    assert not visitor.text("neural-samples")
+    first, *_, last = re.findall("<bdi>(.*?)</bdi>", visitor.act("start").html["neural-samples"])
+    words = {"a", "red", "hat", "and", "tan", "hen"}
+    assert not words.issuperset(re.split("[ ↵]+", first)[1:-1])
+    assert len(written := re.split("[ ↵]+", last)[1:-1]) > 10 and words.issuperset(written)
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict"),
+    [
+        (corpus("en").splitlines()[:20], "far more text, beats counting"),
+        (LINES[:20], "almost no Japanese, and this large network still beats"),
+        (["うちの猫が、急に日本語を話した。"] * 20, "almost no Japanese, so this is no fair test"),
+    ],
+)
+def test_the_pretrained_model_takes_the_same_test_in_bits_a_character(visit, smol, lines, verdict):
+    text = "".join(line.strip()[:40] + "\n" for line in lines)
+    visitor = visit("train", section="neural", width=4, model=smol.name).upload("file", text.encode())
+    assert visitor.facts["pretrained_bits"] == "–" and "takes the same test" in visitor.text(
+        "neural-comparison"
+    )
+    expected = smol.score(hold_out(text).held_out).bits_per_character
+    assert float(visitor.act("start").facts["pretrained_bits"]) == pytest.approx(expected, abs=0.006)
+    assert verdict in visitor.text("neural-comparison") and not visitor.flags["can_start"]
+    ngram = visitor.facts["ngram_bits"]
+    shown = visitor.edit(section="ngram", order=int(visitor.facts["best_order"])).text("held-out")
+    assert float(re.search(r"character ([\d.]+)", shown)[1]) == pytest.approx(float(ngram), abs=0.006)
+
+
+def test_an_ngram_that_has_counted_the_held_out_text_never_stands_in_for_a_pretrained_model():
+    host = Host(Settings(models=("built-in/japanese-ngram",)))
+    Visitor(host, "generate").edit()
+    visitor = Visitor(host, "train").edit(section="neural", width=4).upload("file", SMALL).act("start")
+    assert visitor.facts["pretrained_bits"] == "–" != visitor.facts["neural_bits"]
+    assert "No pretrained network is loaded" in visitor.text("neural-comparison")
+    assert not visitor.flags["can_start"]

@@ -3,20 +3,17 @@
 import json
 
 import numpy as np
-import regex
 from markupsafe import escape
 
 from playground.generation.run import Run
-from playground.resources import catalogue
 from playground.sampling.sampler import softmax
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Library
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.scene import GenerateScene, is_finished
-from playground.ui.widgets.remarks import prompt_remarks
+from playground.ui.widgets.remarks import lacks_language, prompt_remarks
 from playground.ui.widgets.sampler import rarer_in_force
 
-_JAPANESE = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Han}]")
 _WANTS_TO_STOP = 0.1
 """The probability of ending at which an instruct model in Continue is explained."""
 
@@ -101,8 +98,7 @@ def _remarks(t: Texts, run: Run, name: str) -> list[str]:
     if code := run.predictor.remark(run.context):
         remarks.append(t(f"remark.{code}"))
     remarks += prompt_remarks(t, run)
-    entry = catalogue.MODELS.get(name)
-    if entry and "ja" not in entry.languages and _JAPANESE.search(run.prompt.text):
+    if lacks_language(name, run.prompt.text):
         remarks.append(
             t("generate.japanese_in_bytes" if run.prompt.split_characters else "generate.little_japanese")
         )

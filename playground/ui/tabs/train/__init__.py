@@ -6,7 +6,7 @@ from playground.ui.framework import tasks
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
-from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, sweep
+from playground.ui.tabs.train import embeddings, extension, merges, neural, ngram, pretrained, sweep
 from playground.ui.tabs.train.facts import FACTS
 from playground.ui.tabs.train.scene import CONTEXTS, TrainScene
 from playground.ui.widgets.pickers import model_picker
@@ -30,12 +30,13 @@ def _opening(library: Library) -> dict[str, Any]:
 
 
 def _start(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    (neural if scene.section == "neural" else sweep).task_of(page, scene).start()
+    for task in neural.tasks_of(page, scene) if scene.section == "neural" else [sweep.task_of(page, scene)]:
+        task.start()
     return scene
 
 
 def _stop(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    tasks.stop(page, scene.section)
+    tasks.stop(page, scene.section, pretrained.TASK)
     return scene
 
 

@@ -1,10 +1,14 @@
 """The small neural model, trained live, against the n-grams of the same text, tokens and split."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from playground.api import Model
+from playground.generation.run import Run
+from playground.models.predictor import Predictor
+from playground.sampling.sampler import Sampler
 from playground.ui.framework import charts, tasks
+from playground.ui.framework.cache import cached
 from playground.ui.framework.charts import Chart, Json, Table
 from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.page import Page
@@ -14,18 +18,23 @@ from playground.ui.tabs.train.line_charts import chart_height, line, ring
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
     HeldOutScore,
+    bits_per_character,
     counted_of,
     held_out_scores,
     model_title,
     open_model,
 )
+from playground.ui.tabs.train.pretrained import Pretrained, pretrained_of
 from playground.ui.tabs.train.scene import TrainScene
 
 if TYPE_CHECKING:
     from playground.models.neural.training import Training
 
-_BYTES_PER_ROW = 64 * 20
-"""For each of a row's 64 weights: itself, its gradient, Adam's two averages and the best copy."""
+_BYTES_PER_ROW = 64 * 36
+"""For each of a row's 64 weights: itself, its gradient, Adam's two averages and five copies."""
+_SAMPLER = Sampler(temperature=0.7)
+_SAMPLE_BYTES, _SAMPLE_TOKENS = 78, 78
+"""Bytes, so that Japanese and English fill a line alike."""
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
@@ -57,26 +66,49 @@ def task_of(page: Page, scene: TrainScene) -> "Task[Training]":
     return Task(page, "neural", _train, counted, *settings, nbytes=_BYTES_PER_ROW * rows + counted.nbytes)
 
 
+def tasks_of(page: Page, scene: TrainScene) -> list[Task[Any]]:
+    """What Train starts."""
+    rival = pretrained_of(page, scene, counted_of(page, scene)[0])
+    return [task_of(page, scene), rival.task] if rival else [task_of(page, scene)]
+
+
 def render(page: Page, scene: TrainScene) -> None:
-    task, ngrams = task_of(page, scene), held_out_scores(counted_of(page, scene)[1], "kneser_ney", 1.0)
+    dataset, counted = counted_of(page, scene)
+    task, rival = task_of(page, scene), pretrained_of(page, scene, dataset)
+    ngrams = held_out_scores(counted, "kneser_ney", 1.0)
+    in_order: list[Task[Any]] = [task, rival.task] if rival else [task]
 
     def show() -> None:
-        training = task.state
-        _show(page, training, ngrams, running=task.is_running)
-        if not task.is_running:
-            page.progress("")
-        elif training:
-            steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
-            page.progress(steps, training.step / training.steps)
-        else:
-            page.progress(page.t("train.neural.preparing"))
+        training = task.state if task.state and task.state.points else None
+        running = any(each.is_running for each in in_order)
+        done = bool(training and training.done and (not rival or rival.bits_per_character is not None))
+        page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
+        paused = task.state is not None and not (running or done)
+        page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
+        _show(page, training, ngrams)
+        _show_comparison(page, scene, counted, training, min(ngrams, key=lambda ngram: ngram.bits), rival)
+        _show_progress(page, task, rival)
 
     show()
-    was_running = task.is_running
-    tasks.run(page, [task], show)
-    if was_running:
-        show()
-    _keep(page, scene, task)
+    for each in in_order:  # One after the other, or the large model's long steps would hold up the curve.
+        was_running = each.is_running
+        tasks.run(page, [each], show)
+        if was_running:
+            show()
+        _keep(page, scene, task)
+
+
+def _show_progress(page: Page, task: "Task[Training]", rival: Pretrained | None) -> None:
+    if task.is_running and (training := task.state):
+        steps = page.t("train.neural.progress", step=training.step, steps=training.steps)
+        page.progress(steps, training.step / training.steps)
+    elif task.is_running:
+        page.progress(page.t("train.neural.preparing"))
+    elif rival and rival.task.is_running:
+        reading = rival.task.state
+        page.progress(page.t("train.pretrained.progress", name=rival.title), reading.share if reading else 0)
+    else:
+        page.progress("")
 
 
 def _train(
@@ -102,11 +134,39 @@ def _keep(page: Page, scene: TrainScene, task: "Task[Training]") -> str | None:
     return keep_unless_kept(page, "model", title, key, lambda _: (Model(best), best.nbytes))
 
 
-def _show(page: Page, training: "Training | None", ngrams: list[HeldOutScore], *, running: bool) -> None:
-    done, paused = bool(training and training.done), bool(training and not training.done and not running)
-    training = training if training and training.points else None
-    page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
-    page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
+@cached(lambda text: 1024)
+def _sample(network: Predictor) -> str:
+    """Every snapshot draws with the same random numbers, so only what it has learned differs."""
+    run = Run.start(network, "", seed=0)
+    while len(run.text.encode()) < _SAMPLE_BYTES and len(run.chosen) < _SAMPLE_TOKENS:
+        run = run.step(_SAMPLER)
+    return run.text.replace("\n", "↵")
+
+
+def _show_comparison(
+    page: Page,
+    scene: TrainScene,
+    counted: CountedText,
+    training: "Training | None",
+    ngram: HeldOutScore,
+    rival: Pretrained | None,
+) -> None:
+    """In bits a character, since the pretrained model has tokens of its own."""
+    bits = {
+        "ngram": bits_per_character(counted.held_out, ngram.bits),
+        "neural": bits_per_character(counted.held_out, training.lowest.held_out) if training else None,
+        "pretrained": rival.bits_per_character if rival else None,
+    }
+    figures = {model: "–" if value is None else f"{value:.2f}" for model, value in bits.items()}
+    page.facts(**{f"{model}_bits": figure for model, figure in figures.items()})
+    about = {"order": ngram.order, "rival": rival, "is_upload": bool(scene.file)}
+    page.render("neural-comparison", "train_models.comparison", bits=bits, figures=figures, **about)
+
+
+def _show(page: Page, training: "Training | None", ngrams: list[HeldOutScore]) -> None:
+    snapshots = dict(training.snapshots) if training else {}  # Another visitor may be taking a step.
+    samples = {step: _sample(network) for step, network in snapshots.items()}
+    page.render("neural-samples", "train_models.samples", samples=samples, temperature=_SAMPLER.temperature)
     best_ngram = min(ngrams, key=lambda ngram: ngram.bits)
     page.render("neural-verdict", "train_models.neural_verdict", training=training, best=best_ngram)
     page.render("neural-scores", "train_models.neural_scores", training=training, ngrams=ngrams)

@@ -22,6 +22,7 @@ from playground.ui.framework.texts import Texts
 from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
+    bits_per_character,
     counted_of,
     held_out_scores,
     model_title,
@@ -162,7 +163,7 @@ def _render_held_out(
         before = tokens.text[max(0, token.start - _CHARACTERS_BEFORE) : token.start]
         parts = label_text(before), token_label(canvas.t, tokens, result.first_impossible)
         impossible = dict(zip(("before", "token"), map(strip.label_html, parts), strict=True))
-    per_character = _bits_per_character(tokens, result.bits)
+    per_character = bits_per_character(tokens, result.bits)
     canvas.render(
         "held-out", "train_models.held_out", result=result, per_character=per_character, impossible=impossible
     )
@@ -183,12 +184,6 @@ def _render_held_out(
         possible=large(sparse.possible),
         unseen_share=percent(sparse.unseen_share),
     )
-
-
-def _bits_per_character(tokens: Tokens, bits_per_token: float) -> float:
-    """What the tokens lose is paid for as plain UTF-8, or the tokenizer that knows the least would win."""
-    lost = tokens.unknown_text + tokens.dropped_text
-    return (bits_per_token * len(tokens) + 8 * len(lost.encode())) / len(tokens.text)
 
 
 def _unseen_chart(canvas: Canvas, counted: CountedText, order: int) -> Chart:

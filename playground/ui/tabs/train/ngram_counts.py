@@ -68,6 +68,12 @@ def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float) -> lis
     return [result(order) for order in range(1, HIGHEST_ORDER + 1)]
 
 
+def bits_per_character(tokens: Tokens, bits_per_token: float) -> float:
+    """What the tokens lose is paid for as plain UTF-8, or the tokenizer that knows the least would win."""
+    lost = tokens.unknown_text + tokens.dropped_text
+    return (bits_per_token * len(tokens) + 8 * len(lost.encode())) / len(tokens.text)
+
+
 def model_title(page: Page, scene: TrainScene, kind: str) -> str:
     tokens = [] if scene.tokenizer == CHARACTERS else [page.library.title(scene.tokenizer)]
     return " · ".join([kind, dataset_title(page, scene), *tokens])

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from playground.models.ngram.model import HIGHEST_ORDER, LARGEST_K, SMALLEST_K, Smoothing
+from playground.runtime.store import OWN
 from playground.tokens.training import Algorithm
 from playground.tokens.training.merges import Criterion
 from playground.ui.framework.scene import Chosen, ModelScene, Name, Seed, text_of
@@ -79,12 +80,13 @@ class TrainScene(FileScene, ModelScene):
     def shown_fields(self) -> set[str]:
         dataset = self.file_fields or {"corpus"}
         prediction = set() if self.sparsity else {"context", "chosen", "smoothing_shown"}
+        pretrained = set() if self.model.startswith(OWN) else {"model"}
         of_section = {
             "merges": {"small_text", "criterion", "merges", "pair_counts"},
             "tokenizer": {*dataset, "algorithm", "vocab_size"},
             "extend": {*self.file_fields, "new_tokens"},
             "ngram": {*dataset, *prediction, "tokenizer", "order", "smoothing", "add_k", "sparsity"},
-            "neural": {*dataset, "tokenizer", "reach", "width", "dropout", "seed"},
+            "neural": {*dataset, "tokenizer", "reach", "width", "dropout", "seed", *pretrained},
             "embeddings": {"own_network", "word", "token_id", "by_id"},
         }
         return super().shown_fields() | {"section"} | of_section[self.section]
