@@ -14,12 +14,14 @@ from playground.generation.run import Run
 from playground.holdout import hold_out
 from playground.models.chat_template import Message
 from playground.models.fixed_window import TrainingData
+from playground.models.gguf.model import Gguf
 from playground.models.kinds import register_model, registered
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
 from playground.models.predictor import ExecutionPath, Predictor
 from playground.models.taught import Taught
 from playground.problems import check_text, check_whole
+from playground.resources.gguf.files import is_gguf
 from playground.runtime.cache import MB
 from playground.runtime.work import Progress
 from playground.sampling.draw import seeds
@@ -142,6 +144,7 @@ def load_model(
 ) -> Model:
     """Load a causal language model by hub name or folder, or a model of a registered kind, such as `NGRAMS`.
 
+    A GGUF model is named as "model.gguf", "owner/repo:Q4_K_M" or "ollama:qwen3:4b".
     `window` caps the model's own context length. `cache_mb` bounds what is kept of past contexts.
     Without `device`, CUDA is used if present. A GPU that fails or disagrees gives way to the CPU.
     """
@@ -149,6 +152,10 @@ def load_model(
     logit_bytes = budget * 3 // 8
     if load := registered(name := os.fspath(name)):
         predictor = load(name)
+    elif is_gguf(name):
+        predictor = Gguf(
+            name, window=window, cache_bytes=budget - logit_bytes, device=device, progress=progress
+        )
     else:
         from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
 

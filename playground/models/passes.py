@@ -57,14 +57,18 @@ class Passes(Runner, Protocol):
         """Free the keys and values of past contexts."""
 
 
-def schedule(cached: Mapping[Query, int], shared: bool, vocabulary_size: int) -> Iterator[tuple[Query, int]]:
+def schedule(
+    cached: Mapping[Query, int], shared: bool, vocabulary_size: int, most: int = _CHUNK_ALONE
+) -> Iterator[tuple[Query, int]]:
     """The queries for one batched pass, each with how many of its tokens to reach.
 
     `cached` says of each waiting query how many of its first tokens are in the key-value cache.
+    A slow network takes at `most` so many tokens of prompts.
     """
     ready = {query: min(length, query.position) for query, length in cached.items()}
     left = {query: len(query.ids) - ready[query] for query in cached}
-    chunk, urgent = chunk_size(shared), any(query.work.urgency is Urgency.NOW for query in cached)
+    chunk = min(chunk_size(shared), most)
+    urgent = any(query.work.urgency is Urgency.NOW for query in cached)
     budget = {Urgency.NOW: chunk, Urgency.BULK: chunk // 2 if urgent else chunk, Urgency.SPARE: chunk}
     # What a visitor waits for goes shortest first; bulk work goes in order of arrival.
     prompts = [query for query in cached if left[query] > _SHORT]

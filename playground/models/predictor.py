@@ -6,8 +6,9 @@ A kind implements `predict`, which only computes. The rest of the package calls 
 import math
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +34,12 @@ class ExecutionPath(NamedTuple):
     """How a transformer is run. docs/engine.md describes each value."""
 
     network: str
-    """One of lean, pooled, cached and uncached."""
+    """One of lean, pooled, cached, uncached and llama.cpp."""
     weights: str
-    """One of half-width, oneDNN float32 and float32: the form that most of the matrices are held in."""
+    """One of half-width, oneDNN float32 and float32: the form that most of the matrices are held in.
+
+    For a GGUF file, its type, such as Q4_K_M.
+    """
     device: str
 
     def __str__(self) -> str:
@@ -60,6 +64,10 @@ class Predictor(ABC):
     revision = ""
     """Two loads of one name that have the same revision give the same figures."""
     chat_template: ChatTemplate | None = None
+    quantisation = ""
+    """Such as Q4_K_M, if the weights are rounded, so that the figures are not the original model's."""
+    recommended: Mapping[str, float] = MappingProxyType({})
+    """The sampling settings that its makers give, by the names of `Sampler`'s fields."""
     _logit_cache = _SHARED_CACHE
 
     # What a kind implements. Only `predict` is required.

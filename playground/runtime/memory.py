@@ -6,8 +6,12 @@ import logging
 import platform
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
 from weakref import WeakSet
+
+import psutil
 
 from playground.runtime.cores import usable_cores
 
@@ -24,6 +28,14 @@ class Expiring(Protocol):
 
 _expiring: WeakSet[Expiring] = WeakSet()
 _lock = threading.Lock()
+
+
+def usable_memory() -> int:
+    """In bytes: the machine's, or its cgroup's limit if that is less."""
+    total = int(psutil.virtual_memory().total)
+    with suppress(OSError, ValueError):  # Without a limit, the file says "max".
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
 
 
 def expire_regularly(holder: Expiring) -> None:

@@ -80,5 +80,5 @@ def wait_until(ready: Callable[[float], object], meanwhile: Callable[[], None] =
         meanwhile()
 
 
-def wait_for(future: "Future[Any]", meanwhile: Callable[[], None] = lambda: None) -> None:
-    wait_until(lambda timeout: wait([future], timeout).done, meanwhile)
+def wait_for(future: "Future[Any]", meanwhile: Callable[[], None] = lambda: None, poll: float = POLL) -> None:
+    wait_until(lambda _: wait([future], poll).done, meanwhile)

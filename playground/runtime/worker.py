@@ -25,6 +25,7 @@ from playground.runtime.memory import return_freed_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
+_CLOSE_WATCH = 0.005
 _restarting = threading.Lock()
 """One at a time, since each takes a core and up to its `most_bytes`."""
 
@@ -44,17 +45,20 @@ class Worker(Generic[T]):
         """The memory that it takes now."""
         return self._process.nbytes
 
-    def call(self, function: Callable[..., R], *args: object) -> R:
+    def call(
+        self, function: Callable[..., R], *args: object, meanwhile: Callable[[], None] | None = None
+    ) -> R:
         """`function(value, *args)`. Calls take turns. One that has begun goes on if its caller is stopped.
 
         If the process has died, a new one makes the value again. If that dies too, it is a ChildProcessError.
+        `meanwhile` is called every few milliseconds until the answer has come.
         """
         process = self._process
         try:
-            result: R = process.ask((function, args))
+            result: R = process.ask((function, args), meanwhile=meanwhile)
         except ChildProcessError:
             self._replace(process)
-            result = self._process.ask((function, args))
+            result = self._process.ask((function, args), meanwhile=meanwhile)
         return result
 
     def _replace(self, dead: "_Process") -> None:
@@ -92,14 +96,16 @@ class _Process:
             return int(self._processes[-1].memory_info().rss)
         return 0
 
-    def ask(self, request: object, most_bytes: float = math.inf) -> Any:
+    def ask(
+        self, request: object, most_bytes: float = math.inf, meanwhile: Callable[[], None] | None = None
+    ) -> Any:
         def check_memory() -> None:
             if self.nbytes > most_bytes:
                 raise MemoryError
 
         answer = self._thread.submit(_exchange, self._child, request)
         try:
-            work.wait_for(answer, check_memory)
+            work.wait_for(answer, meanwhile or check_memory, _CLOSE_WATCH if meanwhile else work.POLL)
         finally:
             answer.cancel()
         result, error = answer.result()

@@ -7,8 +7,11 @@ from pathlib import PurePath
 
 from playground.problems import Problem
 from playground.resources.files import read_bytes
+from playground.resources.gguf import files as gguf
 from playground.tokens.built_in import BUILDERS
 from playground.tokens.formats import bert, chatgpt, config, files
+from playground.tokens.formats.gguf.binding import check_installed
+from playground.tokens.formats.gguf.tokenizer import GgufTokenizer
 from playground.tokens.formats.sentence_piece import SentencePieceTokenizer
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
 
@@ -21,9 +24,12 @@ _FAMILIES = {"unigram": "Unigram", "bpe": "BPE", "wordpiece": "WordPiece", "char
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     """Load by hub name or address, folder, path, or a name such as "ChatGPT" or "built-in/bytes".
 
-    It may be a `tokenizer.json`, a SentencePiece model or a `vocab.txt`. No code in its files is run.
+    It may be a `tokenizer.json`, a SentencePiece model, a `vocab.txt` or a GGUF model. No code in it is run.
     """
-    name = files.repository(os.fspath(name))
+    if gguf.is_gguf(name := os.fspath(name)):
+        check_installed(name)
+        return GgufTokenizer(name, gguf.fetch(name))
+    name = files.repository(name)
     if name in BUILDERS:
         return BUILDERS[name](name)
     if encoding := _chatgpt_encoding(name):
@@ -33,7 +39,10 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
 
 def download_tokenizer(name: str) -> None:
     """Store all that `load_tokenizer(name)` needs."""
-    if encoding := _chatgpt_encoding(name):
+    if gguf.is_gguf(name):
+        check_installed(name)
+        gguf.fetch(name)
+    elif encoding := _chatgpt_encoding(name):
         chatgpt.fetch(encoding)
     elif name not in BUILDERS:
         files.fetch(files.repository(name))
