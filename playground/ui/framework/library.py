@@ -26,6 +26,8 @@ class Offer(NamedTuple):
     name: str
     title: str
     needs_download: bool = False
+    nbytes: int = 0
+    """Of a model that Ollama or LM Studio has."""
 
 
 @dataclass
@@ -68,9 +70,9 @@ class Library:
 
     def models(self, *chosen: str) -> list[Offer]:
         """Those that this visitor may choose, or has chosen."""
-        offered = _offered_models(self.host, self.trusted)
+        offered, sizes = _offered_models(self.host, self.trusted), self.host.own_models(self.trusted)
         return [
-            offer._replace(needs_download=offered.get(offer.name, False))
+            offer._replace(needs_download=offered.get(offer.name, False), nbytes=sizes.get(offer.name, 0))
             for offer in self._offers(offered, "model", chosen)
         ]
 

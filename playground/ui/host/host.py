@@ -5,10 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from cachetools.func import ttl_cache
+
 from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.resources import catalogue, hub
+from playground.resources.gguf.files import is_gguf, on_this_computer
 from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
 from playground.runtime.store import Store
@@ -18,6 +21,8 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.ui.host import limits
 from playground.ui.host.loaders import model_loader, tokenizer_loader
 from playground.ui.host.settings import Settings
+
+_on_this_computer = ttl_cache(ttl=2)(on_this_computer)  # Each request asks, and it reads every manifest.
 
 
 class Host:
@@ -82,7 +87,8 @@ class Host:
 
         def fetch_model(name: str) -> None:
             download_tokenizer(name)
-            hub.fetch_model(repository(name))
+            if not is_gguf(name):  # Its tokenizer and its weights are one file.
+                hub.fetch_model(repository(name))
 
         while not fetch(name := self.default_model, fetch_model) and self._gives_way(name, failures[name]):
             self.passed_over[name] = failures[name]
@@ -104,7 +110,11 @@ class Host:
     def models(self, *, trusted: bool) -> list[str]:
         """`trusted` is the host at their own machine. Others are offered nothing that needs a download."""
         names = dict.fromkeys([*self.settings.models, *catalogue.MODELS])
-        return [name for name in names if self._offers_model(name, trusted)]
+        return [*(name for name in names if self._offers_model(name, trusted)), *self.own_models(trusted)]
+
+    def own_models(self, trusted: bool) -> dict[str, int]:
+        """What Ollama and LM Studio have, with their bytes. Only the host may know of them."""
+        return _on_this_computer() if trusted and not self.settings.models else {}
 
     def tokenizers(self, *, trusted: bool) -> list[str]:
         models = [name for name in self.models(trusted=trusted) if not registered(name)]
@@ -144,7 +154,7 @@ class Host:
         if name == self.default_model or name in self.settings.models:
             return True
         if name not in catalogue.MODELS:
-            return False
+            return name in self.own_models(trusted)
         return bool(registered(name)) or (not self.settings.models and (trusted or hub.has_weights(name)))
 
     def _offers_tokenizer(self, name: str, trusted: bool) -> bool:

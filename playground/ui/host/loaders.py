@@ -9,6 +9,7 @@ from playground.api import Model, load_model
 from playground.models.kinds import registered
 from playground.models.predictor import Predictor
 from playground.resources.catalogue import BUILT_IN
+from playground.resources.gguf.files import is_gguf
 from playground.runtime.cache import MB
 from playground.runtime.loader import Loader
 from playground.runtime.memory import exempt_from_collection
@@ -26,7 +27,7 @@ def model_loader(settings: Settings) -> Loader[Model]:
     def load(name: str, progress: Progress) -> Model:
         if predictor := in_use.get(name):  # It was unloaded, but a long task still holds it.
             return Model(predictor)
-        if not registered(name):
+        if not (registered(name) or is_gguf(name)):
             _import_transformers()
         predictor = in_use[name] = load_model(
             name,
@@ -43,9 +44,14 @@ def model_loader(settings: Settings) -> Loader[Model]:
             print(f"Loaded {name}: {predictor.path}", file=sys.stderr)
         return Model(predictor)
 
+    def size(model: Model) -> int:
+        """The default budget is beside the model that the host named first, which alone may be larger."""
+        is_exempt = settings.memory_mb == Settings.memory_mb and settings.models[:1] == (model.name,)
+        return model.predictor.total_bytes - (model.predictor.nbytes if is_exempt else 0)
+
     return Loader(
         load,
-        lambda model: model.predictor.total_bytes,
+        size,
         settings.memory_mb * MB,
         shrink=lambda model: model.predictor.release_caches(),
     )

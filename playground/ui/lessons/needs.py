@@ -20,7 +20,8 @@ def model_for(library: Library, needs: Collection[Need], own: str) -> str | None
         is_paired = own == entry.base or name == _entry(own).base
         return is_paired, is_transformer(name) == is_transformer(own), library.t.language in entry.languages
 
-    ready = [offer.name for offer in library.models() if not offer.needs_download]
+    # One of Ollama's or LM Studio's may take many gigabytes, so only the host's own choice loads it.
+    ready = [offer.name for offer in library.models() if not (offer.needs_download or offer.nbytes)]
     if "chat" in needs:  # Any other would have to be loaded to find out.
         ready = [name for name in ready if name in catalogue.MODELS]
     return max((name for name in ready if _meets(library, name, needs)), key=nearness, default=None)
