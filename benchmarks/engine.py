@@ -20,9 +20,10 @@ import numpy as np
 import psutil
 
 import playground as pg
-from benchmarks.llama_cpp_peer import LlamaCpp, write_gguf
+from benchmarks.llama_cpp_peer import LlamaCpp
 from playground.corpus import corpus
 from playground.resources import hub
+from tests.gguf_files import convert
 
 THREADS = 2
 SMOL = "HuggingFaceTB/SmolLM2-135M"
@@ -95,7 +96,7 @@ def make_files(model, scratch, text):
     if not (folder := checkpoint(model, scratch)).exists():
         save_random_qwen3(folder)
     for dtype in ("float32", "float16"):
-        write_gguf(folder, scratch / f"{model}.{dtype}.gguf", dtype)
+        convert(folder, scratch / f"{model}.{dtype}.gguf", dtype, with_tokenizer=False)
     network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).eval()
     expected = {}
     for name, workload in WORKLOADS.items():

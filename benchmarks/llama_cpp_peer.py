@@ -1,45 +1,8 @@
 """llama.cpp on the same weights, through the C interface of llama-cpp-python."""
 
 import ctypes
-import json
 
 import numpy as np
-
-
-def write_gguf(folder, path, dtype):
-    """A Llama or Qwen3 checkpoint in llama.cpp's format, with matrices of `dtype` and no tokenizer."""
-    import gguf
-    from safetensors.torch import load_file
-
-    config = json.loads((folder / "config.json").read_text())
-    family, layers = config["model_type"], config["num_hidden_layers"]
-    head_size = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
-    writer = gguf.GGUFWriter(path, family)
-    writer.add_tokenizer_model("no_vocab")
-    writer.add_vocab_size(config["vocab_size"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_block_count(layers)
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_key_length(head_size)
-    writer.add_value_length(head_size)
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
-
-    architecture = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3}[family]
-    names = gguf.get_tensor_name_map(architecture, layers)
-    for name, tensor in load_file(folder / "model.safetensors").items():
-        if family == "llama" and name.endswith(("q_proj.weight", "k_proj.weight")):
-            # Its Llama rotates neighbouring entries together, where transformers pairs a head's two halves.
-            tensor = tensor.unflatten(0, (-1, 2, head_size // 2)).transpose(1, 2).flatten(0, 2)
-        array = tensor.float().numpy().astype(dtype if tensor.dim() == 2 else "float32", copy=False)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), array)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
 
 
 class LlamaCpp:

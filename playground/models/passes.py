@@ -33,7 +33,7 @@ class Query(Task):
 
     def answer(self, logits: Any, hidden: Any, reached: int) -> None:
         """A pass has computed `ids[:reached]`, with these logits and final states from `position` on."""
-        self.turns += 1
+        self.turns, self.share = self.turns + 1, reached / len(self.ids)
         if reached > self.position:
             self.answers.append(self.reduce(logits, hidden, self.position))
             self.position = reached

@@ -10,7 +10,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -21,6 +21,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 _SPARE_PATIENCE = 2.0
 """Seconds. Spare work that has not found a quiet moment by then is dropped."""
+_REPORT_EVERY = 0.2
 _SHARED_SECONDS = 5.0
 """Seconds for which another owner's request keeps passes short."""
 
@@ -32,6 +33,8 @@ class Task:
     result: "Future[Any]" = field(default_factory=Future)
     arrived: float = field(default_factory=time.monotonic)
     abandoned: bool = False
+    share: float = 0.0
+    """How much of it is done."""
 
     @property
     def wanted(self) -> bool:
@@ -77,6 +80,8 @@ class Engine:
             self._note_owner(work.current())
             self._enqueue(tasks)
         try:
+            if (asking := work.current()).report and asking.urgency is Urgency.NOW:
+                _report_until_done(tasks, asking.report)
             return [task.result.result() for task in tasks]
         finally:
             for task in tasks:
@@ -170,6 +175,15 @@ class Engine:
             for task in batch:
                 if not task.result.done():
                     task.result.set_exception(error)
+
+
+def _report_until_done(tasks: Sequence[Task], report: Callable[[float | None], None]) -> None:
+    results = [task.result for task in tasks]
+    if wait(results, _REPORT_EVERY).not_done:
+        while not all(result.done() for result in results):
+            report(sum(task.share for task in tasks) / len(tasks))
+            wait(results, _REPORT_EVERY)
+        report(None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,6 +40,8 @@ class Work:
     """Whose work this is. The model layer shares its time out between owners."""
     abandoned: threading.Event = field(default_factory=threading.Event)
     """Set, with `stop`, when the visitor has left. A newer request of theirs sets only `stop`."""
+    report: Callable[[float | None], None] | None = None
+    """While someone waits for a slow model, it is told the share that is done, and None afterwards."""
 
 
 _UNSTOPPED = Work()

@@ -120,6 +120,16 @@ def test_it_keeps_to_a_format_and_learns_as_the_original_does(model, original):
     assert softmax(ours) == pytest.approx(softmax(theirs), abs=0.02)
 
 
+@pytest.mark.parametrize("family", ["qwen3", "gemma3"])
+def test_the_final_state_is_what_the_output_matrix_turns_into_logits(tmp_path, family):
+    import gguf
+
+    path = write_random(tmp_path / "random.gguf", family)
+    [matrix] = (tensor.data for tensor in gguf.GGUFReader(path).tensors if tensor.name == "output.weight")
+    for logits, hidden in pg.load_model(path).predictor.predict_with_states([(1, 2), tuple(range(90))]):
+        assert logits[:-8] == pytest.approx((matrix @ hidden)[:-8], abs=1e-3)
+
+
 def test_a_model_with_capped_logits_cannot_be_taught_and_none_shows_its_insides(tmp_path):
     keys = {"gemma3.final_logit_softcapping": 5.0}
     capped = pg.load_model(write_random(tmp_path / "capped.gguf", "gemma3", keys=keys))

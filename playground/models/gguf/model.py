@@ -42,8 +42,7 @@ class Gguf(BatchedPredictor):
         """`cache_bytes` is for keys and values, which get room for two windows at least."""
         binding.check_installed(name)
         files = fetch(name, progress)
-        threads = min(usable_cores(), psutil.cpu_count(logical=False) or usable_cores())
-        network = partial(Network, name, files, window, cache_bytes, device, threads)
+        network = partial(Network, name, files, window, cache_bytes, device, threads())
         loads = partial(binding.start_worker, name, network), partial(GgufTokenizer, name, files)
         loaded: list[Any] = in_parallel(lambda load: load(), loads, len(loads))
         worker, tokenizer = loaded
@@ -93,6 +92,11 @@ class Gguf(BatchedPredictor):
             total = float(weights.sum())
             nats[:, n] = math.log(total) - z[token_id], math.log(total) - (weights * z).sum() / total
         return TokenScores(*nats / math.log(2))
+
+
+def threads() -> int:
+    """One a physical core: llama.cpp's threads wait for each other, so two on one core only slow it."""
+    return min(usable_cores(), psutil.cpu_count(logical=False) or usable_cores())
 
 
 def _short(file_type: str) -> str:

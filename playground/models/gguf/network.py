@@ -22,10 +22,14 @@ _FEWEST_SEQUENCES, _RECURRENT_SEQUENCES = 64, 16
 """A sequence costs a row of logits, and a recurrent one tens of megabytes of state."""
 _PLAIN_OUTPUT = {
     *("llama", "mistral3", "smollm3", "qwen2", "qwen2moe", "qwen3", "qwen3moe", "qwen35", "qwen35moe"),
-    *("gemma", "gemma3", "phi3", "olmo2", "gpt2", "gpt-oss", "lfm2"),
+    *("gemma", "gemma3", "phi3", "olmo2", "gpt2", "gpt-oss"),
 }
-"""Architectures whose logits are the output matrix times the final state, unless the file caps them."""
-_FEW_ROWS = 4
+"""Architectures whose logits are the output matrix times the final state, unless the file caps them.
+
+For others, such as LFM2, llama.cpp gives either the state or the logits.
+"""
+_TOKENS_A_READING = 3
+"""Reading the weights once takes about as long as computing so many tokens."""
 _ABORTED = 2
 
 
@@ -64,6 +68,9 @@ class Network:
         if not (self._memory and api.llama_get_causal_attn(context)):
             raise _not_causal(name)
         self._batch = api.llama_batch_init(MOST_TOKENS_A_PASS, 0, 1)
+        head = shape.outputs * max(1, shape.width)
+        self._few_rows = _TOKENS_A_READING * api.llama_model_n_params(self._model) // head
+        """Their logits cost less than a second `llama_decode`."""
         self._passes = 0
         self._outputs: Outputs | None = None
         self._is_interrupted = api.ggml_abort_callback(lambda _: self._outputs and self._outputs.interrupted)
@@ -92,7 +99,8 @@ class Network:
         ]
         unwanted = [row for row in rows if not row[3]]
         # Asked for final states, llama.cpp computes logits for every row. So a prompt goes first, without.
-        if self.shape.width and unwanted and (len(unwanted) > _FEW_ROWS or len(rows) > self.shape.rows):
+        is_costly = len(unwanted) > self._few_rows or len(rows) > self.shape.rows
+        if len(unwanted) == len(rows) or (self.shape.width and is_costly):
             finished = self._decode(unwanted, None) and self._decode([row for row in rows if row[3]], outputs)
         else:
             finished = self._decode(rows, outputs)
@@ -106,13 +114,15 @@ class Network:
 
     def _decode(self, rows: Sequence[tuple[int, int, int, bool]], outputs: Outputs | None) -> bool:
         api, batch, shape = self._api, self._batch, self.shape
+        if not rows:
+            return True
         with_states = bool(outputs and shape.width)
         api.llama_set_embeddings(self._context, with_states)
         for n, (sequence, position, token_id, wanted) in enumerate(rows):
             batch.seq_id[n][0], batch.n_seq_id[n], batch.pos[n] = sequence, 1, position
             batch.token[n], batch.logits[n] = token_id, wanted or with_states
         batch.n_tokens = len(rows)
-        if (status := api.llama_decode(self._context, batch) if rows else 0) == _ABORTED:
+        if (status := api.llama_decode(self._context, batch)) == _ABORTED:
             return False
         if status:
             cause = f"llama_decode returned {status}: {binding.first_error()}"

@@ -102,6 +102,13 @@ class Page(Canvas):
         render(sketch)
         self.screen.patch["ahead"] = {"action": action, "patch": sketch.screen.patch}
 
+    def show_reading(self, share: float | None) -> None:
+        """For `Work.report`. It floats, so that the button that was just clicked does not move."""
+        if share is None:
+            return self.progress("")
+        self.html("progress", self.t.render("controls.reading", share=share or None))
+        return self.flush()
+
     def _show_loading(self, loading: Loading[Any] | None) -> None:
         if loading is None:
             return self.progress("")

@@ -11,7 +11,7 @@ import json
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 from urllib.parse import unquote, urlsplit
 
@@ -74,7 +74,8 @@ class Routes:
             library = Library(self.host, t, sender.visitor, trusted)
             page = Page(t, asked.display, Screen(asked.shown), library, sender.page, send)
             try:
-                panel.answer(page, asked)
+                with work.doing(replace(work.current(), report=page.show_reading)):
+                    panel.answer(page, asked)
                 page.flush()
             except work.Stopped:
                 raise

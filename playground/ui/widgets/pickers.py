@@ -2,9 +2,13 @@
 
 from collections.abc import Collection
 
+from markupsafe import escape
+
 from playground.resources import catalogue
+from playground.resources.gguf.files import is_gguf
+from playground.runtime.cache import MB
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.library import Offer
+from playground.ui.framework.library import Library, Offer
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 
@@ -18,6 +22,7 @@ def model_picker(page: Page, slot: str, chosen: str, first: Collection[str] = ()
     offers = sorted(page.library.models(chosen), key=lambda offer: offer.name not in first)
     is_host = page.library.trusted and page.library.only is None
     _model_options(page, slot, offers, chosen, is_host)
+    _model_note(page, slot, _quantisation(page.library, chosen))
 
 
 def tokenizer_picker(page: Page, slot: str, chosen: str) -> None:
@@ -41,13 +46,27 @@ def _model_options(canvas: Canvas, slot: str, offers: list[Offer], chosen: str, 
 
 
 @part
+def _model_note(canvas: Canvas, slot: str, quantisation: str) -> None:
+    canvas.html(f"{slot}-note", escape(canvas.t("gguf.quantised", type=quantisation) if quantisation else ""))
+
+
+@part
 def _tokenizer_options(canvas: Canvas, slot: str, offers: list[Offer], chosen: str) -> None:
     options = [(offer.name, describe_tokenizer(canvas.t, offer)) for offer in offers]
     canvas.render(slot, "controls.options", options=options, chosen=chosen)
 
 
+def _quantisation(library: Library, name: str) -> str:
+    """The disk is not searched for a name that a visitor has made up."""
+    if not ((library.trusted or name in library.host.settings.models) and is_gguf(name)):
+        return ""
+    return library.model(name).predictor.quantisation if library.has_model(name) else "GGUF"
+
+
 def _describe_model(t: Texts, offer: Offer) -> tuple[str, str]:
     """A model's heading in the list, and its own line, which is short enough for the closed select."""
+    if offer.nbytes:
+        return t("gguf.on_this_computer"), f"{offer.title} · {offer.nbytes // MB:,} MB"
     if not (entry := catalogue.MODELS.get(offer.name)):
         return "", offer.title
     languages = t("picker.and").join(t(f"language.{language}") for language in entry.languages)
