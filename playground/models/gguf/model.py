@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, call
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,11 @@ class Gguf(BatchedPredictor):
         binding.check_installed(name)
         files = fetch(name, progress)
         network = partial(Network, name, files, window, cache_bytes, device, threads())
-        loads = partial(binding.start_worker, name, network), partial(GgufTokenizer, name, files)
-        loaded: list[Any] = in_parallel(lambda load: load(), loads, len(loads))
-        worker, tokenizer = loaded
+        loads: list[Callable[[], Any]] = [
+            partial(binding.start_worker, name, network),
+            partial(GgufTokenizer, name, files),
+        ]
+        worker, tokenizer = in_parallel(call, loads, len(loads))
         shape = worker.call(attrgetter("shape"))
         super().__init__(name, tokenizer, shape.window, shape.outputs)
         self._passes = LlamaCppPasses(name, worker, shape)

@@ -53,7 +53,8 @@ class Files:
 def is_gguf(name: str) -> bool:
     """Whether `name` means a GGUF model, be it there or not. The network is not asked."""
     if hub.is_folder(name):
-        return bool(_in_folder(name)) and not hub.stored(name, "config.json")
+        is_checkpoint = hub.stored(name, "config.json") or hub.stored(name, "adapter_config.json")
+        return bool(_in_folder(name)) and not is_checkpoint
     if name.startswith((OLLAMA, LM_STUDIO)) or name.lower().endswith(".gguf"):
         return True
     return _starts_as_gguf(name) or bool(_ON_HUB.fullmatch(name))
