@@ -57,7 +57,9 @@ class Checkpoint:
             if self._adapter:
                 self.config.vocab_size = self._adapter.vocab_size or self.config.vocab_size
             paths = (folder / "generation_config.json" for folder in reversed(self._folders))
-            self._generation = next((json.loads(path.read_bytes()) for path in paths if path.is_file()), {})
+            self._generation: Any = next(
+                (json.loads(path.read_bytes()) for path in paths if path.is_file()), {}
+            )
             self.end_ids = self._end_ids()
 
     def chat_template(self) -> ChatTemplate | None:
@@ -187,7 +189,7 @@ def _is_causal(config: dict[str, Any]) -> bool:
     if not (causal := modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.get(kind := config["model_type"])):
         return False
     # A model that also sees images, as Qwen3.5 is published, has a text model that runs without them.
-    fitting = {causal, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.get(kind)}
+    fitting: set[object] = {causal, modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.get(kind)}
     if not (kind in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES or config.get("is_encoder_decoder")):
         fitting.add(modeling_auto.MODEL_MAPPING_NAMES.get(kind))  # Saved without its head, as GPT2Model is.
     has_own_code = "auto_map" in config  # Its class of another name may compute something else.

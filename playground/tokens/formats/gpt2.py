@@ -35,8 +35,8 @@ def read_vocab_and_merges(name: str, vocab: bytes, merges: bytes, config: Tokeni
         if "Ġ" not in ids or "Ġ</w>" in ids:
             raise unsupported(name, "a BPE that is not GPT-2's")  # Such as CLIP's or XLM's.
         lines = merges.decode("utf-8-sig").splitlines()
-        pairs = [tuple(line.split(" ")) for line in lines if line and not line.startswith("#version")]
-        backend = tokenizers.Tokenizer(models.BPE(ids, pairs))
+        pairs = [line.split(" ") for line in lines if line and not line.startswith("#version")]
+        backend = tokenizers.Tokenizer(models.BPE(ids, [(left, right) for left, right in pairs]))
         backend.decoder = decoders.ByteLevel()
         backend.pre_tokenizer = pre_tokenizers.ByteLevel(
             add_prefix_space=False, use_regex=class_name != _QWEN
