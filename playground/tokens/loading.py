@@ -1,5 +1,6 @@
 """From a name, or from a set of files, to a tokenizer."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -9,15 +10,16 @@ from playground.problems import Problem
 from playground.resources.files import read_bytes
 from playground.resources.gguf import files as gguf
 from playground.tokens.built_in import BUILDERS
-from playground.tokens.formats import bert, chatgpt, config, files
+from playground.tokens.formats import bert, chatgpt, config, files, gpt2
 from playground.tokens.formats.gguf.binding import check_installed
 from playground.tokens.formats.gguf.tokenizer import GgufTokenizer
 from playground.tokens.formats.sentence_piece import SentencePieceTokenizer
-from playground.tokens.tokenizer import FileTokenizer, Tokenizer
+from playground.tokens.tokenizer import FileTokenizer, Tokenizer, failing_as
 
 _SENTENCEPIECE = "SentencePiece"
 _SENTENCEPIECE_START = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
 """In protobuf, a first piece: its text, then its score."""
+_MODEL_OBJECT = re.compile(rb'"model"\s*:\s*\{')
 _FAMILIES = {"unigram": "Unigram", "bpe": "BPE", "wordpiece": "WordPiece", "characters": "Characters"}
 
 
@@ -66,11 +68,11 @@ def tokenizer_from_files(contents: Mapping[str, bytes], *, name: str | None = No
     called = name or ", ".join(contents)
     settings = files.read_config(called, {kind: contents[file] for kind, file in kinds.items()})
 
-    preferred = [files.TOKENIZER_JSON, _SENTENCEPIECE, files.VOCAB_TXT]
+    preferred = [files.TOKENIZER_JSON, _SENTENCEPIECE, files.VOCAB_TXT, files.VOCAB_JSON]
     if settings.tokenizer_class == bert.JAPANESE:  # A tokenizer.json cannot say that MeCab comes first.
         preferred.reverse()
     if not (kind := next((kind for kind in preferred if kind in kinds), None)):
-        message = f"{called} is not a tokenizer.json, a SentencePiece model or a vocab.txt"
+        message = f"{called} is not a tokenizer.json, a SentencePiece model, a vocab.txt or a vocab.json"
         raise Problem("not_a_tokenizer", message, name=called)
 
     file = kinds[kind]
@@ -80,6 +82,11 @@ def tokenizer_from_files(contents: Mapping[str, bytes], *, name: str | None = No
         tokenizer = FileTokenizer(name or file, contents[file], settings, ported_from=original)
     elif kind == _SENTENCEPIECE:
         tokenizer = SentencePieceTokenizer(name or file, contents[file], settings)
+    elif kind == files.VOCAB_JSON:
+        if files.MERGES_TXT not in kinds:
+            raise Problem("no_merges", f"{called} needs its merges.txt too", name=called)
+        merges = contents[kinds[files.MERGES_TXT]]
+        tokenizer = gpt2.read_vocab_and_merges(name or file, contents[file], merges, settings)
     else:
         tokenizer = bert.read_vocab_txt(name or file, contents[file], settings)
     tokenizer.name = name or _description(tokenizer, file)
@@ -98,15 +105,19 @@ def two_tokenizers(one: str, other: str) -> Problem:
 
 
 def _is_vocabulary(file: str, data: bytes) -> bool:
-    """Settings and `vocab.json` are JSON too, but have no `model` object."""
+    """Settings are JSON too, but have no `model` object."""
     if (kind := _kind(file, data)) == files.TOKENIZER_JSON:
-        return bool(re.search(rb'"model"\s*:\s*\{', data))
-    return kind in (_SENTENCEPIECE, files.VOCAB_TXT)
+        return bool(_MODEL_OBJECT.search(data))
+    return kind in (_SENTENCEPIECE, files.VOCAB_TXT, files.VOCAB_JSON)
 
 
 def _is_copy(tokenizer: Tokenizer, file: str, data: bytes) -> bool:
     """Whether the file is the same vocabulary in another format, which may differ in its special tokens."""
-    pieces = set(tokenizer_from_files({file: data}).vocabulary.pieces)
+    if _kind(file, data) == files.VOCAB_JSON:
+        with failing_as("damaged_tokenizer", file, "is no usable vocab.json"):
+            pieces = set(json.loads(data))
+    else:
+        pieces = set(tokenizer_from_files({file: data}).vocabulary.pieces)
     return len(pieces.intersection(tokenizer.vocabulary.pieces)) >= 0.9 * len(pieces)
 
 
@@ -122,6 +133,10 @@ def _kind(file: str, data: bytes) -> str:
         return usual
     if _SENTENCEPIECE_START.match(data):
         return _SENTENCEPIECE
+    if usual.endswith(files.MERGES_TXT) or data.startswith(b"#version"):
+        return files.MERGES_TXT
+    if usual.endswith((files.VOCAB_JSON, "encoder.json")) and not _MODEL_OBJECT.search(data):
+        return files.VOCAB_JSON
     if re.match(rb"(\xef\xbb\xbf)?\s*\{", data):
         return files.TOKENIZER_JSON
     if usual == files.VOCAB_TXT or re.search(rb"^\[UNK\]\r?$", data, re.MULTILINE):
