@@ -70,6 +70,13 @@ class Predictor(ABC):
     """The sampling settings that its makers give, by the names of `Sampler`'s fields."""
     _logit_cache = _SHARED_CACHE
 
+    def __init_subclass__(cls) -> None:
+        """A `window` that is a property would hide the one that `set_limits` stores."""
+        super().__init_subclass__()
+        if isinstance(own := getattr(cls, "window", None), property):
+            capped = own.getter(lambda self: min(own.__get__(self), vars(self).get("window", math.inf)))
+            cls.window = capped  # type: ignore[assignment]
+
     # What a kind implements. Only `predict` is required.
 
     @abstractmethod

@@ -109,6 +109,20 @@ def test_a_kind_obeys_the_hosts_window(repeater):
     assert max(map(len, served(host).asked)) == 8
 
 
+def test_a_window_that_is_a_property_is_capped_too(uniform):
+    class Computed(pg.Predictor):
+        name, tokenizer, empty_id, nbytes = "computed", pg.load_tokenizer("built-in/bytes"), 0, 0
+        window = property(lambda self: 100)
+        predict = uniform.predict
+
+    pg.register_model("computed", lambda _: Computed())
+    assert [len(pg.load_model("computed", window=n).start("a" * 100).context) for n in (100, 1024)] == [
+        100,
+        100,
+    ]
+    assert len(pg.load_model("computed", window=8).start("a" * 100).context) <= 8
+
+
 def test_a_registered_ngram_under_a_smaller_window_is_the_ngram_of_that_window(uniform):
     text = "the cat sat on the mat and the cat sang on the map"
     pg.register_model("six", lambda _: pg.train_ngram(text, 6).predictor)
