@@ -17,7 +17,7 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.cache import cached
 from playground.ui.framework.texts import Texts
-from playground.ui.host.host import Host
+from playground.ui.host.host import Host, not_offered
 
 T = TypeVar("T")
 
@@ -42,12 +42,26 @@ class Library:
     only: Collection[str] | None = None
     """When rendering for other people: the only ones of the visitor's own items that may be listed."""
 
+    @property
+    def is_host(self) -> bool:
+        """What is rendered is for the host's eyes alone, so it may list their own models."""
+        return self.trusted and self.only is None
+
     def model(self, name: str) -> Model:
-        """Waits for it to load. An empty name is the host's default."""
+        """Waits for it to load. An empty name is the host's default. What the host loads joins their list."""
         if name.startswith(OWN):
             model: Model = self.own(name, "model").value
             return model
-        return self._wait(lambda: self.host.model(name, trusted=self.trusted))
+        model = self._wait(lambda: self.host.model(name, trusted=self.trusted))
+        if self.trusted and name:
+            self.host.opened[name] = None
+        return model
+
+    def offered_model(self, name: str) -> Model:
+        """`model`, but not even the host may name one that is not on offer."""
+        if name and not name.startswith(OWN) and name not in (offer.name for offer in self.models()):
+            raise not_offered(name)
+        return self.model(name)
 
     def has_model(self, name: str) -> bool:
         """Whether `model` would return at once. If it is not loaded, this starts loading it."""
@@ -70,14 +84,15 @@ class Library:
 
     def models(self, *chosen: str) -> list[Offer]:
         """Those that this visitor may choose, or has chosen."""
-        offered, sizes = _offered_models(self.host, self.trusted), self.host.own_models(self.trusted)
+        offered = _offered_models(self.host, self.is_host, len(self.host.opened))
+        sizes = self.host.own_models(self.is_host)
         return [
             offer._replace(needs_download=offered.get(offer.name, False), nbytes=sizes.get(offer.name, 0))
             for offer in self._offers(offered, "model", chosen)
         ]
 
     def tokenizers(self, *chosen: str) -> list[Offer]:
-        return self._offers(_offered_tokenizers(self.host, self.trusted), "tokenizer", chosen)
+        return self._offers(_offered_tokenizers(self.host, self.is_host), "tokenizer", chosen)
 
     def title(self, name: str) -> str:
         """What to call a model, tokenizer or upload."""
@@ -123,8 +138,8 @@ def tokens_of(tokenizer: Tokenizer, text: str) -> Tokens:
 
 # These two look at the disk, which is too slow to do at every move of a slider.
 @ttl_cache(ttl=2)
-def _offered_models(host: Host, trusted: bool) -> dict[str, bool]:
-    """Each with whether it has yet to be downloaded."""
+def _offered_models(host: Host, trusted: bool, opened: int) -> dict[str, bool]:
+    """Each with whether it has yet to be downloaded. `opened` renews the cache when the host adds one."""
     return {
         name: bool((entry := catalogue.MODELS.get(name)) and entry.megabytes and not hub.has_weights(name))
         for name in host.models(trusted=trusted)

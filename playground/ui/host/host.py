@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from cachetools.func import ttl_cache
@@ -10,7 +10,7 @@ from cachetools.func import ttl_cache
 from playground.api import Model
 from playground.models.kinds import registered
 from playground.problems import Problem
-from playground.resources import catalogue, hub
+from playground.resources import catalogue, hub, tuned
 from playground.resources.gguf.files import is_gguf, on_this_computer
 from playground.runtime.loader import Loading, in_background
 from playground.runtime.memory import expire_regularly
@@ -39,6 +39,8 @@ class Host:
         self.passed_over: dict[str, BaseException] = {}
         """The models that could not be the default, and why."""
         self._candidates = settings.models[:1] or [e.name for e in catalogue.MODELS.values() if e.start]
+        self.opened: dict[str, None] = {}
+        """The models that the host has loaded from the page, by name or from the list, in order."""
         self._models = model_loader(settings)
         self._tokenizers = tokenizer_loader()
         expire_regularly(self)
@@ -88,7 +90,7 @@ class Host:
         def fetch_model(name: str) -> None:
             download_tokenizer(name)
             if not is_gguf(name):  # Its tokenizer and its weights are one file.
-                hub.fetch_model(repository(name))
+                tuned.fetch_weights(repository(name))
 
         while not fetch(name := self.default_model, fetch_model) and self._gives_way(name, failures[name]):
             self.passed_over[name] = failures[name]
@@ -109,8 +111,9 @@ class Host:
 
     def models(self, *, trusted: bool) -> list[str]:
         """`trusted` is the host at their own machine. Others are offered nothing that needs a download."""
-        names = dict.fromkeys([*self.settings.models, *catalogue.MODELS])
-        return [*(name for name in names if self._offers_model(name, trusted)), *self.own_models(trusted)]
+        listed = [name for name in catalogue.MODELS if self._offers_model(name, trusted)]
+        own = [*_with_bases([*self.opened] if trusted else []), *self.own_models(trusted)]
+        return list(dict.fromkeys([*_with_bases(self.settings.models), *listed, *own]))
 
     def own_models(self, trusted: bool) -> dict[str, int]:
         """What Ollama and LM Studio have, with their bytes. Only the host may know of them."""
@@ -122,7 +125,10 @@ class Host:
         return [name for name in names if self._offers_tokenizer(name, trusted)]
 
     def model(self, name: str, *, trusted: bool) -> Loading[Model]:
-        """An empty name is the default, which moves on to the next candidate when one fails."""
+        """An empty name is the default, which moves on to the next candidate when one fails.
+
+        The host may name any model.
+        """
         if not name:
             self._retry_passed_over()
         while not name:
@@ -131,13 +137,13 @@ class Host:
             if error is None or not self._gives_way(loading.name, error):
                 return loading
             self.passed_over[loading.name] = error
-        if not self._offers_model(name, trusted):
-            raise _not_offered(name)
+        if not (trusted or self._offers_model(name, trusted)):
+            raise not_offered(name)
         return self._models.get(name)
 
     def tokenizer(self, name: str, *, trusted: bool) -> Loading[Tokenizer]:
         if not self._offers_tokenizer(name, trusted):
-            raise _not_offered(name)
+            raise not_offered(name)
         return self._tokenizers.get(name)
 
     def _gives_way(self, name: str, error: BaseException) -> bool:
@@ -151,10 +157,14 @@ class Host:
                 self.passed_over.pop(name, None)
 
     def _offers_model(self, name: str, trusted: bool) -> bool:
-        if name == self.default_model or name in self.settings.models:
+        if (
+            name == self.default_model
+            or name in self.settings.models
+            or name in _with_bases(self.settings.models)
+        ):
             return True
         if name not in catalogue.MODELS:
-            return name in self.own_models(trusted)
+            return False
         return bool(registered(name)) or (not self.settings.models and (trusted or hub.has_weights(name)))
 
     def _offers_tokenizer(self, name: str, trusted: bool) -> bool:
@@ -163,6 +173,11 @@ class Host:
         if name.startswith(catalogue.BUILT_IN) or registered(name):
             return name in catalogue.TOKENIZERS
         return (name in catalogue.TOKENIZERS and is_downloaded(name)) or self._offers_model(name, False)
+
+
+def _with_bases(names: Sequence[str]) -> list[str]:
+    """An adapter is offered together with its base."""
+    return [*names, *filter(None, map(tuned.stored_base, names))]
 
 
 def fetch_lineup() -> None:
@@ -177,5 +192,5 @@ def fetch_lineup() -> None:
             stored += 1
 
 
-def _not_offered(name: str) -> Problem:
+def not_offered(name: str) -> Problem:
     return Problem("not_offered", f"this host does not offer {name!r}", name=name)

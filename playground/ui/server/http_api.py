@@ -143,7 +143,7 @@ class HttpApi:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             asked = _Prompted.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
-            run = library.model(asked.model).start(asked.prompt).choose(*asked.chosen)
+            run = library.offered_model(asked.model).start(asked.prompt).choose(*asked.chosen)
             d, vocabulary = run.distribution(settings), run.prompt.vocabulary
             candidates = [
                 {
@@ -182,7 +182,7 @@ class HttpApi:
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Prompted.checked({"prompt": prompt, "model": model})
             kept = _format(format)
-            run = library.model(asked.model).start(asked.prompt, seed=seed, format=kept)
+            run = library.offered_model(asked.model).start(asked.prompt, seed=seed, format=kept)
         for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"text": longer.text}
 
@@ -206,7 +206,9 @@ class HttpApi:
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Conversation.checked({"messages": messages, "model": model})
             kept = _format(format)
-            run = library.model(asked.model).chat(asked.messages, seed=seed, thinking=thinking, format=kept)
+            run = library.offered_model(asked.model).chat(
+                asked.messages, seed=seed, thinking=thinking, format=kept
+            )
         assert run.chat
         prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat.wrapping, "ignored": run.chat.ignored}
         for longer in self._write(run, settings, length, request):
@@ -227,7 +229,7 @@ class HttpApi:
         """How well a model predicts a text. The last answer is the whole."""
         with self._turn(request) as library:
             asked = _Subject.checked({"text": text, "model": model})
-            predictor = library.model(asked.model).predictor
+            predictor = library.offered_model(asked.model).predictor
             check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
             reading = zero_gpu.read_on(Score.unread(predictor, tokens))
         while True:

@@ -20,8 +20,7 @@ def model_picker(page: Page, slot: str, chosen: str, first: Collection[str] = ()
     """Fill a `<select data-slot=slot>` with the models that this visitor may choose, `first` at the top."""
     chosen = chosen or page.library.host.default_model
     offers = sorted(page.library.models(chosen), key=lambda offer: offer.name not in first)
-    is_host = page.library.trusted and page.library.only is None
-    _model_options(page, slot, offers, chosen, is_host)
+    _model_options(page, slot, offers, chosen, page.library.is_host)
     _model_note(page, slot, _quantisation(page.library, chosen))
 
 
