@@ -1,7 +1,11 @@
 """The one kind of error that users are meant to see, and the checks that raise it."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Problem(ValueError):
@@ -39,6 +43,14 @@ def check_whole(name: str, value: object, low: int, high: float = math.inf) -> i
     if not number.is_integer():
         raise Problem("not_whole", f"{name} must be a whole number, not {value}", name=name, value=value)
     return int(value if isinstance(value, Integral) else number)
+
+
+def check_choice(name: str, value: object, allowed: Sequence[T]) -> T:
+    """Return `value` if it is one of `allowed`."""
+    if value not in allowed:
+        message = f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}"
+        raise Problem("bad_value", message, name=name, value=value)
+    return allowed[allowed.index(value)]
 
 
 def check_text(text: object) -> bytes:

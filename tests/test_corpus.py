@@ -10,7 +10,7 @@ from playground.corpus import LANGUAGES, corpus, passages
 from playground.holdout import hold_out
 from playground.ui.framework import texts
 from playground.ui.lessons import built_in
-from playground.ui.tabs.sampling.contrasts import pairs
+from playground.ui.tabs.sampling.examples import pairs
 from playground.ui.tabs.train.scene import CONTEXTS
 
 SHORTEST = 5

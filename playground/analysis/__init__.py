@@ -1,1 +1,1 @@
-"""Measuring models and tokenizers: scores, influence, embeddings, sparsity, and cost on a corpus."""
+"""Measuring models and tokenizers: scores, influence, sparsity, and cost on a corpus."""

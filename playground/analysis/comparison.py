@@ -52,6 +52,10 @@ class Comparison:
         by_tokens = sorted(self.usages, key=lambda usage: usage.tokens)
         return next((usage for usage in by_tokens if usage.loses_nothing), None)
 
+    def is_cheapest(self, usage: Usage) -> bool:
+        """It is `cheapest`, or ties with it."""
+        return self.cheapest is not None and usage.loses_nothing and usage.tokens == self.cheapest.tokens
+
     def differences(self, first: int, second: int) -> list[Difference]:
         """The documents on which the tokenizers at these two places differ by the most tokens."""
         low, high = sorted(check_whole("tokenizer", n, 0, len(self.usages) - 1) for n in (first, second))
@@ -75,11 +79,6 @@ class Comparison:
             }
             for usage in self.usages
         ]
-
-    @property
-    def nbytes(self) -> int:
-        texts = {each.document.text for kept in self._differences.values() for each in kept}
-        return sum(usage.nbytes for usage in self.usages) + 4 * sum(map(len, texts))
 
 
 def compare_tokenizers(tokenizers: Sequence[Tokenizer], documents: Iterable[Document | str]) -> Comparison:

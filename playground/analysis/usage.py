@@ -136,11 +136,6 @@ class Usage:
     def loses_nothing(self) -> bool:
         return not self.unknowns and not self.lost
 
-    @property
-    def nbytes(self) -> int:
-        arrays = (self.id_counts, self.character_counts, self.split_counts, self.extra_token_counts)
-        return sum(array.nbytes for array in arrays) + 100 * len(self.lengths)
-
     def _spelled(self) -> Counter[str]:
         """The characters that the tokens spell: the split ones, and those that are whole in a token."""
         spelled, data = _by_character(self.split_counts), self.tokenizer.vocabulary.data

@@ -158,7 +158,7 @@ def _verdict(comparison: Comparison) -> list[str]:
     cheapest, fewest = comparison.cheapest, min(comparison.usages, key=lambda usage: usage.tokens)
     if cheapest is None:
         return [t("compare.all_lose")]
-    equals = [u.name for u in comparison.usages if u.tokens == cheapest.tokens and u.loses_nothing]
+    equals = [usage.name for usage in comparison.usages if comparison.is_cheapest(usage)]
     sentences = [t("compare.cheapest", names=t("comma").join(equals))]
     if fewest.tokens < cheapest.tokens:
         lost = t("count.characters", n=fewest.lost_characters)

@@ -87,6 +87,12 @@ class Store:
             item.released = False  # Undo, or a copy of the page in another browser tab, has brought it back.
             return item
 
+    def shared(self, kind: Kind, identity: str) -> Any:
+        """The value that any visitor holds under `identity`, or None."""
+        with self._lock, self._items.timer:
+            equal = (item for item in self._items.values() if (item.kind, item.identity) == (kind, identity))
+            return next((item.value for item in equal), None)
+
     def release(self, visitor: str, names: Iterable[str], kind: Kind = "file") -> None:
         """Those of that kind stay only until their room is needed."""
         with self._lock:

@@ -2,27 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from playground.problems import Problem, check_text
 from playground.tokens.vocabulary import Vocabulary
 
 _ID = re.compile(r"[0-9]{1,12}")
-
-
-@dataclass(frozen=True)
-class _Index:
-    """All tokens' bytes end to end, so that a search is one scan."""
-
-    data: bytes
-    ends: NDArray[np.int64]
-
-
-_indexes: WeakKeyDictionary[Vocabulary, _Index] = WeakKeyDictionary()
 
 
 def search(vocabulary: Vocabulary, query: str) -> list[int]:
@@ -55,12 +41,9 @@ def _written(vocabulary: Vocabulary, piece: str) -> list[int]:
 
 
 def _containing(vocabulary: Vocabulary, wanted: bytes) -> list[int]:
-    if vocabulary not in _indexes:
-        data = vocabulary.data[:]
-        _indexes[vocabulary] = _Index(b"".join(data), np.cumsum([0, *map(len, data)]))
-    index = _indexes[vocabulary]
-    starts = np.array([m.start() for m in re.finditer(b"(?=%s)" % re.escape(wanted), index.data)], np.int64)
-    owners = np.searchsorted(index.ends, starts, side="right") - 1
-    ids = np.unique(owners[starts + len(wanted) <= index.ends[owners + 1]])
-    shortest_first: list[int] = ids[np.argsort(index.ends[ids + 1] - index.ends[ids], kind="stable")].tolist()
+    data, edges = vocabulary.joined
+    starts = np.array([m.start() for m in re.finditer(b"(?=%s)" % re.escape(wanted), data)], np.int64)
+    owners = np.searchsorted(edges, starts, side="right") - 1
+    ids = np.unique(owners[starts + len(wanted) <= edges[owners + 1]])
+    shortest_first: list[int] = ids[np.argsort(edges[ids + 1] - edges[ids], kind="stable")].tolist()
     return shortest_first

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+import numpy as np
+from numpy.typing import NDArray
+
 from playground.problems import Problem, check_whole
 from playground.runtime.cache import lazy
 from playground.tokens.display.labels import Label, Span, label_after, label_bytes
@@ -91,6 +94,12 @@ class Vocabulary:
     def silent(self) -> list[int]:
         """The ids that spell nothing."""
         return [token_id for token_id, data in enumerate(self.data) if not data]
+
+    @lazy
+    def joined(self) -> tuple[bytes, NDArray[np.int64]]:
+        """All tokens' bytes end to end, so that a search is one scan, and the edges between them."""
+        data = self.data[:]
+        return b"".join(data), np.cumsum([0, *map(len, data)])
 
     @lazy
     def with_typed_special(self) -> "Vocabulary":

@@ -79,7 +79,7 @@ def _label(data: bytes, stray: Kind) -> Label:
 
 
 _remembered_label = lru_cache(8192)(_label)
-"""The same few tokens come again and again, and labelling is most of the cost of drawing one."""
+"""The same few tokens come again and again, and labelling is most of the cost of rendering one."""
 
 
 def label_after(pending: bytes, data: bytes) -> Label:

@@ -89,9 +89,10 @@ class Merging:
                 pairs[pair] += times
         return [Pair(a, b, times, pieces[a], pieces[b]) for (a, b), times in pairs.items()]
 
-    def ranked(self, criterion: Criterion) -> list[Pair]:
+    @property
+    def ranked(self) -> list[Pair]:
         """Best first. Equal fractions of whole numbers divide to equal floats, so ties stay ties."""
-        if criterion == "bpe":
+        if self.criterion == "bpe":
             return sorted(self.pairs, key=lambda pair: -pair.together)
         return sorted(self.pairs, key=lambda pair: -pair.together / (pair.left_count * pair.right_count))
 
@@ -99,7 +100,7 @@ class Merging:
         """After one more merge. Once every word is one piece, nothing changes."""
         if not self.pairs:
             return self
-        best = self.ranked(self.criterion)[0]
+        best = self.ranked[0]
         words = {
             tuple(best.joined if len(run) == 2 else run[0] for run in runs(word, best)): times
             for word, times in self.words.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from playground.runtime.fingerprint import check_self_contained, fingerprint
 from playground.ui.framework.charts import Chart, Display
@@ -27,6 +27,14 @@ class Canvas:
 
     def render(self, slot: str, macro: str, /, **values: object) -> None:
         self.html(slot, self.t.render(macro, **values))
+
+    def text(self, slot: str, text: str) -> None:
+        self.html(slot, escape(text))
+
+    def clear(self, *slots: str, charts: Sequence[str] = ()) -> None:
+        self.screen.put("html", dict.fromkeys(slots, Markup()))
+        for slot in charts:
+            self.chart(slot, None)
 
     def chart(self, slot: str, chart: Chart | None, *, later: bool = False) -> None:
         """Render in `[data-chart=slot]`, or empty it. A `later` chart waits for the others to be painted."""

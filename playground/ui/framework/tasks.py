@@ -56,7 +56,7 @@ def compute(
 
 
 def cost_of_tokenizing(text: str) -> Cost:
-    """Forty different novels at once would take gigabytes."""
+    """A long text waits for a turn, since tokenizing many novels at once would take gigabytes."""
     return "heavy" if len(text) > limits.PROMPT_CHARACTERS else "light"
 
 
@@ -145,8 +145,9 @@ class Task(Generic[T]):
 
 
 def run(page: Page, tasks: Sequence[Task[Any]], show: Callable[[], object]) -> None:
-    """Finish those of `tasks` that are running, a step of each in turn, and call `show` as they advance.
+    """Finish those of `tasks` that are running, a step of each in turn.
 
+    `show` is called before any wait, as they advance, and at the end.
     Others of the same names are stopped, so a setting that is changed and changed back starts nothing.
     """
     claims = [task._claim for task in tasks if task._claim]
@@ -161,6 +162,7 @@ def run(page: Page, tasks: Sequence[Task[Any]], show: Callable[[], object]) -> N
             due, shown = time.monotonic() + _RENDER_EVERY * max(1, 20 * (time.monotonic() - started)), taken
 
     if any(task.is_running and task.cost != "light" for task in tasks):
+        show()
         page.before_long_work()
     try:
         while running := [task for task in tasks if task.is_running]:
@@ -173,6 +175,7 @@ def run(page: Page, tasks: Sequence[Task[Any]], show: Callable[[], object]) -> N
             claim.progress.pause()
     for task in tasks:
         stop(page, task._name, interrupt=False)
+    show()
 
 
 def stop(page: Page, *names: str, interrupt: bool = True) -> None:

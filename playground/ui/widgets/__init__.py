@@ -1,1 +1,1 @@
-"""What more than one tab draws."""
+"""What more than one tab renders."""

@@ -1,4 +1,4 @@
-"""A click on a token names the context that it was drawn for, so a click on outdated figures adds nothing."""
+"""A click on a token names the context that it was offered for, so an outdated bar adds no token."""
 
 import zlib
 from collections.abc import Sequence

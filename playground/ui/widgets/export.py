@@ -4,9 +4,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from playground.problems import Problem
+from playground.runtime import work
+from playground.tokens.display.labels import plain
+from playground.tokens.tokens import Tokens
 from playground.ui.host import limits
 
 # What a spreadsheet would run (=1+1, @A1) or turn into a number, date or truth value (007, 1/2, TRUE).
@@ -19,6 +23,22 @@ _JOINER = "\u2060"
 def check_rows(count: int) -> None:
     if count > limits.DOWNLOAD_TOKENS:
         raise Problem("too_many_rows", "too many tokens", size=count, limit=limits.DOWNLOAD_TOKENS)
+
+
+def token_columns(tokens: Tokens, count: int, write_bytes: Callable[[bytes], str]) -> dict[str, list[Any]]:
+    """Of the first `count` tokens."""
+    work.checkpoint()
+    ids, vocabulary = tokens.ids[:count], tokens.vocabulary
+    labels = {token_id: plain(vocabulary.label(token_id)) for token_id in set(ids)}
+    data = {token_id: write_bytes(vocabulary.data[token_id]) for token_id in labels}
+    starts, ends = tokens.offsets[:count].T.tolist()
+    return {
+        "id": ids,
+        "token": [labels[token_id] for token_id in ids],
+        "bytes": [data[token_id] for token_id in ids],
+        "start": starts,
+        "end": ends,
+    }
 
 
 def csv_bytes(head: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

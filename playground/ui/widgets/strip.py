@@ -24,7 +24,7 @@ _FEWEST_CARDS, _MOST_CARDS = 24, 96
 """In a chunk of a long strip."""
 _SENTENCE_ENDS = frozenset("。．！？.!?\n")
 _LONG_TEXT = 5_000
-"""Characters. A shorter text is being typed, and no two visitors have the same."""
+"""Characters. A shorter text is likely being typed, so its pages are not worth caching."""
 _LARGEST_GROUP = 400
 _LONGEST_SPAN = 400
 """Characters. One unknown token can swallow a whole page."""
@@ -72,20 +72,20 @@ def clipped_cards(
     shift: int = 0,
 ) -> list[Markup]:
     """A group can be as long as the text: one unknown token, or one letter under endless accents."""
-    drawn = []
+    made = []
     for extent in shown:
         end, stop = (
             min(extent.end, extent.start + _LARGEST_GROUP),
             min(extent.stop, extent.first + _LARGEST_GROUP),
         )
-        drawn.append(_card_at(t, tokens, Extent(extent.start, end, extent.first, stop), extra, shift))
+        made.append(_card_at(t, tokens, Extent(extent.start, end, extent.first, stop), extra, shift))
         if (end, stop) != (extent.end, extent.stop):
-            drawn.append(t.render("controls.clipped", characters=extent.end - end, tokens=extent.stop - stop))
-    return drawn
+            made.append(t.render("controls.clipped", characters=extent.end - end, tokens=extent.stop - stop))
+    return made
 
 
 def _card_at(t: Texts, tokens: Tokens, extent: Extent, extra: Callable[[int], Extra], shift: int) -> Markup:
-    """A keystroke or a step draws its chunk again, where all cards but one are as they were."""
+    """Cached, since a keystroke or a step renders its whole chunk again and changes only one card."""
     start, end, first, stop = extent
     key = (
         t.language,
@@ -135,14 +135,14 @@ def render_strip(
 
 
 def render_page(canvas: Canvas, slot: str, tokens: Tokens, start: int, end: float) -> list[Extent]:
-    """The strip of `text[start:end]`, whose extents it returns. A long text's is made once for a class."""
+    """The strip of `text[start:end]`, whose extents it returns. A long text's is cached for all visitors."""
     if len(tokens.text) < _LONG_TEXT:
         shown = extents_between(tokens, start, end)
         render_strip(canvas, slot, tokens, shown, shift=None)
         return shown
     shown, chunks = _page(canvas.t, tokens, start, end)
     canvas.screen.truncate(slot, 1 + len(chunks))
-    _render_head(canvas, f"{slot}/0", [])
+    canvas.clear(f"{slot}/0")
     for n, chunk in enumerate(chunks, 1):
         _render_ready(canvas, f"{slot}/{n}", chunk)
     return shown
@@ -212,13 +212,13 @@ def _card(t: Texts, group: Group, extra: Callable[[int], Extra], shift: int) -> 
         if fate == "invalid":
             glyph = label_bytes(group.text.encode(errors="surrogateescape"), "invalid")
 
-    # Its length, not its place: a card stays the same when something is typed before it.
-    place = f'data-length="{len(group.text)}"'
+    # It holds its length rather than its offset, so that it stays the same when text is typed before it.
+    size = f'data-length="{len(group.text)}"'
     remark = ""
     if fate == "changed":
         remark = f'<span class="remark">→ {label_html(group.seen)}</span>'
     elif fate == "dropped" and group.text.isspace():
-        return Markup(f'<span class="card gap" {place}><span class="glyph">{label_html(glyph)}</span></span>')
+        return Markup(f'<span class="card gap" {size}><span class="glyph">{label_html(glyph)}</span></span>')
     elif fate != "kept":
         remark = f'<span class="remark">{escape(t(f"strip.{fate}"))}</span>'
 
@@ -228,7 +228,7 @@ def _card(t: Texts, group: Group, extra: Callable[[int], Extra], shift: int) -> 
     )
     tint = f" alone c{(group.first + shift) % _COLOURS}" if alone else ""
     return Markup(
-        f'<span class="card {fate}{tint}" {place}>'
+        f'<span class="card {fate}{tint}" {size}>'
         f'<span class="glyph">{label_html(glyph)}{remark}</span><span class="cells">{cells}</span></span>'
     )
 

@@ -10,7 +10,6 @@ from playground.resources import aozora
 from playground.resources.files import ENCODINGS, Decoded, decode_text, readings
 from playground.runtime.store import Item
 from playground.ui.framework.cache import cached
-from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.page import Page
 from playground.ui.framework.scene import Name, Scene, Text, Work
 from playground.ui.host import limits
@@ -68,24 +67,29 @@ def chosen_text(page: Page, scene: ReadingScene) -> str:
 
 def uploaded_text(page: Page, scene: FileScene) -> str | None:
     """The text of the scene's file, if it has one. The slot `source` shows which file that is."""
-    title, size, guess, is_aozora = scene.file and page.library.title(scene.file), 0, "", False
-    lines, is_in_doubt = {}, False
+    if not scene.file:
+        page.clear("source")
+        return None
+    title = page.library.title(scene.file)
+    about: dict[str, object] = {"name": title, "encodings": ENCODINGS}
     try:
-        if not scene.file:
-            return None
         upload = page.library.own(scene.file, "file")
-        lines = {} if scene.encoding else readings(upload.value)
+        about["lines"] = {} if scene.encoding else readings(upload.value)
         (whole, used), stripped = _read(upload, title, scene.encoding)
         text = stripped if scene.strip_aozora and stripped is not None else whole
-        size, guess, is_aozora = len(text), "" if scene.encoding else used, stripped is not None
-        if size > limits.TEXT_CHARACTERS:
+        about |= {
+            "size": len(text),
+            "guess": "" if scene.encoding else used,
+            "is_aozora": stripped is not None,
+        }
+        if len(text) > limits.TEXT_CHARACTERS:
             raise _too_long(title, limits.TEXT_CHARACTERS)
         return text
     except Problem as problem:
-        is_in_doubt = problem.code == "doubtful_encoding"
+        about["is_in_doubt"] = problem.code == "doubtful_encoding"
         raise
-    finally:  # A file that is refused needs its remove button most of all.
-        _render_file(page, title, size, guess, is_aozora, lines, is_in_doubt)
+    finally:  # Also for a file that is refused, so that it can be removed.
+        page.render("source", "text_file.file", **about)
 
 
 def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
@@ -93,29 +97,6 @@ def decoded(upload: Item, limit: int, encoding: str = "") -> Decoded:
     if upload.nbytes > 4 * limit + 4:  # No character takes more than four bytes.
         raise _too_long(upload.title, limit)
     return decode_text(upload.value, upload.title, encoding or None)
-
-
-@part
-def _render_file(
-    canvas: Canvas,
-    name: str,
-    size: int,
-    guess: str,
-    is_aozora: bool,
-    lines: dict[str, str],
-    is_in_doubt: bool,
-) -> None:
-    canvas.render(
-        "source",
-        "text_file.file",
-        name=name,
-        size=size,
-        guess=guess,
-        encodings=ENCODINGS,
-        is_aozora=is_aozora,
-        lines=lines,
-        is_in_doubt=is_in_doubt,
-    )
 
 
 @cached(lambda texts: 8 * len(texts[0].text))

@@ -13,8 +13,7 @@ from playground.sampling.stages import STAGES
 from playground.ui.framework import tasks
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
-from playground.ui.tabs.sampling.contrasts import offered, pairs
-from playground.ui.tabs.sampling.textbook import TEXTBOOK
+from playground.ui.tabs.sampling.examples import TEXTBOOK, offered, pairs
 from tests.figures import number
 from tests.visitor import Visitor
 

@@ -353,3 +353,15 @@ def test_a_space_that_nobody_typed_is_explained(compare, tiny_folder):
     visitor = compare(str(tiny_folder), text="日本")
     assert "a space that the tokenizer adds" in visitor.text("notes-0")
     assert "a space that the tokenizer adds" not in visitor.edit(text="a red hat").text("notes-0")
+
+
+@pytest.mark.parametrize(("text", "expected"), [("a", ["0x61"]), ("  a", ["0x20", "0x20 0x61"])])
+def test_a_download_leaves_out_an_added_space_but_no_typed_one(compare, text, expected):
+    library = tokenizers.Tokenizer(tokenizers.models.Unigram([("<unk>", 0), ("▁", -2), ("▁a", -1)], 0))
+    library.pre_tokenizer, library.decoder = (
+        tokenizers.pre_tokenizers.Metaspace(),
+        tokenizers.decoders.Metaspace(),
+    )
+    visitor = compare(text=text).upload("tokenizer_file", library.to_str().encode(), "tokenizer.json")
+    saved = json.loads(visitor.act("json", visitor.scene["tokenizers"][0]).downloaded())
+    assert saved["bytes"] == expected

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
-from markupsafe import Markup
 
 from playground.analysis.scoring import Score
 from playground.generation.run import Run
@@ -55,12 +54,12 @@ def choice(scene: PerplexityScene, sides: Sequence[Side]) -> tuple[Side, int] | 
 
 
 def render(page: Page, scene: PerplexityScene, sides: Sequence[Side]) -> None:
-    """The words are drawn even while folded away, since a lesson may quote their facts."""
+    """The words are rendered even while folded away, since a lesson may quote their facts."""
     if chosen := choice(scene, sides):
         side, index = chosen
         _render_words(page, side.letter, side.score, index)
     else:
-        page.html("expected", Markup())
+        page.clear("expected")
     if chosen and scene.show_expected:
         _render_bars(page, side.score, index, _known_completions(side.score, index))
     else:
@@ -169,5 +168,5 @@ def _run(score: Score, index: int) -> Run:
 
 
 def _is_as_in_a_run(score: Score, index: int) -> bool:
-    """Not so if a shrunken window has hidden some of the context."""
+    """Whether a run would give the model the same context. A shrunken window gives it less."""
     return _run(score, index).context == score.context(index)

@@ -5,18 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from playground.analysis.scoring import Score
-from playground.problems import Problem
-from playground.runtime import work
-from playground.tokens.display.labels import hexadecimal, plain
+from playground.problems import Problem, check_choice
+from playground.tokens.display.labels import hexadecimal
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import PerplexityScene
 from playground.ui.tabs.perplexity.sides import Side, scorable
-from playground.ui.widgets.export import bytes_cell, check_rows, csv_bytes, json_bytes
+from playground.ui.widgets.export import bytes_cell, check_rows, csv_bytes, json_bytes, token_columns
 
 
 def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
-    if kind not in ("csv", "json"):
-        raise Problem("bad_value", "the format is csv or json", name="format", value=kind)
+    check_choice("format", kind, ("csv", "json"))
     every = scorable(page, scene)
     sides = [side for side in every if side.score.count]
     if not sides:
@@ -28,18 +26,9 @@ def export(page: Page, scene: PerplexityScene, kind: object) -> PerplexityScene:
 
 
 def _columns(score: Score, write_bytes: Callable[[bytes], str]) -> dict[str, list[Any]]:
-    work.checkpoint()
-    ids, vocabulary = score.tokens.ids[: score.count], score.tokens.vocabulary
-    labels = {token_id: plain(vocabulary.label(token_id)) for token_id in set(ids)}
-    data = {token_id: write_bytes(vocabulary.data[token_id]) for token_id in labels}
-    starts, ends = score.tokens.offsets[: score.count].T.tolist()
     return {
         "index": list(range(score.count)),
-        "id": ids,
-        "token": [labels[token_id] for token_id in ids],
-        "bytes": [data[token_id] for token_id in ids],
-        "start": starts,
-        "end": ends,
+        **token_columns(score.tokens, score.count, write_bytes),
         "probability": [float(f"{p:.6g}") for p in score.probs.tolist()],
         "surprisal_bits": score.surprisal.round(6).tolist(),
         "entropy_bits": score.entropy.round(6).tolist(),

@@ -21,12 +21,12 @@ from playground.ui.widgets.score import check_scorable
 from playground.ui.widgets.text_file import chosen_text
 
 URGENT_TOKENS = 64
-"""So few are what a keystroke or an example adds. They do not queue behind other visitors' novels."""
+"""A keystroke or an example adds at most so many, and they are scored without waiting for a turn."""
 _BYTES_PER_TOKEN = 20
 
 
 class _Scored(NamedTuple):
-    """Not the score itself, which would keep its model loaded."""
+    """What is kept of a score between requests. The `Score` itself would keep its model loaded."""
 
     reader: str
     """The fingerprint of the model and the window."""

@@ -1,8 +1,6 @@
-"""Draw a Perplexity scene with what is known at once, then again as more of it is scored."""
+"""Render a Perplexity scene with what is known at once, then again as more of it is scored."""
 
 from functools import partial
-
-from markupsafe import Markup, escape
 
 from playground.analysis.scoring import Score
 from playground.problems import Problem
@@ -43,7 +41,7 @@ def render(page: Page, scene: PerplexityScene) -> None:
             _render_problem(page, letter, side)
     pages = page_count(sides)
     page.html("legend", widget.legend(page.t))
-    page.html("pages", escape(page.t("perplexity.pages", n=pages) if pages > 1 else ""))
+    page.text("pages", page.t("perplexity.pages", n=pages) if pages > 1 else "")
     page.flags(earlier=scene.page > 1, later=scene.page < pages)
 
     def catch_up() -> None:
@@ -58,7 +56,6 @@ def render(page: Page, scene: PerplexityScene) -> None:
         _render_scores(page, scene, sides)
         expected.render(page, scene, sides)
     tasks.run(page, [side.task for side in sides], catch_up)
-    catch_up()
     expected.render(page, scene, sides)
     expected.add_completions(page, scene, sides)
 
@@ -76,10 +73,10 @@ def _render_scores(page: Page, scene: PerplexityScene, sides: list[Side]) -> Non
         "total": sum(len(side.score.tokens) for side in waiting),
         "is_running": any(side.is_running for side in waiting),
     }
-    page.render("job", "perplexity.job", **job)  # Apart, so that Stop is not replaced under a finger.
+    page.render("job", "perplexity.job", **job)  # A slot apart, so that progress never replaces Stop.
     page.render("scored", "perplexity.progress", **job)
     _render_answer(page, sides[0].score if sides and scene.compare == "none" else None)
-    # Beside another text, an outline that nothing explains would only puzzle.
+    # In a comparison, a token is outlined only while the fold that explains it is open.
     chosen = expected.choice(scene, sides) if scene.show_expected or scene.compare == "none" else None
     for side in sides:
         index = chosen[1] if chosen and chosen[0] is side else None
@@ -107,7 +104,7 @@ def _render_side(page: Page, scene: PerplexityScene, side: Side, chosen: int | N
 def _render_answer(canvas: Canvas, score: Score | None) -> None:
     """What one complete score says, in a sentence."""
     if score is None or not score.complete:
-        canvas.html("answer", Markup())
+        canvas.clear("answer")
         return
     index = expected.most_surprising(score)
     bits = score.surprisal[index]
@@ -152,12 +149,10 @@ def _render_totals(canvas: Canvas, letter: Letter, score: Score, title: str, com
 
 
 def _render_problem(page: Page, letter: Letter, problem: Problem) -> None:
-    """Figures left standing would be taken for the new text's."""
+    """The earlier figures are cleared, or they would be taken for those of the new text."""
     if problem.code not in _NOTHING_TO_SCORE:
         page.problem(problem)
     reason = page.t.problem(problem) if problem.code in _NOTHING_TO_SCORE else page.t("perplexity.not_scored")
     page.render(f"totals_{letter}", "perplexity.nothing", reason=reason)
-    for slot in ("head", "strip", "working"):
-        page.html(f"{slot}_{letter}", Markup())
-    for slot in ("along", "size"):
-        page.chart(f"{slot}_{letter}", None)
+    slots = (f"{slot}_{letter}" for slot in ("head", "strip", "working"))
+    page.clear(*slots, charts=[f"along_{letter}", f"size_{letter}"])

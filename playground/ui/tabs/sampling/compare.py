@@ -1,7 +1,5 @@
 """Two distributions under one set of sliders."""
 
-from markupsafe import Markup
-
 from playground.sampling.distribution import Distribution
 from playground.tokens.display.labels import plain
 from playground.ui.framework.formats import percent
@@ -16,8 +14,7 @@ def render(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None
     distributions = []
     for side, prediction in found.items():
         if prediction is None:
-            page.chart(side, None)
-            page.html(f"{side}_figures", Markup())
+            page.clear(f"{side}_figures", charts=[side])
             continue
         view = prediction.view(scene.sampler, page.display)
         distributions.append(d := view.distribution)

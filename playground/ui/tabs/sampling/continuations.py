@@ -18,6 +18,11 @@ from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets import strip
 from playground.ui.widgets.strip import Extra, label_html
 
+MEASURES = {
+    **dict.fromkeys(("greedy", "beam"), ("surprisal", "repetition")),
+    **dict.fromkeys(("setting_1", "setting_2", "setting_3"), ("surprisal", "repetition", "variety")),
+}
+"""Of each group. Only a setting writes several texts, and so has a variety."""
 _DEEPEST_TINT = 12
 """Bits of surprisal at which a token's tint is deepest."""
 _PROMPT_END = 40
@@ -69,15 +74,8 @@ def _render_group(canvas: Canvas, name: str, by_row: dict[int, Continuation], as
     if len(written) > 1:
         measures["variety"] = f"{variety(written):.0%}"
     canvas.render(f"{name}_measures", "sampling.measures", measures=measures)
-    canvas.facts(**{f"{name}_{measure}": measures.get(measure, "–") for measure in measures_of(name)})
+    canvas.facts(**{f"{name}_{measure}": measures.get(measure, "–") for measure in MEASURES[name]})
     canvas.html(name, [_item(canvas, c, row, as_tokens, is_sampled) for row, c in by_row.items()])
-
-
-def measures_of(group: str) -> tuple[str, ...]:
-    """Only a setting writes several texts, and so has a variety."""
-    return (
-        ("surprisal", "repetition", "variety") if group.startswith("setting") else ("surprisal", "repetition")
-    )
 
 
 def _item(canvas: Canvas, continuation: Continuation, row: int, as_tokens: bool, is_sampled: bool) -> Markup:

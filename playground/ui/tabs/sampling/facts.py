@@ -1,6 +1,6 @@
 """The live figures that a lesson may quote, each with its meaning."""
 
-from playground.ui.tabs.sampling.continuations import measures_of
+from playground.ui.tabs.sampling.continuations import MEASURES
 
 _OF_A_DISTRIBUTION = {
     "top_token": "the likeliest token",
@@ -12,7 +12,7 @@ _OF_A_DISTRIBUTION = {
     "final_size": "how many tokens can be drawn after all cuts",
     "ratio": "how many times likelier token i is than token j",
 }
-_MEASURES = {"surprisal": "mean surprisal, in bits", "repetition": "repetition", "variety": "variety"}
+_MEANINGS = {"surprisal": "mean surprisal, in bits", "repetition": "repetition", "variety": "variety"}
 
 FACTS = {
     "verdict": "`compare`: the sentence above the charts.",
@@ -36,8 +36,8 @@ FACTS = {
     "draws_top_share": "`draws`: the likeliest token's share of them.",
     "draws_top_chance": "`draws`: the likeliest token's chance of being drawn.",
     **{
-        f"{group}_{measure}": f"`continuations`: {_MEASURES[measure]}; `–` until written."
-        for group in ("greedy", "beam", "setting_1", "setting_2", "setting_3")
-        for measure in measures_of(group)
+        f"{group}_{measure}": f"`continuations`: {_MEANINGS[measure]}; `–` until written."
+        for group, measures in MEASURES.items()
+        for measure in measures
     },
 }

@@ -8,7 +8,7 @@ from playground.problems import Problem
 from playground.runtime.cache import lazy
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
-from playground.sampling.typed import Kind, Typed, read_distribution
+from playground.sampling.typed import Typed, read_distribution
 from playground.tokens.display.labels import Label, label_text
 from playground.ui.framework.cache import cached
 from playground.ui.framework.charts import Display
@@ -78,6 +78,4 @@ def read_typed(page: Page, slot: str, entry: Entry) -> Prediction | None:
     return Prediction(t, found)
 
 
-@cached(lambda found: 100 * len(found.labels))
-def _read(text: str, kind: Kind) -> Typed:
-    return read_distribution(text, kind)
+_read = cached(lambda found: 100 * len(found.labels))(read_distribution)

@@ -11,8 +11,7 @@ from playground.sampling.sampler import Sampler
 from playground.ui.framework.charts import Display
 from playground.ui.framework.scene import Prompt, SamplerScene, Work, text_of
 from playground.ui.host import limits
-from playground.ui.tabs.sampling.contrasts import is_example
-from playground.ui.tabs.sampling.textbook import FIVE, FLAT, PEAKED, THREE
+from playground.ui.tabs.sampling.examples import FIVE, FLAT, PEAKED, THREE, is_example
 
 Side = Literal["a", "b"]
 SIDES: tuple[Side, ...] = ("a", "b")

@@ -4,7 +4,6 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from markupsafe import Markup, escape
 
 from playground.tokens.display.labels import Span, plain
 from playground.ui.framework import charts
@@ -21,9 +20,7 @@ _FIRST_DRAWS = 20
 
 def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
-        page.chart("tally", None)
-        page.html("tally", Markup())
-        page.html("tally_verdict", Markup())
+        page.clear("tally", "tally_verdict", charts=["tally"])
         return
     t, display, n = page.t, page.display, scene.draws
     d = prediction.distribution(scene.sampler)
@@ -39,15 +36,8 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
         expected = f"{n * chance:,.1f} ± {math.sqrt(n * chance * (1 - chance)):,.1f}"
         cells.append([plain(label), f"{count:,}", expected, percent(count / n), percent(chance)])
         hover = charts.escape(t("tally.hover", count=count, expected=expected))
-        bars.append(
-            Bar(
-                charts.rich(label, display, label_columns(display)),
-                count / n,
-                display.palette.accent,
-                hover,
-                chance,
-            )
-        )
+        name = charts.rich(label, display, label_columns(display))
+        bars.append(Bar(name, count / n, display.palette.accent, hover, chance))
         gaps.append(abs(count / n - chance))
 
     head = [t("chart.token"), t("tally.count"), t("tally.expected"), t("tally.share"), t("chart.chance")]
@@ -55,7 +45,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     gap, seen = f"{100 * max(gaps):.2f}", int(np.count_nonzero(counts))
     token, top_count, _, top_share, top_chance = cells[0]
     verdict = t("tally.verdict", n=n, token=token, count=top_count, share=top_share, chance=top_chance)
-    page.html("tally_verdict", escape(verdict if d.final_size > 1 else t("tally.certain")))
+    page.text("tally_verdict", verdict if d.final_size > 1 else t("tally.certain"))
     page.render(
         "tally",
         "sampling.tally",

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from markupsafe import Markup, escape
 
 from playground.generation.run import Run
 from playground.runtime import work
@@ -38,17 +37,15 @@ class Point(NamedTuple):
 
 def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> None:
     if prediction is None:
-        for slot in (*_COLUMNS, "entropy", "nucleus"):
-            page.chart(slot, None)
-        for slot in (*(f"{column}_figures" for column in _COLUMNS), "ratio", "temperature_verdict"):
-            page.html(slot, Markup())
+        figures = (f"{column}_figures" for column in _COLUMNS)
+        page.clear(*figures, "ratio", "temperature_verdict", charts=[*_COLUMNS, "entropy", "nucleus"])
         return
     temperatures = (scene.left_temperature, scene.temperature, scene.right_temperature)
     samplers = [replace(scene.sampler, temperature=temperature) for temperature in temperatures]
     for column, sampler in zip(_COLUMNS, samplers, strict=True):
         _render_column(page, column, prediction, sampler, scene.bars_beside_others(page.display))
     distributions = [prediction.distribution(sampler) for sampler in samplers]
-    page.html("temperature_verdict", escape(_verdict(page.t, prediction, distributions)))
+    page.text("temperature_verdict", _verdict(page.t, prediction, distributions))
     _render_ratio(page, scene, prediction, distributions)
     if not scene.curves:
         return
@@ -58,12 +55,9 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     highest = max(2, math.ceil(max(temperatures)))
     sampler = replace(scene.sampler.only_penalties(), top_p=scene.top_p, order=scene.order)
     curve = over_temperature(prediction.origin, sampler, highest)
+    curve = sorted({point.temperature: point for point in [*curve, *marked]}.values())
     for slot in ("entropy", "nucleus"):
-        page.chart(
-            slot,
-            _curve_chart(page, slot, sorted({p.temperature: p for p in [*curve, *marked]}.values()), marked),
-            later=True,
-        )
+        page.chart(slot, _curve_chart(page, slot, curve, marked), later=True)
 
 
 def _verdict(t: Texts, prediction: Prediction, distributions: list[Distribution]) -> str:
@@ -118,12 +112,7 @@ def _render_ratio(
     ids = [int(d.order[rank - 1]) for rank in (i, j)]
     gap = float(d.logits[ids[0]] - d.logits[ids[1]])
     rows = [
-        (
-            f"{at.temperature:g}",
-            precise(at.ranked[i - 1]),
-            precise(at.ranked[j - 1]),
-            _ratio(gap, at.temperature),
-        )
+        (f"{at.temperature:g}", *map(precise, at.ranked[[i - 1, j - 1]]), _ratio(gap, at.temperature))
         for at in distributions
     ]
     labels = [label_html(prediction.label(token_id)) for token_id in ids]
@@ -143,33 +132,18 @@ def _ratio(gap: float, temperature: float) -> str:
 
 def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point]) -> Chart:
     t, display = page.t, page.display
-    title, colour = (
-        t(f"temperature.{name}"),
-        display.palette.nucleus if name == "nucleus" else display.palette.ink,
-    )
+    colour = display.palette.nucleus if name == "nucleus" else display.palette.ink
 
     def figure(point: Point) -> str:
         return f"{point.nucleus:,}" if name == "nucleus" else f"{point.entropy:.2f}"
 
-    def trace(points: list[Point], **style: object) -> charts.Json:
+    def trace(points: list[Point], mode: str, **style: object) -> charts.Json:
         x, y = [p.temperature for p in points], [getattr(p, name) for p in points]
-        return {"x": x, "y": y, "text": list(map(figure, points)), "cliponaxis": False, **style}
+        return {"x": x, "y": y, "text": list(map(figure, points)), "mode": mode, "cliponaxis": False, **style}
 
-    data = [
-        trace(
-            curve,
-            mode="lines",
-            line={"color": colour, "width": 2},
-            hovertemplate="T = %{x}: %{text}<extra></extra>",
-        ),
-        trace(
-            marked,
-            mode="markers+text",
-            textposition="top left",
-            marker={"color": display.palette.accent, "size": 9},
-            hoverinfo="skip",
-        ),
-    ]
+    hover, dot = "T = %{x}: %{text}<extra></extra>", {"color": display.palette.accent, "size": 9}
+    line = trace(curve, "lines", line={"color": colour, "width": 2}, hovertemplate=hover)
+    dots = trace(marked, "markers+text", textposition="top left", marker=dot, hoverinfo="skip")
     is_wide = name == "nucleus" and curve[-1].nucleus > 50
     scale: charts.Json = {"type": "log", "dtick": 1} if is_wide else {"rangemode": "tozero"}
     if name == "nucleus" and curve[-1].nucleus <= 6:
@@ -182,8 +156,5 @@ def _curve_chart(page: Page, name: str, curve: list[Point], marked: list[Point])
         xaxis=charts.axis(display, t("field.temperature"), range=[0, curve[-1].temperature]),
         yaxis=charts.axis(display, showgrid=True, **scale),
     )
-    return Chart(
-        data,
-        layout,
-        Table([t("field.temperature"), title], [[f"{p.temperature:g}", figure(p)] for p in curve]),
-    )
+    rows = [[f"{point.temperature:g}", figure(point)] for point in curve]
+    return Chart([line, dots], layout, Table([t("field.temperature"), t(f"temperature.{name}")], rows))

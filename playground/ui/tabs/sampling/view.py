@@ -1,8 +1,6 @@
-"""Draw the section that is on show, and no other."""
+"""Render the section that is on show, and no other."""
 
 from typing import Any
-
-from markupsafe import Markup, escape
 
 from playground.generation.run import prefetch_logits
 from playground.sampling.draw import new_seed
@@ -39,7 +37,11 @@ def render(page: Page, scene: SamplingScene) -> None:
 
     def render_all() -> None:
         predicted = {side: Prediction(page.t, run, known_completions(run)) for side, run in runs.items()}
-        _render_section(page, scene, typed | predicted)
+        found = typed | predicted
+        if scene.section == "compare":
+            compare.render(page, scene, found)
+        else:
+            _OF_ONE_SIDE[scene.section](page, scene, found[scene.side])
 
     render_all()
     with page.spare_time():
@@ -59,7 +61,7 @@ def _render_menus(page: Page, scene: SamplingScene) -> None:
     model_picker(page, "models", model)
     render_examples(page, model, page.library.title(model))
     rarer = rarer_in_force(page.t, scene.sampler)
-    page.html("extras", escape(rarer and page.t("sampling.extras", settings=rarer)))
+    page.text("extras", rarer and page.t("sampling.extras", settings=rarer))
     render_calls(page, scene.sampler)
 
 
@@ -68,7 +70,7 @@ def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | No
     found: dict[Side, Prediction | None] = dict.fromkeys(scene.shown_sides)
     for side in found:
         if (entry := scene.entry(side)).kind == "text":
-            page.html(_notes_slot(scene, side), Markup())
+            page.clear(_notes_slot(scene, side))
         else:
             found[side] = predictions.read_typed(page, _notes_slot(scene, side), entry)
     return found
@@ -76,10 +78,3 @@ def _typed_sides(page: Page, scene: SamplingScene) -> dict[Side, Prediction | No
 
 def _notes_slot(scene: SamplingScene, side: Side) -> str:
     return f"{side}_notes" if scene.section == "compare" else "notes"
-
-
-def _render_section(page: Page, scene: SamplingScene, found: dict[Side, Prediction | None]) -> None:
-    if scene.section == "compare":
-        compare.render(page, scene, found)
-    else:
-        _OF_ONE_SIDE[scene.section](page, scene, found[scene.side])

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from markupsafe import Markup, escape
 
 from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
@@ -22,8 +21,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     steps = _steps(scene.sampler)
     page.render("formulas", "sampling.formulas", steps=steps)
     if prediction is None:
-        page.html("working", Markup())
-        page.html("working_verdict", Markup())
+        page.clear("working", "working_verdict")
         return
     d = prediction.distribution(scene.sampler)
     shown = min(page.display.rows(scene.bars), d.possible)
@@ -31,7 +29,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     lasts = set(d.left.values()) - {d.possible}
     edges = sorted({*range(shown + 1), *lasts, *(last - 1 for last in lasts), d.possible})
     columns = _columns(scene, prediction, d, is_narrow=page.display.narrow)
-    page.html("working_verdict", escape(_verdict(page.t, d)))
+    page.text("working_verdict", _verdict(page.t, d))
     page.render(
         "working",
         "sampling.working",

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from markupsafe import Markup, escape
-
 from playground.generation.decoding import BeamSearch, Sample, Strategy, decode
 from playground.generation.run import Run
 from playground.problems import Problem, check_whole
@@ -59,7 +57,7 @@ def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
 
 def render(page: Page, scene: SamplingScene) -> None:
     if not scene.uses_model:
-        page.html("notes", Markup())
+        page.clear("notes")
         render_groups(page, scene, None, plan(scene))
         _render_status(page, "needs_text")
         return
@@ -73,13 +71,11 @@ def render(page: Page, scene: SamplingScene) -> None:
         is_left = any(state.open for group in states.values() for state in group)
         _render_status(page, "busy" if task.is_running else "unwritten" if is_left else "", verdict)
 
-    show()
     tasks.run(page, [task], show)
-    show()
 
 
 def _render_status(page: Page, status: str, verdict: str = "") -> None:
-    page.html("written", escape(page.t(f"writing.{status}") if status else verdict))
+    page.text("written", page.t(f"writing.{status}") if status else verdict)
     page.flags(writing=status == "busy", unwritten=status == "unwritten", has_text=status != "needs_text")
 
 

@@ -1,9 +1,10 @@
 """One text through several tokenizers, a lane for each and a page at a time."""
 
 import math
+from functools import partial
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from playground.problems import Problem
 from playground.tokens.departure import is_port
@@ -14,11 +15,12 @@ from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
 from playground.ui.framework import tasks
 from playground.ui.framework.canvas import Canvas, part
+from playground.ui.framework.loading import as_loaded
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import words
-from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
+from playground.ui.tabs.tokenizers.lineup import facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import Departure, Tokenized, departure_of, tokenized
 from playground.ui.widgets import strip
@@ -52,40 +54,36 @@ def render(page: Page, scene: TokenizersScene) -> None:
     except Problem as problem:  # The lanes must not go on showing the text from before.
         page.problem(problem)
         text = ""
-    pages, (start, end), size = _pages(text), _span(scene, text), len(text.encode())
-    page.render("pages", "tokenizers.pages", pages=pages, start=start, end=end)
-    page.render("extent", "tokenizers.extent", characters=len(text), size=size)
+    t, pages, (start, end), size = page.t, _pages(text), _span(scene, text), len(text.encode())
+    page.text("pages", t("tokenizers.stretch", pages=pages, start=start + 1, end=end) if pages > 1 else "")
+    page.text("extent", f"{t('count.characters', n=len(text))} · {t('count.bytes', n=size)}")
     page.flags(earlier=scene.page > 1, later=scene.page < pages)
     page.facts(characters=f"{len(text):,}", bytes=f"{size:,}")
 
     for lane in range(len(scene.tokenizers), limits.TOKENIZERS):
         _render_empty_lane(page, lane, None, "", None)
-    drawn: dict[int, Tokenized] = {}
+    results: dict[int, Tokenized] = {}
     ports: list[int] = []
-    for lane, outcome in as_loaded(page, scene.tokenizers):
+    tokenize = partial(tokenized, page, text=text, as_library=scene.as_library)
+    for lane, outcome in as_loaded(page, scene.tokenizers, tokenize):
         name = scene.tokenizers[lane]
-        if not isinstance(outcome, Tokenizer):
-            _render_without_tokens(page, lane, name, outcome)
+        if not isinstance(outcome, Tokenized):
+            _render_empty_lane(page, lane, name, page.library.title(name), outcome and t.problem(outcome))
             continue
-        try:
-            drawn[lane] = tokenized(page, name, text, as_library=scene.as_library)
-        except Problem as problem:
-            _render_without_tokens(page, lane, name, problem)
-            continue
-        _render_lane(page, scene, lane, outcome, drawn[lane])
-        if is_port(outcome):
+        tokenizer, results[lane] = page.library.tokenizer(name), outcome
+        _render_lane(page, scene, lane, tokenizer, outcome)
+        if is_port(tokenizer):
             ports.append(lane)
         else:
             _render_departure(page, lane, None)
-    counts = [(page.library.title(scene.tokenizers[lane]), drawn[lane].summary) for lane in sorted(drawn)]
-    page.html("counts", escape(_headline(page.t, counts) if text else page.t("tokenizers.no_text")))
-    words.render(page, text, start, end, {lane: result.tokens for lane, result in drawn.items()})
+    counts = [(page.library.title(scene.tokenizers[lane]), results[lane].summary) for lane in sorted(results)]
+    page.text("counts", _headline(t, counts) if text else t("tokenizers.no_text"))
+    words.render(page, text, start, end, {lane: result.tokens for lane, result in results.items()})
 
     for lane in ports:
         page.flush()  # SentencePiece has to load, and to read the text as well.
-        name = scene.tokenizers[lane]
-        plain = tokenized(page, name, text, as_library=False) if scene.as_library else drawn[lane]
-        cost = tasks.cost_of_tokenizing(text)
+        name, cost = scene.tokenizers[lane], tasks.cost_of_tokenizing(text)
+        plain = tokenize(name, as_library=False) if scene.as_library else results[lane]
         found = tasks.compute(page, departure_of, page.library.tokenizer(name), plain.tokens, cost=cost)
         _render_departure(page, lane, found)
 
@@ -124,7 +122,7 @@ def _render_lane(
     name, tokens, summary = scene.tokenizers[lane], result.tokens, result.summary
     title = page.library.title(name)
     shown = strip.render_page(page, f"strip-{lane}", tokens, *_card_span(scene, tokens.text))
-    page.html(f"origin-{lane}", escape(shown[0].start if shown else 0))
+    page.text(f"origin-{lane}", str(shown[0].start if shown else 0))
     page.render(f"about-{lane}", "tokenizers.about", title=title, summary=summary)
     ids = tokens.ids[shown[0].first : shown[-1].stop] if shown else []
     page.render(
@@ -170,16 +168,10 @@ def _notes(result: Tokenized, as_library: bool) -> dict[str, object]:
 @part
 def _render_departure(canvas: Canvas, lane: int, departure: Departure | None) -> None:
     if departure is None:
-        canvas.html(f"departure-{lane}", Markup())
+        canvas.clear(f"departure-{lane}")
         return
     labels = [strip.label_html(token.spans) for token in departure.excerpt]
     canvas.render(f"departure-{lane}", "tokenizers.departure", n=departure.tokens, labels=labels)
-
-
-def _render_without_tokens(page: Page, lane: int, name: str, problem: Problem | None) -> None:
-    _render_empty_lane(
-        page, lane, name, page.library.title(name), page.t.problem(problem) if problem else None
-    )
 
 
 @part
@@ -188,5 +180,5 @@ def _render_empty_lane(canvas: Canvas, lane: int, name: str | None, title: str, 
     canvas.render(f"about-{lane}", "tokenizers.about", title=title, summary=None)
     canvas.render(f"tools-{lane}", "tokenizers.remove_button", name=name, title=title)
     canvas.render(f"notes-{lane}", "tokenizers.status", title=title, problem=problem)
-    canvas.html(f"departure-{lane}", Markup())
+    canvas.clear(f"departure-{lane}")
     canvas.screen.truncate(f"strip-{lane}", 0)

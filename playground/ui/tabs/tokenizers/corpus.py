@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from markupsafe import Markup
-
 from playground.analysis.comparison import Comparing, Comparison
 from playground.problems import Problem, check_whole
 from playground.resources.catalogue import BUILT_IN
@@ -20,7 +18,7 @@ from playground.ui.framework.page import Page
 from playground.ui.host import limits
 from playground.ui.tabs.tokenizers import corpus_results
 from playground.ui.tabs.tokenizers.corpus_files import CorpusFile, FileReport, files_of, preview
-from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
+from playground.ui.tabs.tokenizers.lineup import facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _SMALL_BYTES = MB
@@ -56,24 +54,17 @@ class _Corpus:
         self.files = files_of(page, scene)
         self.size = sum(file.upload.nbytes for file in self.files)
         self.titles: list[str] = []
-        self.failures: list[tuple[str, Problem]] = []
+        self.failures: list[tuple[str, str]] = []
         self.places: list[int] = []
         """In the scene's lineup, of those that loaded."""
         self._tokenizers: list[Tokenizer] = []
-        outcomes = {}
-        for place, outcome in as_loaded(page, scene.tokenizers):
-            outcomes[place] = outcome
-            if outcome is None:
-                page.progress(page.t("page.loading", name=page.library.title(scene.tokenizers[place])))
-        page.progress("")
-        for place, outcome in sorted(outcomes.items()):
-            title = page.library.title(scene.tokenizers[place])
-            if isinstance(outcome, Tokenizer):
+        for place, name in enumerate(scene.tokenizers):
+            try:
+                self._tokenizers.append(page.library.tokenizer(name))
                 self.places.append(place)
-                self.titles.append(title)
-                self._tokenizers.append(outcome)
-            elif outcome:
-                self.failures.append((title, outcome))
+                self.titles.append(page.library.title(name))
+            except Problem as problem:
+                self.failures.append((page.library.title(name), page.t.problem(problem)))
         nbytes = self.size + _BYTES_PER_TOKENIZER * len(self._tokenizers)
         self.task = tasks.Task(page, "corpus", _compare, self._tokenizers, self.files, nbytes=nbytes)
 
@@ -95,6 +86,13 @@ class _Corpus:
     @property
     def result(self) -> Comparison | None:
         return None if self.is_unfinished or self.task.state is None else self.task.state.comparison
+
+    @property
+    def status(self) -> str:
+        """Empty if there is no button to show."""
+        if self.is_small or not self.is_unfinished:
+            return ""
+        return "running" if self.task.is_running else "stopped" if self.task.state else "unstarted"
 
     def start(self) -> None:
         if self.is_unfinished:
@@ -131,16 +129,12 @@ def render(page: Page, scene: TokenizersScene) -> None:
         corpus = _Corpus(page, scene)
     except Problem:  # An upload has expired, and needs its remove button.
         page.render("files", "corpus.unread", titles=list(map(page.library.title, scene.corpus)))
-        for slot in ("corpus-button", "corpus-status"):
-            page.html(slot, Markup())
-        page.flags(compared=False)
+        page.clear("corpus-button", "corpus-status")
         corpus_results.render(page, None, [], is_final=False)
         raise
     if corpus.is_small:
         corpus.start()
-    _show(page, scene, corpus)
     tasks.run(page, [corpus.task], lambda: _show(page, scene, corpus))
-    _show(page, scene, corpus)
     if corpus.task.state and corpus.task.state.problem:
         page.problem(corpus.task.state.problem)
     if corpus.result:
@@ -167,29 +161,19 @@ def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
         encodings=ENCODINGS,
         formats=get_args(Format),
     )
-    page.render("corpus-button", "corpus.button", status=_status(corpus))
+    page.render("corpus-button", "corpus.button", status=corpus.status)
     page.render(
         "corpus-status",
         "corpus.status",
-        status=_status(corpus),
+        status=corpus.status,
         share=progress.bytes_read / corpus.size if progress and corpus.size else 0,
-        failures=[(title, page.t.problem(problem)) for title, problem in corpus.failures],
+        failures=corpus.failures,
     )
     if progress or not corpus.is_small or not corpus.titles:  # Else the result is a moment away.
-        comparison = progress.comparison if progress else None
-        is_final = corpus.result is not None
-        page.flags(compared=is_final)
+        comparison, is_final = progress and progress.comparison, corpus.result is not None
         corpus_results.render(
             page, comparison, corpus.titles, scene.context_limit, scene.pair, is_final=is_final
         )
-
-
-def _status(corpus: _Corpus) -> str:
-    if corpus.is_small or not corpus.is_unfinished:
-        return ""
-    if corpus.task.is_running:
-        return "running"
-    return "stopped" if corpus.task.state else "unstarted"
 
 
 def _finished(corpus: _Corpus) -> Comparison:

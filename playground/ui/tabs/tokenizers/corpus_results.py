@@ -1,17 +1,16 @@
 """What a comparison on a corpus shows: a sentence, a chart, the figures, and where they come from."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
-from markupsafe import Markup, escape
-
 from playground.analysis.comparison import CONTEXT_LIMIT, Comparison, Difference
-from playground.analysis.usage import Usage
+from playground.analysis.usage import CostlyCharacter, LostCharacter
 from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework.canvas import Canvas
-from playground.ui.framework.charts import Chart, Table
+from playground.ui.framework.charts import Chart
 from playground.ui.framework.formats import percent
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.tokenizers.count_chart import Bar, count_chart
+from playground.ui.widgets.counts import Count, count_chart
 from playground.ui.widgets.export import csv_bytes
 from playground.ui.widgets.strip import label_html
 
@@ -30,11 +29,11 @@ def render(
 ) -> None:
     """Of a part of the corpus there is only the chart, since the rest may change the winner."""
     canvas.chart("corpus", _chart(canvas, comparison, titles, is_final) if comparison else None)
+    canvas.flags(compared=is_final)
     if comparison is None or not is_final:
-        for slot in ("cheapest", "figures", "characters", "pairs", "differences"):
-            canvas.html(slot, Markup())
+        canvas.clear("cheapest", "figures", "characters", "pairs", "differences")
         return
-    canvas.html("cheapest", escape(_headline(canvas.t, comparison, titles)))
+    canvas.text("cheapest", _headline(canvas.t, comparison, titles))
     canvas.render(
         "figures",
         "corpus.figures",
@@ -70,26 +69,19 @@ def differences(comparison: Comparison, pair: str) -> list[Difference]:
 def as_csv(t: Texts, comparison: Comparison, titles: list[str], context_limit: int) -> bytes:
     rows = comparison.rows(context_limit)
     head = [t(f"corpus.column.{key}", limit=context_limit) for key in (*rows[0], "costly", "lost")]
-    return csv_bytes(
-        head,
-        (
-            [
-                *(row | {"name": title}).values(),
-                " ".join(plain(label_text(each.character)) for each in usage.costly[:_CHARACTERS]),
-                " ".join(plain(label_text(each.character)) for each in usage.lost[:_CHARACTERS]),
-            ]
-            for title, row, usage in zip(titles, rows, comparison.usages, strict=True)
-        ),
+    cells = (
+        [*(row | {"name": title}).values(), _listed(usage.costly), _listed(usage.lost)]
+        for title, row, usage in zip(titles, rows, comparison.usages, strict=True)
     )
+    return csv_bytes(head, cells)
+
+
+def _listed(found: Sequence[CostlyCharacter | LostCharacter]) -> str:
+    return " ".join(plain(label_text(each.character)) for each in found[:_CHARACTERS])
 
 
 def _pairs(comparison: Comparison) -> dict[str, tuple[int, int]]:
     return {f"{a + 1}-{b + 1}": (a, b) for a, b in combinations(range(len(comparison.usages)), 2)}
-
-
-def _is_cheapest(comparison: Comparison, usage: Usage) -> bool:
-    cheapest = comparison.cheapest
-    return cheapest is not None and usage.loses_nothing and usage.tokens == cheapest.tokens
 
 
 def _headline(t: Texts, comparison: Comparison, titles: list[str]) -> str:
@@ -98,7 +90,7 @@ def _headline(t: Texts, comparison: Comparison, titles: list[str]) -> str:
     lost = t("count.characters", n=fewest.lost_characters)
     if (cheapest := comparison.cheapest) is None:
         return t("corpus.all_lose", name=title, lost=lost)
-    names = t("picker.and").join(title for title, usage in named if _is_cheapest(comparison, usage))
+    names = t("picker.and").join(title for title, usage in named if comparison.is_cheapest(usage))
     sentences = [t("corpus.cheapest", names=names, tokens=t("count.tokens", n=cheapest.tokens))]
     if fewest.tokens < cheapest.tokens:
         sentences.append(
@@ -112,9 +104,8 @@ def _chart(canvas: Canvas, comparison: Comparison, titles: list[str], is_final: 
     for title, usage in sorted(zip(titles, comparison.usages, strict=True), key=lambda each: each[1].tokens):
         loses = is_final and not usage.loses_nothing
         note = t("corpus.loses", n=usage.lost_characters) if loses else ""
-        is_best = is_final and _is_cheapest(comparison, usage)
-        bars.append(Bar(title, usage.tokens, note, is_highlighted=is_best, is_hatched=loses))
+        is_best = is_final and comparison.is_cheapest(usage)
+        bars.append(Count(title, usage.tokens, note, is_highlighted=is_best, is_hatched=loses))
     head = [t("corpus.column.name"), t("corpus.column.tokens"), ""]
-    table = Table(head, [[bar.name, f"{bar.count:,}", bar.note] for bar in bars])
     caption = t("corpus.axis" if is_final else "corpus.axis_so_far", n=comparison.documents)
-    return count_chart(canvas.display, bars, caption, table, thickness=36)
+    return count_chart(canvas.display, bars, caption, head, thickness=36)

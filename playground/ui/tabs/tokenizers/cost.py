@@ -1,13 +1,15 @@
 """What a language costs: tokens relative to English, by language and tokenizer."""
 
+from functools import partial
+
 from playground.corpus import passages
-from playground.problems import Problem
 from playground.tokens.costs import Cost, costs
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.cache import cached
+from playground.ui.framework.loading import as_loaded
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.cost_chart import Series, cost_chart
-from playground.ui.tabs.tokenizers.lineup import as_loaded, facts_at
+from playground.ui.tabs.tokenizers.lineup import facts_at
 from playground.ui.tabs.tokenizers.scene import TokenizersScene
 
 _OWN = ""
@@ -23,20 +25,19 @@ def render(page: Page, scene: TokenizersScene) -> None:
     series: dict[int, Series] = {}
     missing: dict[int, tuple[str, str | None]] = {}
     _render_figures(page, scene, [], [])
-    for place, outcome in as_loaded(page, scene.tokenizers):
-        title = page.library.title(scene.tokenizers[place])
-        missing[place] = (title, page.t.problem(outcome) if isinstance(outcome, Problem) else None)
-        if isinstance(outcome, Tokenizer):
-            splits_on_spaces = outcome.algorithm == "wordlevel"
-            try:
-                series[place] = Series(place, title, _costs(scene, outcome), is_charted=not splits_on_spaces)
-                del missing[place]
-            except Problem as problem:
-                missing[place] = (title, page.t.problem(problem))
+    for place, outcome in as_loaded(page, scene.tokenizers, partial(_costs, page, scene)):
+        name = scene.tokenizers[place]
+        if isinstance(outcome, dict):
+            is_charted = page.library.tokenizer(name).algorithm != "wordlevel"
+            series[place] = Series(place, page.library.title(name), outcome, is_charted)
+            missing.pop(place, None)
+        else:
+            missing[place] = page.library.title(name), outcome and page.t.problem(outcome)
         _render_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
 
 
-def _costs(scene: TokenizersScene, tokenizer: Tokenizer) -> dict[str, Cost]:
+def _costs(page: Page, scene: TokenizersScene, name: str) -> dict[str, Cost]:
+    tokenizer = page.library.tokenizer(name)
     if scene.own_pair:
         return {_OWN: costs(tokenizer, scene.reference, scene.translation)[0]}
     return _passage_costs(tokenizer)
@@ -49,10 +50,7 @@ def _passage_costs(tokenizer: Tokenizer) -> dict[str, Cost]:
 
 
 def _render_figures(
-    page: Page,
-    scene: TokenizersScene,
-    series: list[Series],
-    missing: list[tuple[str, str | None]],
+    page: Page, scene: TokenizersScene, series: list[Series], missing: list[tuple[str, str | None]]
 ) -> None:
     code = _OWN if scene.own_pair else scene.language
     rows = [(one.title, one.costs[code]) for one in series]

@@ -1,17 +1,12 @@
 """Which tokenizers are being compared: choosing them, and getting each as soon as it has loaded."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from playground.problems import Problem
 from playground.resources import catalogue
-from playground.runtime.loader import wait_for_any
-from playground.runtime.store import OWN
 from playground.tokens.formats.files import repository
 from playground.tokens.loading import is_downloaded
-from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.library import Offer
 from playground.ui.framework.page import Page
@@ -84,38 +79,6 @@ def take_upload(page: Page, scene: TokenizersScene) -> TokenizersScene:
         return after
 
 
-def check_member(scene: TokenizersScene, name: Any) -> str:
-    if name not in scene.tokenizers:
-        raise Problem("bad_value", "that tokenizer is not being compared", name="tokenizers", value=name)
-    return str(name)
-
-
 def facts_at(page: Page, place: int, **facts: str) -> None:
     """Lessons name a tokenizer's figures by its place, from 1: `tokens_1`."""
     page.facts(**{f"{fact}_{place + 1}": value for fact, value in facts.items()})
-
-
-def as_loaded(page: Page, names: Sequence[str]) -> Iterator[tuple[int, Tokenizer | Problem | None]]:
-    """Each name's place with its tokenizer or its failure. One that is slow comes first as None."""
-    library, waiting = page.library, dict(enumerate(names))
-    loadings = {}
-    for place, name in waiting.items():
-        with suppress(Problem):  # It is met again below.
-            if not name.startswith(OWN):
-                loadings[place] = library.host.tokenizer(name, trusted=library.trusted)
-
-    def is_slow(place: int) -> bool:
-        return place in loadings and not loadings[place].result.done()
-
-    yield from [(place, None) for place in loadings if not wait_for_any([loadings[place]], 0.01)]
-    while True:
-        for place in [place for place in waiting if not is_slow(place)]:
-            try:
-                outcome: Tokenizer | Problem = library.tokenizer(waiting.pop(place))
-            except Problem as problem:
-                outcome = problem
-            yield place, outcome
-        if not waiting:
-            return
-        page.flush()
-        wait_for_any([loadings[place] for place in waiting if place in loadings], 0.25)

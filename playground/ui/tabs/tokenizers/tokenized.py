@@ -12,7 +12,7 @@ from playground.ui.framework.cache import cached
 from playground.ui.framework.page import Page
 
 _LONG = 5_000
-"""Characters. A shorter text is quicker to tokenize again than is worth caching."""
+"""Characters. A shorter text is not cached: it is quick, and its tokens would keep a vocabulary in memory."""
 _DEPARTING_TOKENS = 6
 
 

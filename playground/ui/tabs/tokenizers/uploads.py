@@ -1,7 +1,6 @@
 """From uploaded files to a tokenizer that a visitor keeps. Equal files are loaded, and held, once."""
 
 from collections.abc import Sequence
-from weakref import WeakValueDictionary
 
 from playground.runtime.cache import MB
 from playground.runtime.fingerprint import fingerprint
@@ -17,7 +16,6 @@ _SMALL = MB // 4
 """Files of up to so many bytes load in a moment, and are not worth a process."""
 _BYTES_PER_UNIGRAM_BYTE = 400
 """Unigram searches a tree that has, at worst, a node for each byte of each piece."""
-_LOADED: WeakValueDictionary[str, Tokenizer] = WeakValueDictionary()
 
 
 def keep_tokenizer(page: Page, uploads: Sequence[Item]) -> str:
@@ -30,16 +28,13 @@ def keep_tokenizer(page: Page, uploads: Sequence[Item]) -> str:
         tokenizer = tokenizer_from_files(contents)
         return page.library.keep("tokenizer", tokenizer.name, tokenizer, _most_bytes(tokenizer), identity)
     note = page.t("page.loading", name=", ".join(contents))
-    tokenizer = _LOADED.get(identity) or tasks.compute(
-        page, _load, identity, uploads, cost="heavy", note=note
-    )
+    shared = page.library.host.store.shared("tokenizer", identity)
+    tokenizer = shared or tasks.compute(page, _load, uploads, cost="heavy", note=note)
     return page.library.keep("tokenizer", tokenizer.name, tokenizer, tokenizer.nbytes, identity)
 
 
-def _load(identity: str, uploads: Sequence[Item]) -> Tokenizer:
-    contents = {upload.title: upload.value for upload in uploads}
-    loaded = _LOADED.get(identity) or IsolatedTokenizer(contents, limits.STORED_BYTES_PER_VISITOR)
-    return _LOADED.setdefault(identity, loaded)
+def _load(uploads: Sequence[Item]) -> Tokenizer:
+    return IsolatedTokenizer({each.title: each.value for each in uploads}, limits.STORED_BYTES_PER_VISITOR)
 
 
 def _most_bytes(tokenizer: Tokenizer) -> int:

@@ -6,14 +6,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from playground.problems import Problem, check_whole
+from playground.problems import Problem, check_choice, check_whole
 from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import Span, label_bytes
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
 from playground.ui.framework.page import Page
 from playground.ui.tabs.tokenizers.compare import on_page
-from playground.ui.tabs.tokenizers.lineup import check_member
 from playground.ui.tabs.tokenizers.scene import ALL_STEPS, TokenizersScene
 from playground.ui.tabs.tokenizers.tokenized import tokenized
 from playground.ui.tabs.tokenizers.word_choice import most_split_word
@@ -57,7 +56,7 @@ class _Labels:
 
 def open_on_a_word(page: Page, scene: TokenizersScene, name: Any) -> TokenizersScene:
     """From a lane: explain the word on show there that is split the most."""
-    name = check_member(scene, name)
+    name = check_choice("tokenizers", name, scene.tokenizers)
     tokens = tokenized(page, name, chosen_text(page, scene), as_library=False).tokens
     word = most_split_word(page.library.tokenizer(name), tokens, on_page(scene, tokens))
     return scene.but(view="why", tokenizer=name, word=word or scene.word, steps=ALL_STEPS)
@@ -73,8 +72,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
     try:
         _render(page, scene)
     except Problem:
-        for slot in ("split", "replay", "result"):
-            page.html(slot, Markup())
+        page.clear("split", "replay", "result")
         page.flags(replayed=False, to_replay=False)
         raise
 
@@ -89,7 +87,7 @@ def _render(page: Page, scene: TokenizersScene) -> None:
         labels = _Labels(tokenizer.vocabulary)
         page.render("replay", f"why.{macro}", it=explanation, steps=scene.steps, labels=labels)
     else:
-        page.html("replay", Markup())
+        page.clear("replay")
     is_over = bool(scene.word) and scene.steps >= last
     cards = strip.cards(page.t, groups(tokens)) if is_over else []
     page.render("result", "why.result", cards=cards, has_added_space=has_added_space(tokens))

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from markupsafe import Markup
-
 from playground.api import Model
 from playground.corpus import corpus
 from playground.embeddings import nearest, next_door, similarities
@@ -47,8 +45,7 @@ def _has_embeddings(model: Model) -> bool:
 def _render_none(page: Page) -> None:
     """An n-gram model is no fault of the visitor's, so the page offers a way on."""
     page.render("neighbours", "train_embeddings.none_to_show")
-    for slot in ("spelling", "id-neighbours"):
-        page.html(slot, Markup())
+    page.clear("spelling", "id-neighbours")
     page.facts(embedding_model="–", token="–", neighbours="–")
 
 
@@ -80,8 +77,7 @@ def _render(
         split=bool(spellings) and len(spellings[0]) > 1,
         examples=suited[:_EXAMPLES],
     )
-    for slot in ("neighbours", "id-neighbours"):  # In case there is no embedding to look up.
-        canvas.html(slot, Markup())
+    canvas.clear("neighbours", "id-neighbours")  # In case there is no embedding to look up.
     if word and not spellings and clicked is None:
         raise Problem("cannot_spell", f"{model.name} lacks a character of {word!r}", value=word)
 

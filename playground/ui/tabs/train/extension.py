@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from markupsafe import escape
-
 from playground.corpus import corpus
 from playground.tokens.display.groups import Group
 from playground.tokens.display.labels import Label
@@ -74,7 +72,7 @@ def render(page: Page, scene: TrainScene) -> None:
     for slot, sample in (("before", outcome.before.sample), ("after", outcome.after.sample)):
         page.html(slot, strip.cards(page.t, sample))
         count = sum(len(group.tokens) for group in sample)
-        page.html(f"{slot}-count", escape(page.t("train.extend.sample", n=count)))
+        page.text(f"{slot}-count", page.t("train.extend.sample", n=count))
     page.facts(
         added=f"{outcome.added:,}",
         tokens_before=f"{outcome.before.tokens:,}",

@@ -1,6 +1,6 @@
 """Merges one at a time: the words as they are split now, and the pairs that could be merged next."""
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from playground.problems import check_whole
 from playground.tokens.display.labels import Label, Span, label_text, plain
@@ -17,9 +17,9 @@ _PAIRS_SHOWN = 8
 
 def step(page: Page, scene: TrainScene, by: object) -> TrainScene:
     """A scene may name more merges than its text allows, so this counts from those that were made."""
-    by, state = check_whole("merges", by, -1, limits.MERGES), _state(scene, scene.merges)
-    wanted = min(max(0, len(state.merges) + by), limits.MERGES)
-    return scene.but(merges=len(_state(scene, wanted).merges))
+    made = len(_merged(scene.small_text, scene.criterion, scene.merges).merges)
+    wanted = min(max(0, made + check_whole("merges", by, -1, limits.MERGES)), limits.MERGES)
+    return scene.but(merges=len(_merged(scene.small_text, scene.criterion, wanted).merges))
 
 
 def render(page: Page, scene: TrainScene) -> None:
@@ -29,10 +29,10 @@ def render(page: Page, scene: TrainScene) -> None:
 @part
 def _render(canvas: Canvas, text: str, criterion: Criterion, merges: int) -> None:
     state = _merged(text, criterion, merges)
-    ranked = state.ranked(criterion)
+    ranked = state.ranked
     following = ranked[0] if ranked else None
     words = [(list(runs(word, following)), times) for word, times in state.words.items()]
-    canvas.html("next-merge", escape(_verdict(canvas.t, state, following)))
+    canvas.text("next-merge", _verdict(canvas.t, state, following))
     canvas.render("words", "train_tokenizers.words", words=words, state=state, label=_html)
     scores = [pair.together if criterion == "bpe" else pair.score for pair in ranked[:2]]
     canvas.render(
@@ -59,10 +59,6 @@ def _verdict(t: Texts, state: Merging, pair: Pair | None) -> str:
     return t(
         f"train.merges.{state.criterion}_takes", a=_text(pair.left), b=_text(pair.right), n=pair.together
     )
-
-
-def _state(scene: TrainScene, merges: int) -> Merging:
-    return _merged(scene.small_text, scene.criterion, merges)
 
 
 def _merged(text: str, criterion: Criterion, merges: int) -> Merging:

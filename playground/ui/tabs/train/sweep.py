@@ -74,9 +74,7 @@ def render(page: Page, scene: TrainScene) -> None:
     if known()[1] and not dataset.heavy:
         task.start(automatic=True)
     page.render("sweep-buttons", "train.start_and_stop", shown=dataset.heavy, resumes=False)
-    show()
     tasks.run(page, [task], show)
-    show()
 
 
 def _train_all(
@@ -142,8 +140,7 @@ def _show(page: Page, dataset: Dataset, scene: TrainScene, trials: Trials, *, wa
     elif dataset.heavy:  # On a short text the last result stays for the moment that the next one takes.
         text = page.t("train.press_start" if waiting else "train.working")
         page.render("trial", "train_tokenizers.no_trial", text=text)
-        page.html("longest", [])
-        page.html("trial-sample", [])
+        page.clear("longest", "trial-sample")
 
 
 def _chart(page: Page, curve: list[Trial], chosen: Trial | None) -> Chart:

@@ -1,24 +1,31 @@
 """A horizontal bar for each of a few counts, with colour only for those that matter."""
 
+import math
 from dataclasses import dataclass
 
 from playground.ui.framework import charts
 from playground.ui.framework.charts import Chart, Display, Table
+from playground.ui.framework.formats import decimals
 
 _LONGEST_NAME, _LONGEST_NARROW_NAME = 40, 13
 
 
 @dataclass(frozen=True)
-class Bar:
+class Count:
     name: str
-    count: int
+    count: float
+    """An infinite one has no bar."""
     note: str = ""
     is_highlighted: bool = False
     is_hatched: bool = False
 
 
-def count_chart(display: Display, bars: list[Bar], caption: str, table: Table, *, thickness: int) -> Chart:
-    palette, rows, counts = display.palette, list(range(len(bars))), [bar.count for bar in bars]
+def count_chart(
+    display: Display, bars: list[Count], caption: str, head: list[str], *, thickness: int
+) -> Chart:
+    """`head` is that of its table, whose columns are the name, the count and the note."""
+    palette, rows = display.palette, list(range(len(bars)))
+    counts = [0 if math.isinf(bar.count) else bar.count for bar in bars]
     colours = [palette.accent if bar.is_highlighted else palette.neither for bar in bars]
     between = "<br>" if display.narrow and thickness > 30 else "  "  # A thick bar has room for two lines.
     notes = [bar.note and between + charts.small(bar.note, display) for bar in bars]
@@ -27,7 +34,7 @@ def count_chart(display: Display, bars: list[Bar], caption: str, table: Table, *
         "orientation": "h",
         "y": rows,  # Two uploads may have one name.
         "x": counts,
-        "text": [f"<b>{count:,}</b>{note}" for count, note in zip(counts, notes, strict=True)],
+        "text": [f"<b>{decimals(bar.count, 0)}</b>{note}" for bar, note in zip(bars, notes, strict=True)],
         "textposition": "outside",
         "constraintext": "none",
         "cliponaxis": False,
@@ -57,4 +64,4 @@ def count_chart(display: Display, bars: list[Bar], caption: str, table: Table, *
             tickfont={"size": display.px(14), "color": palette.ink},
         ),
     )
-    return Chart([trace], layout, table)
+    return Chart([trace], layout, Table(head, [[bar.name, decimals(bar.count, 0), bar.note] for bar in bars]))
