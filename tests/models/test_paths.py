@@ -18,6 +18,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText
 
 import playground as pg
 from playground.cli.serve import parse
+from playground.models.passes import Query
 from playground.models.transformer import attention, cached, llama, paths, weights
 from playground.runtime.engine import ENGINE
 from playground.ui.host.host import Host
@@ -61,6 +62,17 @@ def test_with_transformers_cache_a_step_reads_one_token_for_each_of_several_visi
     for ids in (first, second, (*first, 5), (*second, 5), (*first, 6), (*first, 5, 7)):
         model.predictor.predict([ids])
     assert rows == [30, 34, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("name", ["llama", "gemma3", "lfm2", "openai-gpt"])
+def test_on_every_path_a_pass_gives_way_between_layers_and_leaves_no_trace(name, folder_of, reference):
+    model = pg.load_model(folder_of(name))
+    passes, answers = model.predictor._passes, iter([False, True])
+    model.predictor.predict([IDS[:20]])
+    query = Query(runner=passes, ids=IDS[:30], position=29)
+    ENGINE.call(lambda: passes.advance([query], shared=False, interrupted=lambda: next(answers)))
+    assert query.turns == 0
+    assert error(model, reference(folder_of(name)), IDS[:31]) < 1e-4
 
 
 def test_transformers_caches_stay_within_their_budget(folder_of, reference):

@@ -6,7 +6,7 @@ is kept under the ids that it has read, and a later context starts from a copy o
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from playground.models.passes import Query, chunk_size, most_logit_rows
 from playground.models.prediction import Context
+from playground.models.transformer.attention import Interrupted
 from playground.models.transformer.network import last_attention, logit_lens, logits_and_states
 from playground.problems import Problem
 from playground.runtime.engine import ENGINE
@@ -33,6 +34,8 @@ class UncachedPasses:
 
     def __init__(self, network: Any) -> None:
         self.network = network
+        stacks = (module for module in network.modules() if isinstance(module, torch.nn.ModuleList))
+        self._layers = max(stacks, key=lambda stack: len(list(stack.modules())), default=())
 
     @property
     def cached_bytes(self) -> int:
@@ -43,6 +46,16 @@ class UncachedPasses:
 
     @torch.inference_mode()
     def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+        def check(layer: object, inputs: object) -> None:
+            if interrupted():
+                raise Interrupted
+
+        with suppress(Interrupted), ExitStack() as hooks:
+            for layer in self._layers:
+                hooks.enter_context(layer.register_forward_pre_hook(check))
+            self._advance(tasks, shared)
+
+    def _advance(self, tasks: Sequence[Query], shared: bool) -> None:
         query = min(tasks, key=lambda task: task.work.urgency)
         logits = hidden = torch.empty(0)
         if rows := len(query.ids) - query.position:
@@ -95,8 +108,7 @@ class CachedPasses(UncachedPasses):
         old, self._snapshots = self._snapshots, []
         ENGINE.release(old)
 
-    @torch.inference_mode()
-    def advance(self, tasks: Sequence[Query], *, shared: bool, interrupted: Callable[[], bool]) -> None:
+    def _advance(self, tasks: Sequence[Query], shared: bool) -> None:
         query = min(tasks, key=lambda task: (task.work.urgency, task.turns))
         start, cache = self._resume(query.ids[: query.position])
         end = min(start + chunk_size(shared), query.position + self._most_logit_rows, len(query.ids))
@@ -162,6 +174,8 @@ def _errors_as_problems() -> Iterator[None]:
     """A rare architecture may pass the short probe, and still fail on a longer text."""
     try:
         yield
+    except Interrupted:
+        raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"[:200]
         raise Problem("model_failed", f"the model failed on this text ({cause})", cause=cause) from error
