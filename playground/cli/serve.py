@@ -17,7 +17,7 @@ from playground.resources import hub
 from playground.resources.catalogue import BUILT_IN
 from playground.runtime.cores import limit_library_threads
 from playground.runtime.loader import in_background
-from playground.runtime.memory import keep_tidy, limit_heaps
+from playground.runtime.memory import exempt_from_collection, keep_tidy, limit_heaps
 from playground.ui.host.host import Host
 from playground.ui.host.lan import lan_urls
 from playground.ui.host.settings import Settings, on_zero_gpu
@@ -116,12 +116,13 @@ def main() -> None:
     if only_download:
         sys.exit(_download(host))
 
-    from playground.ui.server.app import launch  # Gradio takes seconds to import, and --help should not.
+    with exempt_from_collection():
+        from playground.ui.server.app import launch  # Gradio takes seconds to import, and --help should not.
 
-    try:
-        app = launch(host)
-    except OSError as error:
-        sys.exit(f"Cannot listen on {settings.host}: {error}")
+        try:
+            app = launch(host)
+        except OSError as error:
+            sys.exit(f"Cannot listen on {settings.host}: {error}")
     host.warm_up()
     in_background(keep_tidy)
     if "SPACE_ID" not in os.environ and (urls := lan_urls(settings, app.server_port or 0)):

@@ -6,7 +6,8 @@ import logging
 import platform
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 from weakref import WeakSet
@@ -44,12 +45,19 @@ def expire_regularly(holder: Expiring) -> None:
         _expiring.add(holder)
 
 
-def exempt_from_collection() -> None:
-    """Keep Python's garbage collector off all that exists now. For libraries that have just been imported.
+@contextmanager
+def exempt_from_collection() -> Iterator[None]:
+    """For importing libraries: keep Python's garbage collector off all that exists by the end of the block.
 
-    Walking Gradio's, torch's and transformers' objects would stop every thread for half a second at a time.
+    Walking Gradio's, torch's and transformers' objects would add a tenth to start-up, and later stop
+    every thread for half a second at a time.
     """
-    gc.freeze()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def return_freed_memory() -> None:

@@ -73,5 +73,5 @@ def tokenizer_loader() -> Loader[Tokenizer]:
 @cache
 def _import_transformers() -> None:
     """Before any model is made, so that the collector can still free one that is unloaded."""
-    import_module("playground.models.transformer.model")
-    exempt_from_collection()
+    with exempt_from_collection():
+        import_module("playground.models.transformer.model")
