@@ -95,9 +95,13 @@ class Bench(ExitStack):
 
     @lazy
     def app(self):
-        """The server, once its model has loaded."""
+        """The server, once its model has loaded, with the seconds that its start took."""
+        _ = self.browser  # Its own start is not the server's.
+        began = time.perf_counter()
         server = self.enter_context(serving("--model", MODEL))
-        self.open(server.url).close()
+        server.listened_after = time.perf_counter() - began
+        with self.open(server.url):
+            server.ready_after = time.perf_counter() - began
         return server
 
     @lazy

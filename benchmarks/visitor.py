@@ -16,16 +16,19 @@ class Visitor:
     def __init__(self, session, url, name, tab):
         self.session, self.url, self.upload_url = session, f"{url}play/{tab}", f"{url}play/upload"
         self.headers = {"X-Playground": json.dumps({"visitor": name, "page": "page", "language": "en"})}
-        self.scene, self.shown = None, {}
+        self.scene, self.shown, self.flags = None, {}, {}
         self.reading = set()
         """The answers that are still arriving."""
 
     async def write(self, prompt):
         await self.ask(_shows_prediction, edits={"prompt": prompt})
 
+    async def chat(self, message):
+        await self.ask(_shows_prediction, edits={"mode": "chat", "message": message})
+
     async def step(self, most):
-        """Start again after `most` tokens, so that the load stays the same."""
-        if len(self.scene["chosen"]) >= most:
+        """Start again after `most` tokens or a reply's end, so that the load stays the same."""
+        if len(self.scene["chosen"]) >= most or not self.flags["can_step"]:
             await self.ask(_shows_prediction, action=["reset", None])
         await self.ask(_shows_prediction, action=["step", None])
 
@@ -85,5 +88,6 @@ class Visitor:
     def _apply(self, patch):
         assert "problem" not in patch, patch["problem"]
         self.scene = patch.get("scene", self.scene)
+        self.flags |= patch.get("flags", {})
         shown = self.shown | patch.get("shown", {})
         self.shown = {part: slots for part, slots in shown.items() if slots is not None}
