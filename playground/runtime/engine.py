@@ -87,6 +87,12 @@ class Engine:
             for task in tasks:
                 task.abandoned = True
 
+    def is_shared(self) -> bool:
+        """Whether several owners have asked for something lately. This counts as asking."""
+        with self._changed:
+            self._note_owner(work.current())
+            return time.monotonic() < self._shared_until
+
     def call(self, function: Callable[[], T]) -> T:
         """Run a few tens of milliseconds of other torch work, taking turns with the models."""
         if threading.current_thread() is self._thread:

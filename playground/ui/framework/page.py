@@ -7,7 +7,7 @@ Whatever is left goes when the tab's code returns.
 import base64
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from markupsafe import Markup
@@ -15,15 +15,18 @@ from markupsafe import Markup
 from playground.problems import Problem
 from playground.runtime import work
 from playground.runtime.cache import MB
+from playground.runtime.engine import ENGINE
 from playground.runtime.loader import Loading
 from playground.ui.framework.canvas import Canvas
 from playground.ui.framework.charts import Action
 from playground.ui.framework.library import Library
-from playground.ui.framework.patch import Patch, Screen
+from playground.ui.framework.patch import Asked, Patch, Screen
 from playground.ui.framework.scene import Scene
 
 _QUIET = 0.12
 """Seconds without a new request before spare work starts, so that it never competes with a drag."""
+_FRAME = 0.02
+"""Seconds in which a browser paints an answer. On the same machine, it needs the cores for that."""
 
 
 class Interim(Exception):
@@ -38,6 +41,9 @@ class Page(Canvas):
     send: Callable[[Patch], None] | None
     is_interim: bool = False
     """The scene is about to change, so only what is quick should be rendered."""
+    asked: Asked | None = None
+    _sketches: list[Screen] = field(default_factory=list)
+    """What the browser would show after each action that has been sent ahead."""
 
     def __post_init__(self) -> None:
         self.library = replace(self.library, waiting=self._show_loading)
@@ -50,9 +56,8 @@ class Page(Canvas):
 
     def problem(self, problem: Problem, *more: Problem) -> None:
         """Say what is wrong, in the tab's place for that. Raising the problem does the same."""
-        field = str(problem.values.get("name"))
         text = "\n".join(map(self.t.problem, (problem, *more)))
-        self.screen.patch["problem"] = {"text": text, "field": field}
+        self.screen.patch["problem"] = {"text": text, "field": str(problem.values.get("name"))}
 
     def progress(self, text: str, share: float | None = None) -> None:
         """Say at once what is being waited for. An empty text takes that down with the next patch."""
@@ -89,18 +94,35 @@ class Page(Canvas):
         if self.is_interim:
             raise Interim
 
-    def spare_time(self) -> AbstractContextManager[None]:
-        """Wait for the visitor to pause. The work inside yields to all other work."""
+    @property
+    def is_alone(self) -> bool:
+        """Nobody else has used the server in the last few seconds, so wasted work costs little."""
+        return not ENGINE.is_shared()
+
+    def spare_time(self, *, eager: bool = False) -> AbstractContextManager[None]:
+        """Wait for the visitor to pause. The work inside yields to all other work.
+
+        `eager` work is for the next click, so it waits only if the visitor is typing or dragging.
+        """
         self.before_long_work()
-        work.checkpoint(_QUIET)
+        if eager and self.asked and not self.asked.edits:
+            work.checkpoint(_FRAME if self.asked.action else 0)
+        else:
+            work.checkpoint(_QUIET)
         return work.urgency(work.Urgency.SPARE)
 
-    def ahead(self, action: str, scene: Scene, render: Callable[["Page"], object]) -> None:
-        """Send the scene that `action` would give and its rendering, so that it needs no round trip."""
-        sketch = replace(self, screen=Screen(self.screen.shown), send=None)
+    def ahead(self, action: str, scene: Scene, render: Callable[["Page"], object], *, index: int = 0) -> None:
+        """Send the scene that `action` would give and its rendering, so that it needs no round trip.
+
+        Such patches form a chain, in which this one follows those before `index`.
+        """
+        before = self._sketches[index - 1] if index else self.screen
+        sketch = replace(self, screen=Screen(before.shown), send=None)
         sketch.screen.patch["scene"] = vars(scene)
         render(sketch)
-        self.screen.patch["ahead"] = {"action": action, "patch": sketch.screen.patch}
+        self._sketches[index:] = [sketch.screen]
+        self.screen.patch["ahead"] = {"action": action, "index": index, "patch": sketch.screen.patch}
+        self.flush()
 
     def show_reading(self, share: float | None) -> None:
         """For `Work.report`. It floats, so that the button that was just clicked does not move."""

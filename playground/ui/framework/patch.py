@@ -54,6 +54,8 @@ class Download(TypedDict):
 
 class Ahead(TypedDict):
     action: str
+    index: int
+    """How many patches computed ahead are shown before this one."""
     patch: "Patch"
 
 

@@ -45,6 +45,7 @@ class Tab(Generic[S]):
 
         If either is refused, the browser keeps the scene that it has.
         """
+        page.asked = asked
         kept: Mapping[str, Any] = asked.scene or {}
 
         def hold(scene: S) -> S:
@@ -65,8 +66,8 @@ class Tab(Generic[S]):
         except Problem as problem:
             page.problem(problem)
         finally:
-            unused = _own_names(asked.scene or {}) | _own_names(asked.edits)
-            page.library.host.store.release(page.library.visitor, unused - _own_names(kept))
+            if named := _own_names(asked.scene or {}) | _own_names(asked.edits):
+                page.library.host.store.release(page.library.visitor, named - _own_names(kept))
 
     def _opened(self, page: Page, asked: Asked) -> S:
         preferred = {name: on for name, on in asked.carried.preferred.items() if on}

@@ -17,7 +17,7 @@ from playground.ui.lessons.portable import stored_items
 
 
 class _SharedPage(Page):
-    def spare_time(self) -> AbstractContextManager[None]:
+    def spare_time(self, *, eager: bool = False) -> AbstractContextManager[None]:
         """Nothing is computed ahead: that is for someone who will click, and it tells the next token."""
         raise Interim
 

@@ -46,7 +46,7 @@
 
 /** @typedef {{ text?: string, model?: string, preferred?: Edits }} Carried What the visitor last chose, on whatever tab. */
 /** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it rendered. */
-/** @typedef {{ action: string, patch: Patch }} Ahead What an action would render, sent before it is asked for. */
+/** @typedef {{ action: string, index: number, patch: Patch }} Ahead What an action would render after `index` others. */
 
 /**
  * @typedef {object} Chart

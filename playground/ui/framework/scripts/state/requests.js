@@ -12,7 +12,8 @@
 //     end of stream
 //
 // From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
-// IDLE and STREAMING may hold a patch computed ahead. Its action shows it with no request and leads to IDLE.
+// An answer may end with a chain of patches computed ahead. Their action shows the next one with no request,
+// and leads to IDLE. Anything else that the visitor asks for voids the chain.
 /** @import { Cause } from "./history.js" */
 /** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
 import { afterNextFrame } from "../output/frames.js";
@@ -25,11 +26,7 @@ import { Unreachable } from "./server.js";
  * @property {Cause} cause
  * @property {Edits} [refused] What stood refused in the text boxes when it was sent.
  */
-/**
- * @typedef {{ name: "idle", sent?: undefined, ahead?: Ahead }
- *   | { name: "awaiting" | "outdated", sent: Sent, ahead?: undefined }
- *   | { name: "streaming", sent: Sent, ahead?: Ahead }} State
- */
+/** @typedef {{ name: "idle", sent?: undefined } | { name: "awaiting" | "outdated" | "streaming", sent: Sent }} State */
 
 /**
  * @typedef {object} Client What the state machine needs from its panel.
@@ -55,6 +52,11 @@ export class Requests {
    * @type {Edits}
    */
   #refused = {};
+  /**
+   * Each follows the one before it, and the first follows the scene on show.
+   * @type {Ahead[]}
+   */
+  #ahead = [];
   #client;
 
   /** @param {Client} client */
@@ -89,13 +91,14 @@ export class Requests {
 
   /** @param {Action} action */
   act(action) {
-    const { ahead } = this.#state;
+    const [ahead, ...later] = this.#ahead;
     const sent = { edits: {}, action, cause: this.#client.cause() };
     if (ahead?.action === action[0]) {
       this.#state = { name: "idle" };
+      this.#ahead = later;
       this.#client.onPatch(ahead.patch, sent, false);
-      // Once that is painted, ask for the rest, and for the next patch ahead.
-      afterNextFrame(() => this.#awaited || this.send());
+      // Once that is painted, ask for the rest, and for the chain's next patch.
+      afterNextFrame(() => this.#awaited || this.#sendNext());
     } else {
       this.#queue.push(sent);
       this.send();
@@ -104,6 +107,11 @@ export class Requests {
 
   /** Send the oldest request, or else ask for the scene as it is: now, or once the awaited scene has come. */
   send() {
+    this.#ahead = [];
+    this.#sendNext();
+  }
+
+  #sendNext() {
     if (this.#queue.length) this.#client.onChange();
     const awaited = this.#awaited;
     if (awaited) {
@@ -126,7 +134,7 @@ export class Requests {
    * @param {Edits[]} unconfirmed
    */
   reset(unconfirmed) {
-    this.#state = { name: "idle" };
+    this.#takeBack();
     this.#queue = unconfirmed.filter(fieldsOf).map((edits) => ({ edits, cause: this.#client.cause() }));
     this.#refused = {};
   }
@@ -136,6 +144,7 @@ export class Requests {
     const awaited = this.#awaited;
     if (awaited) this.#queue.unshift(awaited);
     this.#state = { name: "idle" };
+    this.#ahead = [];
     return awaited;
   }
 
@@ -154,7 +163,7 @@ export class Requests {
       await this.#client.ask(sent, (patch) => isNewest() && this.#receive(sent, patch));
       if (!isNewest()) return;
       if (this.#awaited) throw new Unreachable();
-      this.#state = { name: "idle", ahead: this.#state.ahead };
+      this.#state = { name: "idle" };
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       if (!isNewest()) return;
@@ -172,7 +181,8 @@ export class Requests {
   #receive(sent, patch) {
     const before = this.#state;
     const isFirst = before.name !== "streaming";
-    this.#state = { name: "streaming", sent, ahead: patch.ahead ?? before.ahead };
+    this.#state = { name: "streaming", sent };
+    if (patch.ahead) this.#ahead[patch.ahead.index] = patch.ahead;
     if (isFirst) {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
       if (patch.problem) this.#dropActions();
