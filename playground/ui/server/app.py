@@ -13,7 +13,7 @@ from playground.ui.host.host import Host
 from playground.ui.lessons import offered, worded
 from playground.ui.server.class_routes import ClassRoutes
 from playground.ui.server.guard import Guard
-from playground.ui.server.head import TITLE, OwnHead
+from playground.ui.server.head import PICTURE_ROUTE, TITLE, OwnHead
 from playground.ui.server.http_api import App, HttpApi
 from playground.ui.server.panels import PANELS
 from playground.ui.server.routes import Routes
@@ -52,7 +52,7 @@ def launch(host: Host) -> gr.Blocks:
         share=settings.share,
         prevent_thread_lock=True,
         app_kwargs={
-            "routes": [*Routes(host, admission).all(), *ClassRoutes(host, admission).all()],
+            "routes": [PICTURE_ROUTE, *Routes(host, admission).all(), *ClassRoutes(host, admission).all()],
             "middleware": [Middleware(Guard), Middleware(OwnHead)],
         },
         theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(**backgrounds),

@@ -1,5 +1,6 @@
 """The command, and the server over real HTTP on loopback."""
 
+import io
 import json
 import re
 import time
@@ -12,6 +13,7 @@ import httpx
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
+from PIL import Image
 
 from playground import Sampler
 from playground.cli.serve import parse
@@ -243,7 +245,29 @@ def test_a_request_of_too_many_or_too_deep_values_is_refused_in_words(url, path,
 def test_a_links_preview_has_our_title_and_description(url):
     head = httpx.get(url).text.partition("</head>")[0]
     assert re.findall(r'property="og:title" content="(.*?)"', head) == ["Token Playground"]
-    assert 'property="og:description" content="See how a language model' in head
+    assert 'property="og:description" content="See how ChatGPT writes' in head
+
+
+@pytest.mark.parametrize(
+    ("headers", "address"),
+    [
+        ({}, None),
+        (
+            {"host": "you-playground.hf.space", "x-forwarded-proto": "https"},
+            "https://you-playground.hf.space/",
+        ),
+        ({"x-forwarded-host": "school.example:8080, inner"}, "http://school.example:8080/"),
+    ],
+    ids=["direct", "space", "proxy"],
+)
+def test_a_links_preview_has_a_small_picture_at_the_public_address(url, headers, address):
+    head = httpx.get(f"{url}?from=chat", headers=headers).text.partition("</head>")[0]
+    pictures = re.findall(r'"(?:og|twitter):image" content="(.*?)"', head)
+    assert pictures == [f"{address or url}play/preview.png"] * 2
+    picture = httpx.get(f"{url}play/preview.png")
+    assert picture.headers["content-type"] == "image/png" and len(picture.content) < 50_000
+    size = re.findall(r'"og:image:(?:width|height)" content="(.*?)"', head)
+    assert Image.open(io.BytesIO(picture.content)).size == tuple(map(int, size))
 
 
 def test_gradios_own_upload_and_file_routes_are_closed(url):
