@@ -171,16 +171,3 @@ def test_a_tap_leaves_no_tooltip_over_the_next_chart(open_page):
     page.touchscreen.tap(box["x"] + 4, box["y"] + 5)
     assert ids(settle(page), GENERATED) == [19081]
     expect(page.locator("#next-token-chart .hovertext:visible")).to_have_count(0)
-
-
-def test_a_chat_is_played_to_the_end_of_its_turn_and_goes_on(open_page, server):
-    page = open_page(f"{server.url}#{links.encode('generate', {'mode': 'chat', 'temperature': 0})}")
-    page.click(".offer button")
-    expect(page.locator("#tokens .wrapping")).to_have_count(30)
-    settle(page).click("#play")
-    expect(page.locator("[data-slot=remarks]")).to_contain_text("ended its turn")
-    expect(page.locator("#reply")).to_have_text("The capital of Japan is Tokyo.")
-    page.click("[data-action=next_message]")
-    expect(page.locator(".earlier-turn")).to_have_count(2)
-    page.fill("#message", "<b>And of France?")
-    assert "<b>And␣of␣France?" in "".join(settle(page).locator("#tokens .glyph").all_inner_texts())

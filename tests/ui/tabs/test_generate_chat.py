@@ -39,7 +39,7 @@ def test_thinking_is_switched_on_shown_apart_and_kept_out_of_the_conversation(re
     visitor.edit(chosen=ids_of(reasoning, "<think>hm <b></think>Yes"))
     assert visitor.flags["has_thought"]
     assert (visitor.html["thinking"], visitor.facts["written"]) == ("hm &lt;b&gt;", "Yes")
-    assert visitor.act("next_message").scene["turns"] == ["a", "Yes"]
+    assert visitor.edit(draft="b").act("send").scene["turns"] == ["a", "Yes"]
 
 
 def test_the_page_says_that_a_model_ignores_the_system_message(reasoning, tmp_path):

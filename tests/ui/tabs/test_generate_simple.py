@@ -153,7 +153,8 @@ def test_llama_cpps_order_keeps_more_at_a_low_temperature_and_the_page_says_what
 def test_a_chat_is_offered_stepped_continued_and_asked_of_the_base_model(chat_host):
     visitor = Visitor(chat_host, "generate").edit(temperature=0).act("step")
     continued = visitor.scene["chosen"]
-    visitor.edit(mode="chat")
+    assert visitor.edit(mode="chat").scene["model"] == INSTRUCT
+    visitor.edit(model=SMOL)
     assert "is a base model" in visitor.text("offer") and INSTRUCT in visitor.html["offer"]
 
     visitor.edit(model=INSTRUCT)
@@ -163,6 +164,11 @@ def test_a_chat_is_offered_stepped_continued_and_asked_of_the_base_model(chat_ho
         visitor.act("step")
     assert visitor.facts["written"] == "The capital of Japan is Tokyo."
     assert "ended its turn" in visitor.text("remarks") and not visitor.flags["can_step"]
+    assert visitor.text("ruler").startswith("Nothing more") and "end of turn" in visitor.text("candidates")
+    assert "choose" not in json.dumps(visitor.charts["next"])
+    assert visitor.text("question") == "Which words led to “Tokyo”?"
+    assert visitor.edit(why_open=True).facts["why_token"] == "Tokyo" and "next" not in visitor.html["why_of"]
+    visitor.edit(why_open=False)
 
     reply = visitor.scene["chosen"]
     assert (visitor.edit(mode="continue").scene["model"], visitor.scene["chosen"]) == (SMOL, continued)
@@ -170,7 +176,11 @@ def test_a_chat_is_offered_stepped_continued_and_asked_of_the_base_model(chat_ho
     visitor.act("ask_base")
     assert (visitor.scene["model"], visitor.scene["prompt"]) == (SMOL, "What is the capital of Japan?")
 
-    visitor.edit(mode="chat").act("next_message").edit(message="<b>And of France?")
+    visitor.edit(mode="chat").edit(draft="<b>And of France?").act("send")
+    assert (visitor.scene["draft"], len(visitor.scene["chosen"])) == ("", 1)
+    assert (visitor.act("return_to", 2).scene["chosen"], len(visitor.scene["turns"])) == ([], 2)
+    assert visitor.edit(message=" ").act("ask_base").scene["prompt"] == "What is the capital of Japan?"
+    visitor.edit(mode="chat")
     assert visitor.scene["turns"] == ["What is the capital of Japan?", "The capital of Japan is Tokyo."]
     assert visitor.act("return_to", 0).scene["message"] == "What is the capital of Japan?"
 

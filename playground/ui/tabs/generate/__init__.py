@@ -45,7 +45,7 @@ TAB = Tab(
         "choose": actions.choose,
         "rewind": actions.rewind,
         "branch": actions.branch,
-        "next_message": chat.next_message,
+        "send": chat.send,
         "return_to": chat.return_to,
         "what_if": examples.open_change,
         "ask_base": chat.ask_base,

@@ -18,7 +18,7 @@ from playground.ui.framework.formats import percent
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.distributions import distribution_of
-from playground.ui.tabs.generate.scene import GenerateScene, cut_to
+from playground.ui.tabs.generate.scene import GenerateScene, cut_to, is_finished
 from playground.ui.widgets import explanations
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
 from playground.ui.widgets.explanations import spoken
@@ -29,21 +29,22 @@ _WRITTEN = 24
 
 def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
     t, run = page.t, replace(run, seed=0)
-    kind, _, number = scene.why_of.partition(" ")
+    why_of = scene.why_of or (f"written {last_word(run)}" if is_finished(run) else "")
+    kind, _, number = why_of.partition(" ")
     if kind == "written" and int(number) < len(run.chosen):
         before, token_id = cut_to(run, int(number)), run.chosen[int(number)]
     else:
         before, token_id = run, int(number) if kind == "next" else int(run.logits.argmax())
     task = tasks.Task(page, "influence", _measure, before, token_id, nbytes=0)
     own = distribution_of(run, Sampler())
-    candidates = own.order[: min(scene.bars, own.possible)].tolist()
+    candidates = [] if is_finished(run) else own.order[: min(scene.bars, own.possible)].tolist()
 
     def show(influence: Influence, *, is_final: bool) -> str:
         """Returns the token's name."""
-        groups = {t("why.candidates"): list(_candidates(t, run, candidates))}
+        groups = {t("why.candidates"): list(_candidates(t, run, candidates))} if candidates else {}
         if run.chosen:
             groups[t("why.written")] = list(_written(t, run))
-        page.render("why_of", "controls.option_groups", groups=groups, chosen=scene.why_of)
+        page.render("why_of", "controls.option_groups", groups=groups, chosen=why_of)
         token = spoken(t, describe_in_words(t, before, known_completions(before))(token_id))
         page.html("why", explanations.influence_html(t, influence, token, is_final=is_final))
         return token
@@ -73,13 +74,32 @@ def _candidates(t: Texts, run: Run, ids: list[int]) -> Iterator[tuple[str, str]]
 
 
 def _written(t: Texts, run: Run) -> Iterator[tuple[str, str]]:
-    """The latest first. A fragment is named by the character that it went on to make."""
-    tokens = run.continuation
-    for position in reversed(range(len(run.chosen))[-_WRITTEN:]):
-        token = tokens[position]
-        made = tokens.text[token.start : token.end][-1:].encode(errors="ignore").decode()
-        describe = describe_in_words(t, cut_to(run, position), {token.id: [(made, 1.0)]} if made else {})
-        yield f"written {position}", t("why.question", token=spoken(t, describe(token.id)))
+    for position in _latest(run):
+        yield f"written {position}", t("why.question", token=name_written(t, run, position))
+
+
+def _latest(run: Run) -> range:
+    return range(len(run.chosen))[-_WRITTEN:][::-1]
+
+
+def last_word(run: Run) -> int:
+    """The position of the last generated token that is no punctuation or end token, if one is near."""
+    words = (
+        n for n in _latest(run) if run.chosen[n] not in run.end_ids and _last_character(run, n).isalnum()
+    )
+    return next(words, len(run.chosen) - 1)
+
+
+def name_written(t: Texts, run: Run, position: int) -> str:
+    """A fragment is named by the character that it went on to make."""
+    token_id, made = run.chosen[position], _last_character(run, position)
+    describe = describe_in_words(t, cut_to(run, position), {token_id: [(made, 1.0)]} if made else {})
+    return spoken(t, describe(token_id))
+
+
+def _last_character(run: Run, position: int) -> str:
+    token = run.continuation[position]
+    return run.continuation.text[token.start : token.end][-1:].encode(errors="ignore").decode()
 
 
 def _measure(so_far: Influence | None, run: Run, token_id: int) -> Iterator[Influence]:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from markupsafe import Markup, escape
+
 from playground.generation.lookahead import NextCharacters
 from playground.generation.run import Run
 from playground.tokens.display.labels import label_text, plain
@@ -16,8 +18,9 @@ from playground.ui.framework.formats import percent, precise
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.distributions import distribution_of
+from playground.ui.tabs.generate.explaining import last_word, name_written
 from playground.ui.tabs.generate.ruler import render_ruler
-from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene
+from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, cut_to, is_finished, last_predicting
 from playground.ui.tabs.generate.what_if import view as what_if
 from playground.ui.tabs.generate.what_if.runs import Runs
 from playground.ui.widgets.bars import Bar, bar_chart
@@ -25,25 +28,31 @@ from playground.ui.widgets.candidates import describe_in_words, describe_next, k
 from playground.ui.widgets.choices import choosing, context_name
 from playground.ui.widgets.distribution import DistributionView, facts_of
 from playground.ui.widgets.explanations import spoken
-from playground.ui.widgets.sampler import render_calls
+from playground.ui.widgets.sampler import rarer_in_force, render_calls
 
 _FEW_BARS = 5
-"""On a phone, or above the tokens that a change has lowered."""
+"""On a phone, under a conversation, or above the tokens that a change has lowered."""
 
 
 def bar_count(scene: GenerateScene, display: Display) -> int:
     if scene.details:
         return scene.bars
-    return min(scene.bars, _FEW_BARS if display.narrow or scene.what_if else SIMPLE_BARS)
+    is_cramped = display.narrow or scene.what_if or scene.mode == "chat"
+    return min(scene.bars, _FEW_BARS if is_cramped else SIMPLE_BARS)
 
 
 def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
-    run = runs.after
+    """After the end of a reply, the prediction that ended it: there is no next token to choose or draw."""
+    whole, is_over = runs.after, is_finished(runs.after)
+    run = last_predicting(whole)
+    if is_over:
+        before = cut_to(runs.before, len(run.chosen)) if runs.before and runs.is_paired else runs.before
+        runs = runs._replace(after=run, before=before)
     t, sampler, known, context = canvas.t, scene.sampler, known_completions(run), context_name(run)
     d = distribution_of(run, sampler)
 
-    def choose(token_id: int) -> Action:
-        return choosing(context, [token_id])
+    def choose(token_id: int) -> Action | None:
+        return None if is_over else choosing(context, [token_id])
 
     in_words = DistributionView(t, canvas.display, d, describe_in_words(t, run, known, choose))
     if runs.before:
@@ -52,15 +61,23 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
         canvas.chart("next", in_words.brackets(bar_count(scene, canvas.display)))
     if scene.details:
         in_hex = replace(in_words, describe=describe_next(t, run, known, choose))
-        if scene.view == "token" and not runs.before:
-            canvas.chart("next", in_hex.bars(scene.bars, landing=int(d.landing(run.random_number))))
+        if (scene.view == "token" or is_over) and not runs.before:
+            landing = None if is_over else int(d.landing(run.random_number))
+            canvas.chart("next", in_hex.bars(scene.bars, landing=landing))
         canvas.render("side", "details.side", d=d, sampler=sampler, tighter=in_hex.tighter())
         render_calls(canvas, sampler)
         canvas.chart("cumulative", in_hex.cumulative(150), later=True)
-    render_ruler(canvas, in_words, run.random_number)
-    canvas.render("candidates", "generate.candidates", n=d.possible)
-    likeliest = spoken(t, in_words.describe(int(run.logits.argmax())))
-    canvas.render("question", "generate.question", token=likeliest)
+    if is_over:
+        canvas.html("survivors", Markup())
+        canvas.render("ruler", "details.note", text=t("generate.nothing_left"))
+        canvas.render("candidates", "generate.last_candidates", token=name_written(t, whole, len(run.chosen)))
+        asked_about = name_written(t, whole, last_word(whole))
+    else:
+        render_ruler(canvas, in_words, run.random_number)
+        canvas.render("candidates", "generate.candidates", n=d.possible)
+        asked_about = spoken(t, in_words.describe(int(run.logits.argmax())))
+    canvas.render("question", "generate.question", token=asked_about)
+    canvas.html("rarer", escape(rarer_in_force(t, sampler)))
     canvas.facts(
         top_token=spoken(t, in_words.describe(int(d.order[0]))), vocabulary=f"{d.possible:,}", **facts_of(d)
     )

@@ -49,6 +49,10 @@ class GenerateScene(WhatIfScene):
     """A chat's earlier messages, the visitor's and the model's by turns."""
     message: Prompt = ""
     """The chat message that the model is answering."""
+    draft: Prompt = Field("", exclude=True)
+    """The next message, typed under a reply and not yet sent."""
+    wants_twin: bool = Field(False, exclude=True)
+    """Chat has just been chosen, and no model with it."""
     thinking: bool = False
     """The model thinks before it replies, if its template has that switch."""
     chosen: Chosen = ()
@@ -133,6 +137,8 @@ class GenerateScene(WhatIfScene):
         if "model" in edits and edits.get("mode", self.mode) != self.mode:  # It is the new mode's model.
             return self.edited({"mode": edits["mode"]}).edited(edits)
         is_rewritten = "prompt" in edits and self.mode == edits.get("mode", self.mode) == "continue"
+        if edits.keys() & {"mode", "model"}:
+            edits = {**edits, "wants_twin": edits.get("mode") == "chat" and "model" not in edits}
         return super().edited({"chosen": (), **edits} if is_rewritten else edits)
 
     def follows(self, changed: Mapping[str, Any]) -> dict[str, Any]:
@@ -191,6 +197,11 @@ def _chat_prompt(predictor: Predictor, messages: list[Message], thinking: bool) 
 def is_finished(run: Run) -> bool:
     """A plain text may go on past its end token, but a reply or a format may not."""
     return run.ended and bool(run.chat or run.format)
+
+
+def last_predicting(run: Run) -> Run:
+    """The run itself or, once nothing can follow it, the run that its last token was chosen in."""
+    return cut_to(run, len(run.chosen) - 1) if is_finished(run) else run
 
 
 def cut_to(run: Run, length: int) -> Run:

@@ -16,6 +16,7 @@ export function enableGenerate(app) {
     if (!scene) return;
     panel.element.classList.toggle("simple", !scene.details);
     panel.element.classList.toggle("chatting", scene.mode === "chat");
+    panel.element.classList.toggle("changing", Boolean(scene.what_if));
     const stage = find(panel.element, ".stage");
     stage.classList.toggle("detailed", Boolean(scene.details));
     stage.classList.toggle("explained", Boolean(scene.why_open));

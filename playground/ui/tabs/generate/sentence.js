@@ -46,10 +46,13 @@ export function enableSentence(app, panel) {
     requestAnimationFrame(follow);
   }
 
-  /** Keep the blank in sight, unless the visitor is typing elsewhere, and point the arrow at it. */
+  /** Share out the window's height, keep the blank in sight unless the text is being edited, and point at it. */
   function follow() {
     const lines = findAll(panel.element, ".lines").find((element) => !element.hidden);
-    if (lines && !lines.contains(document.activeElement)) lines.scrollTop = lines.scrollHeight;
+    const isEditing = lines?.contains(document.activeElement) && document.activeElement?.id !== "message";
+    const paper = part(".paper");
+    paper.style.setProperty("--top", `${Math.round(paper.getBoundingClientRect().top + scrollY)}px`);
+    if (lines && !isEditing) lines.scrollTop = lines.scrollHeight;
     const { left, width } = blank().getBoundingClientRect();
     const stage = part(".stage");
     const corner = stage.getBoundingClientRect();

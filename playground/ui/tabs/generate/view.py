@@ -19,7 +19,7 @@ from playground.ui.tabs.generate.lookup import render_lookup
 from playground.ui.tabs.generate.prediction import bar_count, render_characters, render_prediction
 from playground.ui.tabs.generate.presets import PRESETS, RECOMMENDED, UNLESS_RECOMMENDED
 from playground.ui.tabs.generate.remarks import render_hints, render_remarks, why_this_model
-from playground.ui.tabs.generate.scene import GenerateScene
+from playground.ui.tabs.generate.scene import GenerateScene, is_finished, last_predicting
 from playground.ui.tabs.generate.trace import render_trace
 from playground.ui.tabs.generate.tree import render_tree
 from playground.ui.tabs.generate.what_if import view as what_if
@@ -45,7 +45,9 @@ def preview(page: Page, scene: GenerateScene) -> None:
 
 
 def settle(page: Page, scene: GenerateScene) -> GenerateScene:
-    """The model's own preset follows a change of model."""
+    """Chat takes an instruct model, and the model's own preset follows a change of model."""
+    if scene.wants_twin:
+        scene = chat.with_twin(page, scene)
     if scene.preset != RECOMMENDED or not page.library.has_model(scene.model):
         return scene
     own = _recommended(page, scene)
@@ -69,7 +71,7 @@ def render(page: Page, scene: GenerateScene) -> None:
         return
     runs = runs_of(page, scene)
     run = runs.after
-    labels = known_completions(run)
+    labels = known_completions(last_predicting(run))
     _render_loop(page, scene, runs)
     page.flush()
     if scene.details:
@@ -121,7 +123,7 @@ def _render_details(page: Page, scene: GenerateScene, runs: Runs) -> None:
     shown = own if scene.preset == RECOMMENDED else {}
     page.render("preset", "details.preset", preset=PRESETS.get(scene.preset), own=shown)
     page.html("about", escape(why_this_model(page.library, scene.model)))
-    if scene.view == "character" and not runs.before:
+    if scene.view == "character" and not runs.before and not is_finished(run):
         render_characters(page, run, scene.bars)
     render_lookup(page, run, scene.word)
     if scene.tree_open:
@@ -133,9 +135,9 @@ def _render_details(page: Page, scene: GenerateScene, runs: Runs) -> None:
     if scene.trace_open:
         render_trace(page, scene.sampler, run)
     if scene.layers_open:
-        explaining.render_layers(page, run)
+        explaining.render_layers(page, last_predicting(run))
     if scene.attention_open:
-        explaining.render_attention(page, run, scene.layer, scene.head)
+        explaining.render_attention(page, last_predicting(run), scene.layer, scene.head)
 
 
 def _render_labels(page: Page, scene: GenerateScene, runs: Runs, shown: Completions) -> Completions:
@@ -150,6 +152,7 @@ def _find_labels(page: Page, scene: GenerateScene, run: Run) -> Completions:
     """For the fragments on the chart, and the one that will be drawn."""
     if run.format:
         return {}
+    run = last_predicting(run)
     d = distribution_of(run, scene.sampler)
     shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
     find_completions_of(run, [*shown, d.draw(run.random_number)])

@@ -73,13 +73,16 @@ export function enableControls(app) {
   });
 
   root.addEventListener("keydown", (event) => {
-    const { key, keyCode, target, isComposing } = event;
+    const { key, keyCode, target, isComposing, shiftKey } = event;
     const { dataset, parentElement } = /** @type {HTMLElement} */ (target);
     // A clicker's keys would pick another model, and perhaps start its download.
     if (closest(target, "select.models") && clickerPress(event)) event.preventDefault();
     // Safari ends a composition before it reports the key that ended it. Only `keyCode` tells it from Enter.
     if (isComposing || keyCode === IME_KEY_CODE) return;
-    if (key === "Enter" && dataset.enter && parentElement) find(parentElement, dataset.enter).click();
+    if (key === "Enter" && !shiftKey && dataset.enter && parentElement) {
+      event.preventDefault();
+      find(parentElement, dataset.enter).click();
+    }
     const menu = key === "Escape" && closest(target, ".menu[open]");
     if (!menu) return;
     menu.removeAttribute("open");

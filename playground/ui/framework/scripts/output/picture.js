@@ -1,4 +1,4 @@
-// Save a chart or tokens as a PNG that explains itself: its headings, its text, the model and the settings.
+// Save a chart or tokens as a PNG for a slide: the text that it is about, the figure, and one line of settings.
 //
 // The browser lays a copy out with the page's own style sheet, inside an SVG, which a canvas can then render.
 import { closest, findAll } from "../elements.js";
@@ -9,7 +9,8 @@ const SCALE = 2;
 const CANVAS = { height: 16_000, area: 16_000_000 };
 const NARROWEST_PX = 560;
 const MARGINS_PX = 32;
-const LONGEST_SETTING = 400;
+const LONGEST_TEXT = 400;
+const TEXT_BOX = 'textarea, [type="text"]';
 /** Not worth a mention: a switch that is off, a folded picker, Simple or Details, and a text's only page. */
 const SAYS_NOTHING =
   '[type="checkbox"], details:not([open]) select, [data-remember] *, .pager:has([data-slot]:empty) *';
@@ -33,7 +34,7 @@ export function enablePictures(root) {
  * @param {string} svg The chart, as Plotly exports it.
  */
 export function saveChart(figure, svg) {
-  const legends = findAll(figure.parentElement ?? figure, ".legend").filter(isInScene);
+  const legends = findAll(surroundingsOf(figure), '.legend, [data-picture-role="key"]').filter(isInScene);
   const chart = Object.assign(document.createElement("div"), { innerHTML: svg });
   return savePicture([figure, ...legends], figure.dataset.chart ?? "", (part) =>
     part === figure ? chart : copyOf(part),
@@ -48,37 +49,54 @@ export function saveChart(figure, svg) {
 async function savePicture(parts, name, copy) {
   const [first] = parts;
   const tab = closest(first, "[data-tab]") ?? first;
-  const title = [tab.getAttribute("aria-label"), first.getAttribute("aria-label")]
-    .filter(Boolean)
-    .join(" · ");
-  const headline = first.closest("[data-when], details")?.querySelector(".headline")?.textContent ?? "";
+  const headline =
+    findAll(surroundingsOf(first), '[data-picture-role="headline"]').find(isInScene) ??
+    first.closest("[data-when], details")?.querySelector(".headline");
   const sheet = element("div", "", "token-playground picture");
   sheet.dataset.theme = closest(first, "[data-theme]")?.dataset.theme;
   sheet.style.width = `${Math.max(NARROWEST_PX, ...parts.map((part) => part.offsetWidth)) + MARGINS_PX}px`;
+  const settings = sayingsOf(
+    tab,
+    `[data-field]:not(details, [type="range"], ${TEXT_BOX}), .choice, [data-caption]`,
+  );
   sheet.append(
-    element("h1", title),
-    element("p", settingsOf(tab).join(" · "), "settings"),
-    element("p", headline, "headline"),
+    ...sayingsOf(tab, TEXT_BOX).map((text) => element("p", text, "text")),
+    ...findAll(tab, '[data-picture-role="subject"]').filter(isInScene).map(copyOf),
+    element("p", headline?.textContent || first.getAttribute("aria-label") || "", "headline"),
     ...parts.map(copy),
+    element("p", settings.join(" · "), "settings"),
   );
   const canvas = await paint(sheet);
   canvas.toBlob((png) => png && saveFile(`${tab.dataset.panel}-${name}.png`, png));
 }
 
 /**
- * What the tab's controls say, and whatever else is marked `data-caption`.
- * @param {HTMLElement} tab
+ * Where a part's key and headline stand.
+ * @param {HTMLElement} part
  */
-function settingsOf(tab) {
-  const controls = findAll(tab, '[data-field]:not(details, [type="range"]), .choice, [data-caption]');
-  const settings = controls.filter(isInScene).flatMap((control) => {
+function surroundingsOf(part) {
+  return closest(part, "section:not([data-tab])") ?? part.parentElement ?? part;
+}
+
+/**
+ * What those of the tab's controls say, each with its name.
+ * @param {HTMLElement} tab
+ * @param {string} selector
+ */
+function sayingsOf(tab, selector) {
+  const controls = findAll(tab, selector).filter(isInScene);
+  const sayings = controls.flatMap((control) => {
+    if (control.closest('[data-picture-role="none"]')) return [];
+    const label = control.closest("label");
+    // Not the label's whole text, which holds a picker's options too.
+    const name = control.getAttribute("aria-label") ?? label?.querySelector("span")?.textContent?.trim();
+    if (control.matches(":checked")) return name ?? label?.textContent?.trim() ?? [];
     const value = [...shownValue(control).trim()];
-    const label = control.getAttribute("aria-label") ?? control.closest("label")?.textContent?.trim();
-    if (control.matches(":checked")) return label ?? [];
-    const text = value.slice(0, LONGEST_SETTING).join("") + (value.length > LONGEST_SETTING ? "…" : "");
-    return text ? [label, text].filter(Boolean).join(": ") : [];
+    const text = value.slice(0, LONGEST_TEXT).join("") + (value.length > LONGEST_TEXT ? "…" : "");
+    const needsName = name && !control.matches('.choice, .models[data-field="model"]');
+    return text ? (needsName ? `${name}: ${text}` : text) : [];
   });
-  return [...new Set(settings)];
+  return [...new Set(sayings)];
 }
 
 /** @param {HTMLElement} control */
@@ -105,7 +123,7 @@ function isInScene(part) {
  */
 function copyOf(part) {
   let copy = /** @type {HTMLElement} */ (part.cloneNode(true));
-  for (const tools of findAll(copy, ".menu, .remove")) tools.remove();
+  for (const tools of findAll(copy, ".menu, .remove, .link")) tools.remove();
   for (let parent = part.parentElement; parent?.closest("[data-tab]"); parent = parent.parentElement) {
     const shell = /** @type {HTMLElement} */ (parent.cloneNode(false));
     shell.style.display = "contents";
