@@ -156,9 +156,14 @@ def test_the_tokenizers_tab_counts_the_added_space_and_not_the_start_token(visit
 
 
 def check_generate(judge, scene, facts):
-    ids = judge.ids(scene["prompt"])
+    ids = judge.ids((scene["read_first"] + "\n" if scene["what_if"] == "read" else "") + scene["prompt"])
     assert number(facts["tokens"]) == len(ids)
     assert facts["ids"].split()[:12] == [str(token_id) for token_id in ids[:12]]
+    if scene["what_if"] == "learn":
+        loss = judge.bits(scene["learn_text"]) / (len(judge.ids(scene["learn_text"])) - 1)
+        assert number(facts["loss_before"]) == pytest.approx(loss, abs=0.051)
+    if scene["what_if"] in ("learn", "format"):  # Their probabilities are no longer the network's own.
+        return
     top = float(judge.probs(ids, scene["temperature"])[-1].max()) if scene["temperature"] else 1
     assert number(facts["top_probability"]) == pytest.approx(100 * top, abs=0.11)
 

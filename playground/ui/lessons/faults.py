@@ -16,6 +16,7 @@ from playground.ui.framework.texts import LANGUAGES
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, in_step, worded
 from playground.ui.lessons.needs import is_transformer, model_for
 from playground.ui.lessons.portable import lacking_models
+from playground.ui.lessons.twin import no_twin, twin_of, wants_twin
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene
 from playground.ui.tabs.train.scene import TrainScene
 
@@ -62,6 +63,8 @@ def _of_step(library: Library, step: Step, language: str, own_model: str) -> Ite
         yield Fault("needs", unmet(step))
     else:
         yield from _ids(library, scene, model)
+        if wants_twin(step) and not twin_of(library, model):
+            yield Fault("scene.other_model", no_twin())
 
 
 def unmet(step: Step) -> Problem:

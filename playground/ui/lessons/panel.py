@@ -17,6 +17,7 @@ from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, worded
 from playground.ui.lessons.needs import language_for, model_for
 from playground.ui.lessons.portable import lacking_models
 from playground.ui.lessons.syntax import without_comments
+from playground.ui.lessons.twin import no_twin, twin_of, wants_twin
 from playground.ui.widgets.text_file import decoded
 
 _FAULTS_SHOWN = 10
@@ -80,6 +81,9 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
     step, own = lesson.step[number], scene.own_model or library.host.default_model
     model = model_for(library, step.needs, own) or own
     fields = _as_offered(page, step, step.fields(language_for(step, model, page.t.language)))
+    if wants_twin(step):
+        twin = twin_of(library, fields.get("model") or model)
+        fields |= {"other_model": twin} if twin else {"what_if": ""}
     is_chat = fields.get("mode") == "chat"
     borrows = is_chat or model != own or bool(fields.get("model"))
     if issubclass(TAB_NAMED[step.tab].scene, ModelScene) and (borrows or scene.borrows_model):
@@ -96,7 +100,7 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
 def forward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
     """A clicker's press: show what to look for, and then the next step."""
     steps = _in_progress(page.library, scene).step
-    if scene.step < len(steps) and steps[scene.step].look and not scene.look_open:
+    if scene.step < len(steps) and _as_told(page, steps[scene.step], scene).look and not scene.look_open:
         return scene.but(look_open=True)
     return turn(page, scene, scene.step + 1) if scene.step + 1 < len(steps) else scene
 
@@ -128,7 +132,7 @@ def render(page: Page, scene: LessonScene) -> None:
     if lesson is None or scene.step >= len(lesson.step):
         page.html("bar", Markup())
         return
-    step = lesson.step[scene.step]
+    step = _as_told(page, lesson.step[scene.step], scene)
     look = _with_facts(worded(step.look, language))
     if model_for(library, step.needs, scene.own_model) is None:  # Its words would not hold.
         look = escape(page.t.problem(unmet(step)))
@@ -143,6 +147,17 @@ def render(page: Page, scene: LessonScene) -> None:
         look=look,
         look_open=scene.look_open,
     )
+
+
+def _as_told(page: Page, step: Step, scene: LessonScene) -> Step:
+    """Without its twin, a step would ask about a model that is not there. It explains the two instead."""
+    if not wants_twin(step):
+        return step
+    library, own = page.library, scene.own_model
+    model = step.fields(page.t.language).get("model") or model_for(library, step.needs, own) or own
+    if twin_of(library, model):
+        return step
+    return Step(tab=step.tab, question=page.t("lesson.twins"), look=page.t.problem(no_twin()))
 
 
 def _in_menu(library: Library) -> dict[str, Lesson]:
