@@ -146,7 +146,11 @@ def bracket_chart(
     ends = list(accumulate(1 + (_HEADING if bar.heading else 0) for bar in rows))
     unit = height / max(room_for, ends[-1])
     lengths = [bar.length for bar in rows]
-    if has_before and not any(bracket and bracket.rows == len(rows) for bracket in brackets):
+    if (
+        has_before
+        and any(brackets)
+        and not any(bracket and bracket.rows == len(rows) for bracket in brackets)
+    ):
         lengths[-1] /= 1.8  # The rest is often the longest, and has room under the brackets.
     full = max(least, *lengths)
     columns = _COLUMNS[has_before][
