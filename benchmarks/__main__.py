@@ -7,7 +7,18 @@ from pathlib import Path
 from benchmarks.harness import HEADER, Bench
 from benchmarks.room import LOADS
 
-PARTS = ("start", "page", "chat", "first_visit", "classroom", "room", "live_class", "long_texts", "influence")
+PARTS = (
+    "start",
+    "page",
+    "learning",
+    "chat",
+    "first_visit",
+    "classroom",
+    "room",
+    "live_class",
+    "long_texts",
+    "influence",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")

@@ -28,7 +28,7 @@ def _least_click(bench):
     """What the browser itself takes."""
     with bench.new_page() as page:
         page.set_content(_LEAST_PAGE)
-        return _painted(page, lambda _: page.click("#step", force=True), bench.repeats(REPEATS), pause=0.8)
+        return painted(page, lambda _: page.click("#step", force=True), bench.repeats(REPEATS), pause=0.8)
 
 
 def _moves(bench, server, prompt):
@@ -44,11 +44,11 @@ def _moves(bench, server, prompt):
 
         page.fill(PROMPT, prompt)  # The keystrokes that warm up also wait for the model to read it.
         page.keyboard.press("Control+End")
-        typed = _painted(page, lambda n: press(TYPED[n]), repeats, pause=0.4)
+        typed = painted(page, lambda n: press(TYPED[n]), repeats, pause=0.4)
         page.focus(SLIDER)
-        slid = _painted(page, lambda _: press("ArrowLeft"), repeats, pause=0.3)
-        after_pause = _painted(page, click, repeats, pause=0.8)
-        at_once = _painted(page, click, repeats, pause=0)
+        slid = painted(page, lambda _: press("ArrowLeft"), repeats, pause=0.3)
+        after_pause = painted(page, click, repeats, pause=0.8)
+        at_once = painted(page, click, repeats, pause=0)
     return {
         "Slider": slid,
         "Next token after a pause (computed ahead)": after_pause,
@@ -57,7 +57,7 @@ def _moves(bench, server, prompt):
     }
 
 
-def _painted(page, act, repeats, *, pause):
+def painted(page, act, repeats, *, pause):
     """Median milliseconds from the key or click of `act(n)` until the chart's new figures are painted."""
     times = []
     for n in range(WARM_UP + repeats):

@@ -31,7 +31,9 @@ from tests.browser.driving import serving
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
 CORPUS_BYTES, INFLUENCE_TOKENS = 1_100_000, 32
-PYTHON_MB, SMALL_CACHES_MB = 600, 292
+TAUGHT_TOKENS = (10, 50, 90)
+"""A usual sentence, a long one that still waits for no turn, and one near the limit."""
+PYTHON_MB, SMALL_CACHES_MB, TAUGHT_MB = 600, 292, 512
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""
 
@@ -89,7 +91,13 @@ def _stated_mb():
         limits.TASK_BYTES_IN_ALL,
         limits.CACHED_BYTES,
     )
-    return PYTHON_MB + Settings.memory_mb + (sum(held) + limits.ARRIVING_BYTES) // MB + SMALL_CACHES_MB
+    return (
+        PYTHON_MB
+        + Settings.memory_mb
+        + (sum(held) + limits.ARRIVING_BYTES) // MB
+        + SMALL_CACHES_MB
+        + TAUGHT_MB
+    )
 
 
 class Room:
@@ -306,6 +314,35 @@ async def different_influences(room):
     yield _bystander_row(waits)
 
 
+async def different_sentences(room):
+    async def watch_memory():
+        """A descent's arrays come and go between two of the bystander's steps."""
+        while True:
+            sizes.append(room.megabytes())
+            await asyncio.sleep(0.02)
+
+    students, sizes = (await _opened(room, "generate"))[1:], []
+    watching = asyncio.create_task(watch_memory())
+    for tokens in TAUGHT_TOKENS:
+        texts = [prompt_of(tokens, 50 * number + tokens) for number in range(room.size)]
+        teaching = (
+            student.until("change_finding", what_if="learn", learn_text=text, learn_steps=20)
+            for student, text in zip(students, texts, strict=True)
+        )
+        async with room.bystander() as waits:
+            took = await _timed(asyncio.gather(*teaching))
+        yield Row(
+            f"Teach different sentences of about {tokens} tokens for 20 steps, until the last is done", took
+        )
+        yield _bystander_row(waits)
+    watching.cancel()
+    room.peak_mb = max(room.peak_mb, *sizes)
+    yield Row(
+        "… the server's memory at its highest", max(sizes), _stated_mb(), "its budget", "MB", same_job=False
+    )
+    yield Row("… of which is new", max(sizes) - sizes[0], unit="MB")
+
+
 async def large_tokenizers(room):
     async def add(visitor):
         name = await visitor.upload(io.BytesIO(data), "tokenizer.json")
@@ -370,5 +407,5 @@ async def abandoned_training(room):
 LOADS = (
     *(novel_in_tokenizers, novel_in_perplexity, different_novels, trained_tokenizers, same_characters),
     *(different_characters, different_continuations, different_influences, different_corpora),
-    *(large_tokenizers, oversized_tokenizer, stalled_uploads, abandoned_training),
+    *(different_sentences, large_tokenizers, oversized_tokenizer, stalled_uploads, abandoned_training),
 )
