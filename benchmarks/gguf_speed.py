@@ -55,6 +55,7 @@ def measure(path, prompt_tokens, repeats):
     yield side_by_side("A step", steps(1, 10 * repeats))
     prompts = [[new(START)], *([new(prompt_tokens)] for _ in range(repeats))]
     yield side_by_side(f"A prompt of {prompt_tokens} tokens", prompts)
+    yield side_by_side("A step, with those prompts still in our cache", steps(1, 10 * repeats))
     bare.prepare(VISITORS, 64)
     yield side_by_side(f"A step for {VISITORS} at once", steps(VISITORS, 2 * repeats))
 

@@ -14,8 +14,8 @@ from playground.runtime.work import Urgency
 from playground.runtime.worker import Worker
 from playground.tokens.formats.gguf import binding
 
-_PASS_SECONDS = 0.5
-"""A click waits for the pass under way, and a large model would take many seconds over a usual chunk."""
+_SECONDS_ALONE, _SECONDS_SHARED = 2.0, 0.5
+"""Of a pass. A click waits for the one under way, and a large model is slow over a usual chunk."""
 _FEWEST_TOKENS = 16
 """Of prompts in a pass. With fewer, reading the weights would take most of the time."""
 
@@ -32,7 +32,7 @@ class LlamaCppPasses:
         descriptor, path = tempfile.mkstemp(prefix="token-playground-")
         os.close(descriptor)
         self._outputs = Outputs(shape, Path(path))
-        self._prompt_tokens = _FEWEST_TOKENS
+        self._tokens_a_second = 0.0
         self._forget()
 
     def clear(self) -> None:
@@ -60,7 +60,7 @@ class LlamaCppPasses:
         def watch() -> None:
             outputs.interrupted = interrupted()
 
-        outputs.interrupted, started = False, time.monotonic()
+        outputs.interrupted, started = False, time.perf_counter()
         finished = self._worker.call(
             Network.run, sequences.plan, self._number, outputs.path, interruptible, meanwhile=watch
         )
@@ -71,9 +71,7 @@ class LlamaCppPasses:
             return
         self.computed += tokens
         if tokens >= _FEWEST_TOKENS:
-            self._prompt_tokens = max(
-                _FEWEST_TOKENS, int(tokens * _PASS_SECONDS / (time.monotonic() - started))
-            )
+            self._tokens_a_second = tokens / (time.perf_counter() - started)
         for query, rows, length in served:
             query.answer(outputs.logits[rows], outputs.hidden[rows], length)
 
@@ -82,7 +80,10 @@ class LlamaCppPasses:
         sequences, served, rows, tokens = self._sequences, [], 0, 0
         sequences.begin_pass()
         cached = {query: sequences.find(query.ids[: query.position])[1] for query in tasks}
-        for query, length in schedule(cached, shared, self._shape.outputs, most=self._prompt_tokens):
+        is_alone = not shared and all(query.work.urgency is Urgency.NOW for query in tasks)
+        in_time = int(self._tokens_a_second * (_SECONDS_ALONE if is_alone else _SECONDS_SHARED))
+        most = _FEWEST_TOKENS * max(1, in_time // _FEWEST_TOKENS)
+        for query, length in schedule(cached, shared, self._shape.outputs, most):
             wanted, new = max(0, length - query.position), length - cached[query]
             fits = rows + wanted <= self._shape.rows and tokens + new <= MOST_TOKENS_A_PASS
             if fits and sequences.add(query.ids[:length], query.position, at_least=cached[query]):
