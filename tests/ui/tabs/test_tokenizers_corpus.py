@@ -12,6 +12,7 @@ from contextlib import suppress
 import pytest
 
 from playground.analysis import comparison
+from playground.corpus import corpus as built_in_text
 from playground.problems import Problem
 from playground.runtime import work
 from playground.runtime.cache import MB
@@ -177,10 +178,14 @@ def test_a_click_between_two_tokenizers_turns_loses_nothing_of_the_comparison(op
     assert totals(visitor.edit(context_limit=10)) == TOTALS
 
 
-def test_the_example_is_said_to_flatter_only_tokenizers_that_learned_from_it(visit):
-    visitor = visit("tokenizers", view="corpus", tokenizers=[BYTES, CHARACTERS])
-    assert "flatters" not in visitor.text("files")
-    assert "flatters" in visitor.act("add", "built-in/spaces").text("files")
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_no_built_in_tokenizer_has_learned_from_the_example(host, language):
+    visitor = Visitor(host, "tokenizers", language).edit(
+        view="corpus", tokenizers=[BYTES, "built-in/char-bpe"]
+    )
+    assert visitor.facts["documents"] == "7"
+    sentence = visitor.act("open_document", 0).scene["text"]
+    assert len(sentence) > 10 and sentence not in built_in_text(language)
 
 
 def click(visitor, slot, label):

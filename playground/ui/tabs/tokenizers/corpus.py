@@ -6,12 +6,10 @@ from typing import Any, get_args
 
 from playground.analysis.comparison import Comparing, Comparison
 from playground.problems import Problem, check_whole
-from playground.resources.catalogue import BUILT_IN
 from playground.resources.documents.reading import Documents, Format
 from playground.resources.files import ENCODINGS
 from playground.runtime import work
 from playground.runtime.cache import MB
-from playground.tokens.built_in.plain import Bytes, Characters
 from playground.tokens.tokenizer import Tokenizer
 from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
@@ -71,13 +69,6 @@ class _Corpus:
     @property
     def is_small(self) -> bool:
         return self.size <= _SMALL_BYTES
-
-    @property
-    def any_learned_from_the_example(self) -> bool:
-        return any(
-            tokenizer.name.startswith(BUILT_IN) and not isinstance(tokenizer, Bytes | Characters)
-            for tokenizer in self._tokenizers
-        )
 
     @property
     def is_unfinished(self) -> bool:
@@ -155,7 +146,6 @@ def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
         "corpus.files",
         files=list(zip(corpus.files, reports, strict=True)),
         is_example=not scene.corpus,
-        any_learned_from_it=corpus.any_learned_from_the_example,
         is_read=corpus.result is not None,
         has_bad_row=bool(progress and progress.problem and progress.problem.code in _BAD_ROWS),
         encodings=ENCODINGS,

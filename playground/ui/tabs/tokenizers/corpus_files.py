@@ -1,11 +1,12 @@
 """The files of a corpus: adding and removing them, and how each is read."""
 
 import io
+import re
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, cast
 
-from playground.corpus import corpus
+from playground.corpus import passages
 from playground.problems import Problem, check_whole
 from playground.resources.documents.reading import (
     FIRST_DOCUMENTS,
@@ -102,13 +103,12 @@ def preview(file: CorpusFile) -> FileReport:
 
 
 def files_of(page: Page, scene: TokenizersScene) -> list[CorpusFile]:
-    """The visitor's, or else the built-in text in the page's language."""
+    """The visitor's, or else a passage that no built-in tokenizer has learned from, a sentence a line."""
     if scene.corpus:
         return [_file(page, scene, chosen) for chosen in _chosen(scene)]
-    title, data = page.t("corpus.example"), corpus(page.t.language).encode()
-    return [
-        CorpusFile(title, Item("", "file", title, data, len(data), f"corpus.{page.t.language}"), Options())
-    ]
+    title, language = page.t("corpus.example"), page.t.language
+    data = re.sub("([.。]) ?", r"\1\n", passages()[language].text).encode()
+    return [CorpusFile(title, Item("", "file", title, data, len(data), f"passage.{language}"), Options())]
 
 
 def take_uploads(page: Page, scene: TokenizersScene) -> TokenizersScene:
