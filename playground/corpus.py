@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from playground.problems import Problem
+from playground.problems import check_choice
 
 LANGUAGES = ("ja", "en")
 _DATA = files("playground.resources") / "data"
@@ -21,9 +21,7 @@ class Passage:
 @cache
 def corpus(language: str) -> str:
     """Text to train on, one paragraph a line."""
-    if language not in LANGUAGES:
-        message = f"the built-in corpus is in {' and '.join(LANGUAGES)}, not {language!r}"
-        raise Problem("bad_value", message, name="language", value=language)
+    check_choice("language", language, LANGUAGES)
     return (_DATA / f"corpus.{language}.txt").read_text("utf-8")
 
 

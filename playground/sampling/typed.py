@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from playground.problems import Problem, check_text
+from playground.problems import Problem, check_choice, check_text
 from playground.sampling.cells import Cell, cells
 from playground.sampling.distribution import Floats
 
@@ -51,8 +51,7 @@ def read_distribution(text: str, kind: Kind = "probabilities") -> Typed:
         message = f"the text has more than {MOST_CHARACTERS:,} characters"
         raise Problem("too_long", message, size=len(text), limit=MOST_CHARACTERS)
     check_text(text)
-    if kind not in ("probabilities", "logits"):
-        raise Problem("bad_value", f"kind must be probabilities or logits: {kind!r}", name="kind", value=kind)
+    check_choice("kind", kind, get_args(Kind))
     notes: list[Note] = []
     found = cells(text)
     _check_count(sum(cell.kind == "number" for cell in found) // 2)  # Half of them may be labels.

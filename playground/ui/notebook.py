@@ -12,7 +12,7 @@ from playground.analysis.scoring import Score
 from playground.generation.chat import Chat
 from playground.generation.run import Run
 from playground.models.taught import Taught
-from playground.problems import Problem
+from playground.problems import Problem, check_choice
 from playground.sampling.distribution import Distribution
 from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import Span, plain
@@ -46,8 +46,7 @@ class Html:
 def render(
     subject: object, before: object, tokenizer: Tokenizer | None, language: str, view: str | None
 ) -> "Html | go.Figure":
-    if language not in LANGUAGES:
-        raise Problem("bad_value", f"language must be one of {LANGUAGES}", name="language", value=language)
+    check_choice("language", language, LANGUAGES)
     t = texts_in(language)
     if before is not None:
         if not (isinstance(subject, Run) and isinstance(before, Run) and view is None):

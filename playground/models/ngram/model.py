@@ -20,7 +20,7 @@ import numpy as np
 from playground.models.fixed_window import PADDING, FixedWindowModel
 from playground.models.ngram.counts import NOT_FOUND, Counts, CountTable, Int32s
 from playground.models.predictor import Context, TokenScores
-from playground.problems import Problem, check_number, check_whole
+from playground.problems import check_choice, check_number, check_whole
 from playground.sampling.distribution import Floats, Ids
 
 Smoothing = Literal["none", "add_k", "kneser_ney"]
@@ -72,9 +72,7 @@ class Ngram(FixedWindowModel):
         name: str = "",
     ) -> None:
         self.order = check_whole("order", order, 1, len(counts.grams) - 1)
-        if smoothing not in get_args(Smoothing):
-            message = f"smoothing must be one of {', '.join(get_args(Smoothing))}, not {smoothing!r}"
-            raise Problem("bad_value", message, name="smoothing", value=smoothing)
+        check_choice("smoothing", smoothing, get_args(Smoothing))
         k, discount = check_number("k", k, SMALLEST_K, LARGEST_K), check_number("discount", discount, 0.01, 1)
         super().__init__(name or f"{self.order}-gram", counts.training_data, self.order - 1)
         self.counts, self.smoothing, self.nbytes = counts, smoothing, counts.nbytes

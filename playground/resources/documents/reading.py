@@ -11,7 +11,7 @@ from itertools import chain, takewhile
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, get_args
 
-from playground.problems import Problem
+from playground.problems import Problem, check_choice
 from playground.resources import aozora
 from playground.resources.documents import fields, tables
 from playground.resources.documents.json_records import Member, is_jsonl, json_records, jsonl_records
@@ -75,10 +75,8 @@ class Options:
     """Look for fields in every record, and not only in the first ones. It is slower."""
 
     def __post_init__(self) -> None:
-        for name, value, kind in (("format", self.format or "text", Format), ("unit", self.unit, Unit)):
-            if value not in get_args(kind):
-                message = f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}"
-                raise Problem("bad_value", message, name=name, value=value)
+        check_choice("format", self.format or "text", get_args(Format))
+        check_choice("unit", self.unit, get_args(Unit))
         if self.encoding is not None:
             check_encoding(self.encoding)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import tokenizers
 from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 
-from playground.problems import Problem, check_text, check_whole
+from playground.problems import Problem, check_choice, check_text, check_whole
 from playground.runtime.worker import Worker
 from playground.tokens.tokenizer import FileTokenizer
 from playground.tokens.training.unigram import learn_pieces
@@ -33,9 +33,7 @@ def train_tokenizer(
     """
     check_text(text)
     vocab_size = check_whole("vocab_size", vocab_size, 1, LARGEST_VOCABULARY)
-    if algorithm not in ALGORITHMS:
-        message = f"algorithm must be one of {', '.join(ALGORITHMS)}, not {algorithm!r}"
-        raise Problem("no_such_algorithm", message, value=algorithm)
+    check_choice("algorithm", algorithm, ALGORITHMS)
     if not text.strip():
         raise Problem("nothing_to_learn", "the text to learn from is empty")
     train = partial(_train, text, algorithm, vocab_size)

@@ -189,6 +189,16 @@ def stop(page: Page, *names: str, interrupt: bool = True) -> None:
                     event.set()
 
 
+def stop_action(*names: str) -> Callable[[Page, T, object], T]:
+    """For a tab's Stop button."""
+
+    def action(page: Page, scene: T, _: object) -> T:
+        stop(page, *names)
+        return scene
+
+    return action
+
+
 def states(page: Page, name: str) -> list[Any]:
     """Of the visitor's tasks of this name, whatever their arguments. The last to be started comes first."""
     claims = TABLE.claims(page.library.visitor, name)

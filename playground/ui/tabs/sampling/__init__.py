@@ -1,5 +1,6 @@
 """The Sampling tab: what temperature, top-k and top-p do, by experiment."""
 
+from playground.ui.framework import tasks
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.sampling import examples, writing
 from playground.ui.tabs.sampling.facts import FACTS
@@ -15,5 +16,10 @@ TAB = Tab(
     facts=FACTS,
     text_field="a_text",
     link_note=lambda scene: "press_write" if scene.section == "continuations" else "",
-    actions={"again": again, "write": writing.write, "stop": writing.stop, "open": writing.open_in_generate},
+    actions={
+        "again": again,
+        "write": writing.write,
+        "stop": tasks.stop_action(writing.TASK),
+        "open": writing.open_in_generate,
+    },
 )

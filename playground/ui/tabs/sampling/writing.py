@@ -17,7 +17,7 @@ from playground.ui.tabs.sampling.predictions import remark_on
 from playground.ui.tabs.sampling.scene import SamplingScene
 
 _BYTES_PER_TOKEN = 80
-_TASK = "continuations"
+TASK = "continuations"
 _TURN_SECONDS = 1
 """Between turns the paths' keys and values may leave the model's cache, so one token a turn would be slow."""
 
@@ -48,11 +48,6 @@ def write(page: Page, scene: SamplingScene, _: Any = None) -> SamplingScene:
     """What was written under the last settings, and is asked for again, is not written twice."""
     _task(page, scene).start(_last(page))
     return scene.but(written=True)
-
-
-def stop(page: Page, scene: SamplingScene, _: Any) -> SamplingScene:
-    tasks.stop(page, _TASK)
-    return scene
 
 
 def render(page: Page, scene: SamplingScene) -> None:
@@ -119,12 +114,12 @@ def _task(page: Page, scene: SamplingScene) -> tasks.Task[Written]:
     start, strategies = _start(page, scene), _strategies(scene)
     nbytes = sum(2 * strategy.width for strategy in strategies) * scene.length * _BYTES_PER_TOKEN
     inputs = start, scene.length, strategies
-    return tasks.Task(page, _TASK, _write, *inputs, nbytes=nbytes, turn_seconds=_TURN_SECONDS)
+    return tasks.Task(page, TASK, _write, *inputs, nbytes=nbytes, turn_seconds=_TURN_SECONDS)
 
 
 def _last(page: Page) -> Written | None:
     """What the visitor last had written, under whatever settings."""
-    return next(iter(tasks.states(page, _TASK)), None)
+    return next(iter(tasks.states(page, TASK)), None)
 
 
 def _write_one(start: Run, strategy: Strategy, length: int) -> Strategy:

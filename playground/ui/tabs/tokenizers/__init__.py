@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from playground.problems import Problem
+from playground.ui.framework import tasks
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
 from playground.ui.framework.tab import Tab
@@ -103,7 +104,7 @@ TAB = Tab(
         "choose_encoding": partial(corpus_files.choose, "encoding"),
         "choose_format": partial(corpus_files.choose, "format"),
         "compare_corpus": corpus.start,
-        "stop": corpus.stop,
+        "stop": tasks.stop_action("corpus"),
         "open_document": corpus.open_document,
         "corpus_csv": corpus.download,
     },

@@ -95,11 +95,6 @@ def start(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
     return scene
 
 
-def stop(page: Page, scene: TokenizersScene, _: Any) -> TokenizersScene:
-    tasks.stop(page, "corpus")
-    return scene
-
-
 def open_document(page: Page, scene: TokenizersScene, rank: Any) -> TokenizersScene:
     """In the lanes: one of those on which the chosen two differ most."""
     comparison = _finished(_Corpus(page, scene))

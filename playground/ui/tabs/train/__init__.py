@@ -35,11 +35,6 @@ def _start(page: Page, scene: TrainScene, _: object) -> TrainScene:
     return scene
 
 
-def _stop(page: Page, scene: TrainScene, _: object) -> TrainScene:
-    tasks.stop(page, scene.section, pretrained.TASK)
-    return scene
-
-
 TAB = Tab(
     name="train",
     scene=TrainScene,
@@ -51,7 +46,7 @@ TAB = Tab(
     actions={
         "merge": merges.step,
         "start": _start,
-        "stop": _stop,
+        "stop": tasks.stop_action("tokenizer", "neural", pretrained.TASK),
         "size": lambda page, scene, size: scene.but(vocab_size=size),
         "use_tokenizer": sweep.use,
         "use_extension": extension.use,

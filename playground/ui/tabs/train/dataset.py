@@ -8,7 +8,7 @@ from typing import TypeVar, TypeVarTuple, cast
 
 from playground.corpus import corpus
 from playground.holdout import hold_out
-from playground.problems import Problem
+from playground.problems import check_choice
 from playground.runtime.store import Kind
 from playground.tokens.display.groups import Group, groups
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
@@ -115,14 +115,8 @@ def hand_over_tokenizer(
         tokenizer = trained(page, train, dataset, *args)
         return tokenizer, tokenizer.nbytes
 
-    check_destination(where, "tokenizers", "download")
-    if where == "download":
+    if check_choice("action", where, ("tokenizers", "download")) == "download":
         page.download("tokenizer.json", cast(str, make(title)[0].source).encode())
     else:
         name = keep_unless_kept(page, "tokenizer", title, key_of(train, (dataset, *args)), make)
         page.hand_over("tokenizers", {"view": "compare"}, Action("add", name))
-
-
-def check_destination(where: object, *allowed: str) -> None:
-    if where not in allowed:
-        raise Problem("bad_value", f"{where!r} is no place to use this", name="action", value=where)

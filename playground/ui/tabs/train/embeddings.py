@@ -43,7 +43,7 @@ def _has_embeddings(model: Model) -> bool:
 
 
 def _render_none(page: Page) -> None:
-    """An n-gram model is no fault of the visitor's, so the page offers a way on."""
+    """An n-gram model has no embeddings, so the page offers to train a network."""
     page.render("neighbours", "train_embeddings.none_to_show")
     page.clear("spelling", "id-neighbours")
     page.facts(embedding_model="–", token="–", neighbours="–")

@@ -13,7 +13,7 @@ from playground.ui.framework.charts import Chart, Json, Table
 from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.tasks import Task
-from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
+from playground.ui.tabs.train.dataset import keep_unless_kept
 from playground.ui.tabs.train.line_charts import chart_height, line, ring
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
@@ -38,9 +38,7 @@ _SAMPLE_BYTES, _SAMPLE_TOKENS = 78, 78
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
-    check_destination(where, "generate", "sampling", "perplexity")
-    task = task_of(page, scene)
-    name = _keep(page, scene, task)
+    name = _keep(page, scene, task_of(page, scene))
     return open_model(page, scene, where, name) if name else scene
 
 
@@ -89,12 +87,8 @@ def render(page: Page, scene: TrainScene) -> None:
         _show_comparison(page, scene, counted, training, min(ngrams, key=lambda ngram: ngram.bits), rival)
         _show_progress(page, task, rival)
 
-    show()
     for each in in_order:  # One after the other, or the large model's long steps would hold up the curve.
-        was_running = each.is_running
         tasks.run(page, [each], show)
-        if was_running:
-            show()
         _keep(page, scene, task)
 
 

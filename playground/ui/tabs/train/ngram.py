@@ -19,7 +19,7 @@ from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.train.dataset import check_destination, keep_unless_kept
+from playground.ui.tabs.train.dataset import keep_unless_kept
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
     bits_per_character,
@@ -46,7 +46,6 @@ def choose(page: Page, scene: TrainScene, value: object) -> TrainScene:
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
-    check_destination(where, "generate", "sampling", "perplexity")
     _, counted = counted_of(page, scene)
     model = _model(scene, counted)
     k = scene.smoothing == "add_k" and scene.add_k
@@ -167,14 +166,8 @@ def _render_held_out(
     canvas.render(
         "held-out", "train_models.held_out", result=result, per_character=per_character, impossible=impossible
     )
-    canvas.render(
-        "orders",
-        "train_models.orders",
-        rows=list(zip(counted.sparsity, found, strict=True)),
-        order=order,
-        best=best,
-        counted=counted,
-    )
+    rows = list(zip(counted.sparsity, found, strict=True))
+    canvas.render("orders", "train_models.orders", rows=rows, order=order, best=best, counted=counted)
     canvas.chart("unseen", _unseen_chart(canvas, counted, order))
     canvas.facts(
         order=str(order),

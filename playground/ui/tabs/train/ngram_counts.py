@@ -8,6 +8,7 @@ from playground.analysis.sparsity import Sparsity, sparsity
 from playground.models.fixed_window import TrainingData
 from playground.models.ngram.counts import Counts
 from playground.models.ngram.model import HIGHEST_ORDER, Ngram, Smoothing
+from playground.problems import check_choice
 from playground.runtime.fingerprint import fingerprint
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
@@ -69,7 +70,7 @@ def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float) -> lis
 
 
 def bits_per_character(tokens: Tokens, bits_per_token: float) -> float:
-    """What the tokens lose is paid for as plain UTF-8, or the tokenizer that knows the least would win."""
+    """Unknown and dropped text costs 8 bits a byte. If it were free, a poor tokenizer would score best."""
     lost = tokens.unknown_text + tokens.dropped_text
     return (bits_per_token * len(tokens) + 8 * len(lost.encode())) / len(tokens.text)
 
@@ -81,8 +82,9 @@ def model_title(page: Page, scene: TrainScene, kind: str) -> str:
 
 def open_model(page: Page, scene: TrainScene, where: object, name: str) -> TrainScene:
     """Hand the model over to the tab `where`. It cannot chat, so a chat there keeps its own model."""
-    if where == "generate":
-        page.hand_over("generate", {"mode": "continue", "model": name}, text=scene.context)
+    tab = check_choice("action", where, ("generate", "sampling", "perplexity"))
+    if tab == "generate":
+        page.hand_over(tab, {"mode": "continue", "model": name}, text=scene.context)
     else:
-        page.hand_over(str(where), {"model": name})
+        page.hand_over(tab, {"model": name})
     return scene

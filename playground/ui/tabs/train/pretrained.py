@@ -44,7 +44,7 @@ class Pretrained(NamedTuple):
 def pretrained_of(page: Page, scene: TrainScene, dataset: Dataset) -> Pretrained | None:
     """The visitor's model or else the host's, if it is loaded. Training never waits for a download.
 
-    An n-gram will not do, and the built-in ones have counted the held-out text too.
+    N-grams are passed over: they are not pretrained, and the built-in ones have counted the held-out text.
     """
     library, text = page.library, dataset.held_out
     for name in (scene.model or library.host.default_model, library.host.default_model):
