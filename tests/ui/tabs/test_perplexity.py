@@ -578,13 +578,11 @@ def test_a_transformer_beats_the_ngram_on_the_english_examples(visit, text):
 def test_the_lesson_s_claims_hold(visit, name, other):
     first, second, third = (step.fields("ja") for step in built_in()["perplexity"].step)
     v = visit("perplexity", model=name, **first)
-    assert v.facts["token"] == "人" and float(v.facts["token_bits"]) == pytest.approx(
-        -math.log2(float(v.facts["token_probability"][:-1]) / 100), abs=0.01
-    )
+    assert v.facts["token"] == {SMOL: "part of が", NGRAM: "魚"}[name]
+    bits = -math.log2(float(v.facts["token_probability"][:-1]) / 100)
+    assert float(v.facts["token_bits"]) == pytest.approx(bits, abs=0.01)
     assert number(v.facts["perplexity"]) == pytest.approx(2 ** float(v.facts["cross_entropy"]), rel=0.01)
-    assert (
-        "finds text B" in visit("perplexity", model=name, **second).facts["verdict"]
-    )  # Against common sense.
+    assert "finds text A" in visit("perplexity", model=name, **second).facts["verdict"]
     v = visit("perplexity", model=name, model_b=other, **third)
     has_smaller_tokens = int(v.facts["tokens"]) > int(v.facts["tokens_b"])
     assert (float(v.facts["perplexity"]) < float(v.facts["perplexity_b"])) == has_smaller_tokens

@@ -68,7 +68,8 @@ def render(page: Page, scene: TokenizersScene) -> None:
     for lane, outcome in as_loaded(page, scene.tokenizers, tokenize):
         name = scene.tokenizers[lane]
         if not isinstance(outcome, Tokenized):
-            _render_empty_lane(page, lane, name, page.library.title(name), outcome and t.problem(outcome))
+            failure = t.problem(outcome) if outcome else None
+            _render_empty_lane(page, lane, name, page.library.title(name), failure)
             continue
         tokenizer, results[lane] = page.library.tokenizer(name), outcome
         _render_lane(page, scene, lane, tokenizer, outcome)

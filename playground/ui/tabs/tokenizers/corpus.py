@@ -155,7 +155,7 @@ def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
         failures=corpus.failures,
     )
     if progress or not corpus.is_small or not corpus.titles:  # Else the result is a moment away.
-        comparison, is_final = progress and progress.comparison, corpus.result is not None
+        comparison, is_final = progress.comparison if progress else None, corpus.result is not None
         corpus_results.render(
             page, comparison, corpus.titles, scene.context_limit, scene.pair, is_final=is_final
         )

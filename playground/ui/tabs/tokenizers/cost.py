@@ -32,7 +32,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
             series[place] = Series(place, page.library.title(name), outcome, is_charted)
             missing.pop(place, None)
         else:
-            missing[place] = page.library.title(name), outcome and page.t.problem(outcome)
+            missing[place] = page.library.title(name), page.t.problem(outcome) if outcome else None
         _render_figures(page, scene, [series[n] for n in sorted(series)], list(missing.values()))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from playground.problems import Problem, check_choice, check_whole
+from playground.problems import check_choice, check_whole
 from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import Span, label_bytes
 from playground.tokens.vocabulary import Vocabulary
@@ -69,15 +69,8 @@ def step(page: Page, scene: TokenizersScene, by: Any) -> TokenizersScene:
 
 def render(page: Page, scene: TokenizersScene) -> None:
     tokenizer_picker(page, "examined", scene.examined)
-    try:
-        _render(page, scene)
-    except Problem:
-        page.clear("split", "replay", "result")
-        page.flags(replayed=False, to_replay=False)
-        raise
-
-
-def _render(page: Page, scene: TokenizersScene) -> None:
+    page.clear("split", "replay", "result")  # In case the tokenizer or the word is refused.
+    page.flags(replayed=False, to_replay=False)
     tokenizer = page.library.tokenizer(scene.examined)
     explanation = explain(tokenizer, scene.word)
     tokens, last = tokenizer.tokenize(scene.word), _length(explanation)
@@ -86,8 +79,6 @@ def _render(page: Page, scene: TokenizersScene) -> None:
     if scene.word:
         labels = _Labels(tokenizer.vocabulary)
         page.render("replay", f"why.{macro}", it=explanation, steps=scene.steps, labels=labels)
-    else:
-        page.clear("replay")
     is_over = bool(scene.word) and scene.steps >= last
     cards = strip.cards(page.t, groups(tokens)) if is_over else []
     page.render("result", "why.result", cards=cards, has_added_space=has_added_space(tokens))
