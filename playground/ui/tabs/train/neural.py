@@ -14,7 +14,7 @@ from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.tasks import Task
 from playground.ui.tabs.train.dataset import keep_unless_kept
-from playground.ui.tabs.train.line_charts import chart_height, line, ring
+from playground.ui.tabs.train.line_charts import chart_height, curves, line, ring
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
     HeldOutScore,
@@ -185,12 +185,9 @@ def _chart(
 ) -> Chart:
     t, display, palette = page.t, page.display, page.display.palette
     points, end = (list(training.points), training.steps) if training else ([], 1)
-    steps = {"x": [point.step for point in points]}
-    data = [
-        *(_flat_line(page, ngram, end, is_best=ngram is best_ngram) for ngram in ngrams),
-        line(t("train.held_out"), [point.held_out for point in points], palette.accent) | steps,
-        line(t("train.training"), [point.training for point in points], palette.soft, "dot") | steps,
-    ]
+    data = [_flat_line(page, ngram, end, is_best=ngram is best_ngram) for ngram in ngrams]
+    steps = [point.step for point in points]
+    data += curves(page, steps, [point.held_out for point in points], [point.training for point in points])
     # Higher orders lie too close together to name each. The best is the lowest, so its name goes below.
     anchors = dict.fromkeys(ngrams[:2], "bottom") | {best_ngram: "top"}
     notes = [
@@ -229,8 +226,7 @@ def _chart(
 def _flat_line(page: Page, ngram: HeldOutScore, end: int, *, is_best: bool) -> Json:
     palette = page.display.palette
     style = {"color": palette.ink if is_best else palette.neither, "width": 2 if is_best else 1}
-    flat = line(f"{ngram.order}-gram", [ngram.bits] * 2, "")
-    return flat | {"x": [0, end], "line": style, "showlegend": False}
+    return line(f"{ngram.order}-gram", [0, end], [ngram.bits] * 2, **style) | {"showlegend": False}
 
 
 def _note(x: float, y: float, text: str, **more: str) -> Json:

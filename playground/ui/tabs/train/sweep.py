@@ -20,7 +20,7 @@ from playground.ui.tabs.train.dataset import (
     sample_groups,
     trained,
 )
-from playground.ui.tabs.train.line_charts import chart_height, line, ring
+from playground.ui.tabs.train.line_charts import chart_height, curves, ring
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
@@ -147,12 +147,8 @@ def _chart(page: Page, curve: list[Trial], chosen: Trial | None) -> Chart:
     t, display = page.t, page.display
     sizes = [trial.vocab_size for trial in curve]
     actions = [Action("size", size) for size in sizes]
-    clickable = {"x": sizes, "customdata": actions, "mode": "lines+markers"}
-    data = [
-        line(t("train.held_out"), [trial.held_out for trial in curve], display.palette.accent) | clickable,
-        line(t("train.training"), [trial.training for trial in curve], display.palette.soft, "dot")
-        | clickable,
-    ]
+    lines = curves(page, sizes, [trial.held_out for trial in curve], [trial.training for trial in curve])
+    data = [line | {"customdata": actions, "mode": "lines+markers", "marker": {"size": 7}} for line in lines]
     if chosen:
         data.append(ring(display, chosen.vocab_size, chosen.held_out))
     layout = charts.layout(
