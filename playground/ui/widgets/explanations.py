@@ -22,6 +22,8 @@ from playground.ui.widgets.strip import label_html
 
 _NOTICEABLE = 0.9
 """A word matters if the token keeps less than this share of its probability without it."""
+_IN_THE_RUNNING = 1_000
+"""The layers before a token stays among so many likeliest say little about it."""
 
 
 class Shaded(NamedTuple):
@@ -40,6 +42,8 @@ class Layer(NamedTuple):
     favourite_probability: float
     final_probability: float
     """Of the token that is the favourite after the last layer."""
+    final_rank: int
+    """From 1."""
 
 
 def strongest(influence: Influence) -> Word | None:
@@ -91,7 +95,9 @@ def spoken(t: Texts, candidate: Candidate) -> str:
 def layers_of(logits: Logits) -> list[Layer]:
     final = int(logits[-1].argmax())
     rows = (softmax(row.astype(np.float64)) for row in logits)
-    return [Layer(int(p.argmax()), float(p.max()), float(p[final])) for p in rows]
+    return [
+        Layer(int(p.argmax()), float(p.max()), float(p[final]), int((p > p[final]).sum()) + 1) for p in rows
+    ]
 
 
 def layers_html(t: Texts, run: Run, layers: list[Layer]) -> Markup:
@@ -100,32 +106,53 @@ def layers_html(t: Texts, run: Run, layers: list[Layer]) -> Markup:
     describe = describe_in_words(t, run, known_completions(run))
     final = layers[-1].favourite
     settled = next(n for n in range(len(layers)) if all(layer.favourite == final for layer in layers[n:]))
-    return t.render(
-        "explanations.layers",
-        rows=[(spoken(t, describe(layer.favourite)), layer) for layer in layers],
-        token=spoken(t, describe(final)),
-        settled=settled + 1,
-    )
+    # The table opens on the last layer in which the token is still far down, and on its climb from there.
+    start = max((n for n, layer in enumerate(layers) if layer.final_rank > _IN_THE_RUNNING), default=0)
+    rows = [(n, spoken(t, describe(layer.favourite)), layer) for n, layer in enumerate(layers, 1)]
+    about = {"token": spoken(t, describe(final)), "settled": settled + 1}
+    return t.render("explanations.layers", early=rows[:start], late=rows[start:], **about)
 
 
-def attention_html(t: Texts, run: Run, weights: NDArray[np.floating]) -> Markup:
-    """`weights` is by token of the run's context. The tokens that share a character are added up."""
+def attention_html(
+    t: Texts, run: Run, weights: NDArray[np.floating], head: tuple[int, int] | None = None
+) -> Markup:
+    """`weights` is by token of the run's context. The tokens that share a character are added up.
+
+    `head` is a layer and a head to name, from 1.
+    """
     by_position = np.insert(weights, run.outside.start, np.zeros(len(run.outside)))
     shares = [
         (label, float(by_position[first:stop].sum()))
         for label, first, stop in _groups(run)
         if first < stop and not (first in run.outside and stop - 1 in run.outside)
     ]
-    label, most = max(shares, key=lambda pair: pair[1])
     # The first token often takes most of the weight, and would leave all the others blank.
-    scale = max((share for _, share in shares[1:]), default=most) or 1
+    scale = max(share for _, share in shares[1:] or shares) or 1
     words = [Shaded(label_html(label), min(1, share / scale), percent(share)) for label, share in shares]
-    about = {
-        "token": plain(label).strip("␣") or "␣",
-        "share": percent(most),
-        "is_first": most == shares[0][1],
-    }
-    return t.render("explanations.attention", words=words, **about)
+    label, most = max(shares[1:-1] or shares, key=lambda pair: pair[1])
+    figures = {"token": plain(label).strip("␣") or "␣", "share": percent(most)}
+    if head:
+        finding, note = (
+            t("attention.one_head", layer=head[0], head=head[1], **figures),
+            t("attention.which_head"),
+        )
+    else:
+        finding = t("attention.between" if shares[1:-1] else "attention.finding", **figures)
+        is_sink = shares[1:] and shares[0][1] > scale
+        note = t("attention.first", share=percent(shares[0][1])) if is_sink else ""
+    return t.render("explanations.attention", words=words, finding=finding, note=note, is_whole=not head)
+
+
+def sharpest_head_html(t: Texts, run: Run, weights: NDArray[np.floating]) -> Markup:
+    """Of the later half of the layers, the head that gives most to one token between the first and the last.
+
+    `weights` is (layers, heads, tokens). Their mean is nearly flat, and early heads mostly read neighbours.
+    """
+    half = len(weights) // 2
+    if not (between := weights[half:, :, 1:-1]).size:
+        return Markup()
+    layer, head, _ = map(int, np.unravel_index(between.argmax(), between.shape))
+    return attention_html(t, run, weights[half + layer, head], (half + layer + 1, head + 1))
 
 
 def _groups(run: Run) -> Iterator[tuple[Label, int, int]]:

@@ -219,6 +219,24 @@ def test_layers_and_attention_keep_characters_whole_and_cost_nothing_while_close
     assert visitor.edit(layers_open=False, attention_open=False, prompt="a").problem is None
 
 
+def test_layers_open_on_the_climb_and_attention_on_the_word_that_matters(visit, smol):
+    prompt = "The capital of Japan is"
+    visitor = visit("generate", model=SMOL, prompt=prompt, layers_open=True, attention_open=True)
+    logits, weights = smol.start(prompt).by_layer(), smol.start(prompt).attention()
+    rows = re.findall(r"<tr><td>(\d+)</td><td><b>([\d,]+)", visitor.html["layers"])
+    assert [int(layer) for layer, _ in rows] == [*range(24, 31), *range(1, 24)]
+    ranks = (-logits).argsort().argsort()[:, logits[-1].argmax()] + 1
+    assert all(abs(int(rank.replace(",", "")) - ranks[int(layer) - 1]) <= 5 for layer, rank in rows)
+
+    text = visitor.text("attention")
+    assert "attends most to “Japan”" in text and "head 5 of layer 24 gives “Japan”" in text
+    mean, head = weights.mean((0, 1)), weights[23, 4]
+    stated = percentages(" ".join(re.findall(r"(?:”:?|gets) [\d.]+%", text)))
+    assert stated == pytest.approx([100 * mean[3], 100 * mean[0], 100 * head[3]], abs=0.06)
+    assert "Single heads" not in visitor.edit(layer=3).text("attention")
+    assert "attends most to “a”: 100%" in visitor.edit(layer=0, prompt="a").text("attention")
+
+
 def test_show_draws_a_chat_an_influence_the_layers_and_attention(chat_host, smol):
     instruct = Visitor(chat_host, "generate").library.model(INSTRUCT)
     chat = instruct.chat([{"role": "user", "content": "What is the capital of Japan?"}])
@@ -227,4 +245,4 @@ def test_show_draws_a_chat_an_influence_the_layers_and_attention(chat_host, smol
     influence = run.influence(int(run.logits.argmax()))
     assert "Without “Eiffel”, “Paris”" in pg.show(influence, tokenizer=smol.tokenizer).html
     assert "“Paris” is the favourite" in pg.show(run, view="layers").html
-    assert "attends most to “The”" in pg.show(run, view="attention").html
+    assert "(an attention sink)" in pg.show(run, view="attention").html

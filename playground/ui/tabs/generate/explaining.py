@@ -132,10 +132,14 @@ def render_attention(canvas: Canvas, run: Run, layer: int, head: int) -> None:
     for slot, size, chosen in (("layer", weights.shape[0], layer), ("head", weights.shape[1], head)):
         options = [(0, t("attention.mean")), *((n, str(n)) for n in range(1, size + 1))]
         canvas.render(slot, "controls.options", options=options, chosen=chosen)
-    if weights.size:
-        for chosen in (layer, head):  # One that this model lacks is the mean, as its picker then says.
-            weights = weights[chosen - 1] if 0 < chosen <= len(weights) else weights.mean(0)
-        canvas.html("attention", explanations.attention_html(t, run, weights))
+    if not weights.size:
+        return
+    shown, is_mean = weights, True
+    for chosen in (layer, head):  # One that this model lacks is the mean, as its picker then says.
+        is_one = 0 < chosen <= len(shown)
+        shown, is_mean = shown[chosen - 1] if is_one else shown.mean(0), is_mean and not is_one
+    example = explanations.sharpest_head_html(t, run, weights) if is_mean else ""
+    canvas.html("attention", explanations.attention_html(t, run, shown) + example)
 
 
 @cached(lambda weights: weights.nbytes)
