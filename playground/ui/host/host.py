@@ -1,7 +1,6 @@
 """What this server offers, and all that it keeps between requests."""
 
 import sys
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -54,7 +53,6 @@ class Host:
         """Load the default model, and fetch what visitors will not be allowed to make the server fetch."""
 
         def load_default() -> None:
-            time.sleep(1)  # Importing torch would slow a page that is opening now, and that page asks anyway.
             while True:
                 loading = self.model("", trusted=True)
                 if (error := loading.result.exception()) is None:

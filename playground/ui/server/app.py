@@ -4,7 +4,6 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from playground.runtime.admission import Admission
-from playground.runtime.memory import exempt_from_collection
 from playground.ui.framework import assets
 from playground.ui.framework.texts import LANGUAGES, texts_in
 from playground.ui.framework.theme import PALETTES
@@ -67,7 +66,6 @@ def launch(host: Host) -> gr.Blocks:
     )
     host.tunnel = app.share_url
     print(f"* Running on local URL: {app.local_url}", flush=True)
-    exempt_from_collection()
     return app
 
 
