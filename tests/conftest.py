@@ -88,6 +88,7 @@ def tokenizer(host):
 def _spare_work_is_done_at_once_and_never_dropped(monkeypatch):
     """So that no test depends on how busy the machine is."""
     monkeypatch.setattr("playground.ui.framework.page._QUIET", 0)
+    monkeypatch.setattr("playground.ui.framework.page.Page.is_alone", False)
     monkeypatch.setattr("playground.runtime.engine._SPARE_PATIENCE", 60)
 
 

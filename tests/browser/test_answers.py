@@ -51,6 +51,35 @@ def test_moves_made_while_an_answer_is_late_dim_the_figures_and_take_effect_in_o
     assert page.get_attribute("[data-field=why_open]", "open") is None
 
 
+def test_steps_that_were_sent_ahead_need_no_answer_and_are_those_that_the_server_gives(open_tiny):
+    page, answers, held = open_tiny(), [], []
+
+    def note(route):
+        answers.append((response := route.fetch()).text())
+        route.fulfill(response=response)
+
+    for _ in range(100):  # For a few seconds, the last test's visitor still counts as present.
+        page.route("**/play/generate", note, times=1)
+        go(page, "generate")
+        if '"index":2' in answers[-1]:
+            break
+        page.wait_for_timeout(200)
+
+    page.route("**/play/generate", lambda route: held.append(route))
+    for count in (1, 2, 3):
+        page.click("#step")
+        expect(page.locator(GENERATED)).to_have_count(count)
+    shown = ids(page, GENERATED)
+    page.unroute("**/play/generate")
+    for _ in range(3):
+        settle(page).click("#back")
+    with late_answer(page):  # Asking again voids the chain.
+        for _ in range(3):
+            page.click("#step")
+        assert ids(page, GENERATED) == []
+    assert ids(page, GENERATED) == shown
+
+
 def test_a_click_that_awaits_its_answer_survives_a_change_of_language(open_tiny):
     page = open_tiny()
     page.click("#step")

@@ -42,6 +42,7 @@ class Page(Canvas):
     is_interim: bool = False
     """The scene is about to change, so only what is quick should be rendered."""
     asked: Asked | None = None
+    _has_paused: bool = False
     _sketches: list[Screen] = field(default_factory=list)
     """What the browser would show after each action that has been sent ahead."""
 
@@ -107,8 +108,9 @@ class Page(Canvas):
         self.before_long_work()
         if eager and self.asked and not self.asked.edits:
             work.checkpoint(_FRAME if self.asked.action else 0)
-        else:
+        elif not self._has_paused:
             work.checkpoint(_QUIET)
+            self._has_paused = True
         return work.urgency(work.Urgency.SPARE)
 
     def ahead(self, action: str, scene: Scene, render: Callable[["Page"], object], *, index: int = 0) -> None:

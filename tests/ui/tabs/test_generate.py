@@ -79,14 +79,6 @@ def test_every_figure_is_valid_plotly(visit):
     assert [bool(go.Figure(chart["data"], chart["layout"]).data) for chart in figures] == [True] * 4
 
 
-def test_what_is_sent_ahead_is_what_the_step_gives(visit):
-    visitor = visit("generate", prompt="a red", seed=3)
-    ahead = visitor.last("ahead")["patch"]
-    visitor.act("step")
-    assert ahead["scene"] == visitor.scene
-    assert ahead["charts"]["next"]["data"][0]["x"] == visitor.charts["next"]["data"][0]["x"]
-
-
 def test_the_highlighted_bar_is_the_one_that_gets_drawn(visit):
     visitor = visit("generate", prompt="a red", top_p=1)
     for seed in range(8):

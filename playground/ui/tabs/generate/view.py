@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from markupsafe import Markup, escape
 
-from playground.generation.run import Run
+from playground.generation.run import Run, prefetch_logits
 from playground.models.kinds import registered
 from playground.problems import Problem
 from playground.runtime import work
@@ -26,6 +27,9 @@ from playground.ui.tabs.generate.what_if import view as what_if
 from playground.ui.tabs.generate.what_if.runs import Runs, runs_of
 from playground.ui.widgets.candidates import Completions, find_completions_of, known_completions
 from playground.ui.widgets.pickers import model_picker
+
+_STEPS_AHEAD, _BARS_AHEAD = 3, 8
+"""While nobody else uses the server. A pass of eight contexts costs little more than a pass of one."""
 
 
 def preview(page: Page, scene: GenerateScene) -> None:
@@ -85,16 +89,29 @@ def render(page: Page, scene: GenerateScene) -> None:
             labels = _render_labels(page, scene, runs, labels)
         explaining.render_influence(page, scene, run)
 
-    with page.spare_time():
+    is_alone = page.is_alone
+    with page.spare_time(eager=is_alone):
         _render_labels(page, scene, runs, labels)
-        after = actions.step(page, scene) if len(scene.chosen) < limits.RUN_TOKENS else scene
-        if after is not scene:  # The draw is known before the click.
-            following = runs_of(page, after)
-            labels = known_completions(following.after)
-            page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
-            page.flush()
-            if _find_labels(page, after, following.after) != labels:
-                page.ahead("step", after, lambda sketch: _render_loop(sketch, after, following))
+        with suppress(Problem):  # Such as a format's dead end. It is the click's to show.
+            _send_steps_ahead(page, scene, _STEPS_AHEAD if is_alone else 1)
+    if is_alone and not is_finished(run):
+        with page.spare_time(), suppress(Problem):  # A click on a bar then needs no pass of the model.
+            prefetch_logits([run.choose(bar) for bar in _bars(page, scene, run)[:_BARS_AHEAD]])
+
+
+def _send_steps_ahead(page: Page, scene: GenerateScene, count: int) -> None:
+    """The draws are known from the seed."""
+    for index in range(min(count, limits.RUN_TOKENS - len(scene.chosen))):
+        before, scene = scene, actions.step(page, scene)
+        if scene is before:
+            return
+        runs = runs_of(page, scene)
+        run = last_predicting(runs.after)
+        prefetch_logits([run])  # A busy server gives up here, having rendered nothing.
+        labels, render_step = known_completions(run), partial(_render_loop, scene=scene, runs=runs)
+        page.ahead("step", scene, render_step, index=index)
+        if _find_labels(page, scene, run) != labels:
+            page.ahead("step", scene, render_step, index=index)
 
 
 def _render_loop(page: Page, scene: GenerateScene, runs: Runs) -> None:
@@ -153,7 +170,13 @@ def _find_labels(page: Page, scene: GenerateScene, run: Run) -> Completions:
     if run.format:
         return {}
     run = last_predicting(run)
-    d = distribution_of(run, scene.sampler)
-    shown = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
-    find_completions_of(run, [*shown, d.draw(run.random_number)])
+    drawn = distribution_of(run, scene.sampler).draw(run.random_number)
+    find_completions_of(run, [*_bars(page, scene, run), drawn])
     return known_completions(run)
+
+
+def _bars(page: Page, scene: GenerateScene, run: Run) -> list[int]:
+    """The ids that have a bar of their own."""
+    d = distribution_of(run, scene.sampler)
+    ids: list[int] = d.order[: min(bar_count(scene, page.display), d.possible)].tolist()
+    return ids
