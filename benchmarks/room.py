@@ -31,8 +31,8 @@ from tests.browser.driving import serving
 MODEL, LARGE_TOKENIZER = "distilbert/distilgpt2", "FacebookAI/xlm-roberta-base"
 VISITORS, NOVEL_CHARACTERS = 40, 250_000
 CORPUS_BYTES, INFLUENCE_TOKENS = 1_100_000, 32
-TAUGHT_TOKENS = (10, 50, 90)
-"""A usual sentence, a long one that still waits for no turn, and one near the limit."""
+TAUGHT_TOKENS = (18, 90)
+"""Nearly the longest sentence that waits for no turn, and nearly the longest of all."""
 PYTHON_MB, SMALL_CACHES_MB, TAUGHT_MB = 600, 292, 512
 MOST_MB = 6_000
 """A server that takes more is ended, and the benchmark fails."""

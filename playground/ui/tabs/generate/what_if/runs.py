@@ -20,8 +20,9 @@ from playground.ui.tabs.generate.what_if.scene import format_of
 
 _SPACE_MAY_FOLLOW = re.compile(r"[^\s\u2e80-\u9fff\uff00-\uffef]")
 """Japanese and Chinese put no space between words."""
-_LIGHT_DESCENT = 3_000_000
-"""Tokens times vocabulary. Up to this, a step takes milliseconds and the descent needs no turn."""
+_LIGHT_DESCENT, _QUICK_DESCENT = 1_000_000, 3_000_000
+"""Tokens times vocabulary. A light descent waits for no turn, since forty at once take little memory.
+A step of a quick one takes milliseconds, so it does not queue behind heavy work."""
 
 
 class Runs(NamedTuple):
@@ -64,8 +65,11 @@ def _having_read(page: Page, scene: GenerateScene, before: Run) -> Runs:
 
 def _taught(page: Page, scene: GenerateScene, base: Predictor) -> Taught:
     ids = page.library.start(scene.model, scene.learn_text, 0).ids
-    if len(ids) * base.tokenizer.vocab_size <= _LIGHT_DESCENT:
+    size = len(ids) * base.tokenizer.vocab_size
+    if size <= _LIGHT_DESCENT:
         return Taught(base, ids, scene.learn_steps)
+    if size <= _QUICK_DESCENT:
+        return compute(page, _teach, base, ids, scene.learn_steps)
     return compute(page, _teach, base, ids, scene.learn_steps, cost="heavy", note=page.t("what_if.learning"))
 
 
