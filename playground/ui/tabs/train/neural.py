@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 _BYTES_PER_ROW = 64 * 36
 """For each of a row's 64 weights: itself, its gradient, Adam's two averages and five copies."""
+_CHART_HEIGHT = 310
+"""It shares the screen with the samples."""
 _SAMPLER = Sampler(temperature=0.7)
 _SAMPLE_BYTES, _SAMPLE_TOKENS = 78, 78
 """Bytes, so that Japanese and English fill a line alike."""
@@ -208,7 +210,7 @@ def _chart(
             notes.append(_note(lowest.step, 1, text, yref="paper", xanchor="left", yanchor="top"))
     layout = charts.layout(
         display,
-        chart_height(display),
+        min(chart_height(display), _CHART_HEIGHT),
         margin=(28, 56, 40, 44),
         showlegend=True,
         annotations=notes,
