@@ -587,3 +587,9 @@ def test_the_lesson_s_claims_hold(visit, name, other):
     has_smaller_tokens = int(v.facts["tokens"]) > int(v.facts["tokens_b"])
     assert (float(v.facts["perplexity"]) < float(v.facts["perplexity_b"])) == has_smaller_tokens
     assert "wrong model" in v.text("verdict")
+
+
+def test_the_fragment_that_came_is_named_by_its_character_among_the_bars(visit):
+    v = visit("perplexity", model=SMOL, text="いい天気", token=2, show_expected=True)
+    [came] = [row[0] for row in v.charts["expected"]["table"]["rows"] if row[-1] == "this one"]
+    assert (v.facts["token"], came) == ("part of 天", "天 (part)")

@@ -116,8 +116,10 @@ def _render_words(canvas: Canvas, letter: Letter, score: Score, index: int) -> N
 @part
 def _render_bars(canvas: Canvas, score: Score, index: int, known: candidates.Completions) -> None:
     t, d, run = canvas.t, score.expected(index), _run(score, index)
-    describe = candidates.describe_in_words(t, run, known)
-    canvas.chart("expected", _bars(canvas, d, describe, score.tokens.ids[index]))
+    came = score.tokens[index]  # If it is a fragment, the text says which character it led to.
+    led_to = [(score.tokens.text[came.end - 1 : came.end], 1.0)]
+    describe = candidates.describe_in_words(t, run, {**known, came.id: led_to})
+    canvas.chart("expected", _bars(canvas, d, describe, came.id))
 
 
 def _bars(canvas: Canvas, d: Distribution, describe: Describe, actual: int) -> Chart:
