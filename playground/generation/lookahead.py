@@ -4,7 +4,6 @@ After 日本の首都は東 the token E4 BA has .577, and after it the token AC 
 E4 BA AC is 京, so this path gives 京 .571. Other paths to 京 add to that.
 """
 
-import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -171,14 +170,12 @@ class _Outcomes(NamedTuple):
     """The token of each single byte."""
 
 
-_OUTCOMES: Cache[tuple[object, bytes, bool], _Outcomes] = Cache(
-    24 * MB, lambda outcomes: outcomes.by_id.nbytes
-)
+_OUTCOMES: Cache[tuple[str, bytes, bool], _Outcomes] = Cache(24 * MB, lambda outcomes: outcomes.by_id.nbytes)
 
 
 def _outcomes(vocabulary: Vocabulary, pending: bytes, skip_space: bool) -> _Outcomes:
     """What the next character becomes when each token follows `pending`."""
-    key = weakref.ref(vocabulary), pending, skip_space  # Weak, so that an unloaded model is let go.
+    key = vocabulary.identity, pending, skip_space
     return _OUTCOMES.get_or_make(key, lambda: _find_outcomes(vocabulary, pending, skip_space))
 
 

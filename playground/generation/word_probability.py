@@ -44,10 +44,8 @@ def steps_of(run: Run, paths: Sequence[Ids]) -> list[list[Step]]:
             z = before.logits
             probs = softmax(z.astype(np.float64))
             for token_id in following[start]:
-                # Ties go to the lower id.
-                ahead = np.count_nonzero(z[:token_id] >= z[token_id]) + np.count_nonzero(
-                    z[token_id:] > z[token_id]
-                )
+                own = z[token_id]  # Ties go to the lower id.
+                ahead = np.count_nonzero(z[:token_id] >= own) + np.count_nonzero(z[token_id:] > own)
                 steps[(*start, token_id)] = Step(float(probs[token_id]), int(ahead) + 1)
     return [[steps[ids[: n + 1]] for n in range(len(ids))] for ids in paths]
 

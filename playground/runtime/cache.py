@@ -82,10 +82,6 @@ class Cache(Generic[K, V]):
         value = self.get(key)
         return once((self, key), lambda: self.get_or_make(key, make)) if value is None else value
 
-    def pop(self, key: K) -> V | None:
-        with self._lock:
-            return self._items.pop(key, None)
-
     def expire(self) -> None:
         if isinstance(self._items, TTLCache):
             with self._lock:

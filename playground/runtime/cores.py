@@ -18,7 +18,6 @@ def limit_library_threads() -> None:
     """Size the pools of `tokenizers` and of NumPy's BLAS, in a server and in its worker processes."""
     for variable in ("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, str(usable_cores()))
-    for blas in (
-        ThreadpoolController().select(user_api="blas").lib_controllers
-    ):  # NumPy has already loaded it.
+    # NumPy has already loaded its BLAS, so the variable comes too late for that.
+    for blas in ThreadpoolController().select(user_api="blas").lib_controllers:
         blas.set_num_threads(min(blas.num_threads, usable_cores()))

@@ -60,10 +60,9 @@ class Loader(Generic[T]):
         """Start loading `name` unless that has happened."""
         with self._lock:
             now = time.monotonic()
-            for old in [
-                old for old in self._loadings.values() if old.failed and now > old.failed + _RETRY_AFTER
-            ]:
-                del self._loadings[old.name]
+            for old in list(self._loadings.values()):
+                if old.failed and now > old.failed + _RETRY_AFTER:
+                    del self._loadings[old.name]
             if name not in self._loadings:
                 self._loadings[name] = Loading(name)
                 in_background(partial(self._run, self._loadings[name]))
@@ -93,12 +92,12 @@ class Loader(Generic[T]):
 
         try:
             value = self._load(loading.name, progress)
+            with self._lock:  # A registered kind's `size` or `shrink` may raise, and those waiting must hear.
+                self._make_room(loading, value)
         except Exception as error:
             loading.failed = time.monotonic()
             loading.result.set_exception(error)
         else:
-            with self._lock:
-                self._make_room(loading, value)
             loading.result.set_result(value)
 
     def _make_room(self, wanted: Loading[T], value: T) -> None:
@@ -109,9 +108,8 @@ class Loader(Generic[T]):
         others = [other for other in self._ready() if other is not wanted]
 
         def is_full() -> bool:
-            return (
-                self._size(value) + sum(self._size(other.result.result()) for other in others) > self._budget
-            )
+            values = [value, *(other.result.result() for other in others)]
+            return sum(map(self._size, values)) > self._budget
 
         idle = [other for other in others if is_full() and self._shrink(other.result.result())]
         for other in idle:

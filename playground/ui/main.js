@@ -1,5 +1,7 @@
-// Starts the page. The scripts draw and forward events; every figure comes from the server.
-import { enableLiveClass } from "./classroom/live/script.js";
+// Starts the page. The scripts render and forward events; every figure comes from the server.
+import { Place } from "./classroom/live/place.js";
+import { enableFollowing } from "./classroom/live/student.js";
+import { enableTeaching } from "./classroom/live/teacher.js";
 import { enableClassroom } from "./classroom/script.js";
 import { App } from "./framework/scripts/app.js";
 import { enableControls } from "./framework/scripts/input/controls.js";
@@ -29,5 +31,7 @@ export function start(root, layouts) {
   enableLinking(root);
   enableLessons(app);
   enableClassroom(app);
-  enableLiveClass(app);
+  const place = new Place(app);
+  enableTeaching(place);
+  enableFollowing(place);
 }

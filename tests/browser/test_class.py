@@ -103,7 +103,7 @@ def test_a_text_too_long_to_carry_over_leaves_the_tab_working(open_page):
     page = go(open_page(), "tokenizers")
     page.fill("#compared", "a red hat " * 5001)
     assert go(settle(page), "sampling").input_value("[data-field=a_text] >> nth=0") == "The United States of"
-    expect(page.locator("[data-panel=sampling] [data-chart=a]")).to_contain_class("drawn")
+    expect(page.locator("[data-panel=sampling] [data-chart=a]")).to_contain_class("rendered")
     go(page, "generate").click("#step")
     expect(page.locator(GENERATED)).to_have_count(1)
 

@@ -48,7 +48,7 @@ def test_typed_numbers_go_through_every_section_on_a_phone(open_page):
 
     choose(page, tab, section="temperature")
     tab.locator('[data-field="curves"] summary').click()
-    expect(tab.locator('[data-chart="entropy"]')).to_contain_class("drawn")
+    expect(tab.locator('[data-chart="entropy"]')).to_contain_class("rendered")
     tab.locator('[data-slot="ratio"]').scroll_into_view_if_needed()
     expect(tab.locator(".sampler")).to_be_in_viewport()
 

@@ -1,5 +1,6 @@
 """Everything that the page says, in each language: the `en.toml` and `ja.toml` files and the templates."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -15,7 +16,10 @@ from playground.tokens.training import ALGORITHMS
 from playground.ui.framework.formats import large, percent, power_of_two, precise
 
 UI = Path(__file__).parents[1]
-LANGUAGES = sorted(file.stem for file in (UI / "framework").glob("*.toml"))
+LANGUAGES = sorted(
+    file.stem for file in (UI / "framework").glob("*.toml") if re.fullmatch("[a-z]{2,3}", file.stem)
+)
+"""Those with a file of the framework's own texts, such as `ja.toml`."""
 _TEMPLATES = {
     f"{file.parent.name}.html" if file.stem == "layout" else file.name: file for file in UI.rglob("*.html")
 }

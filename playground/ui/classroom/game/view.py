@@ -1,4 +1,4 @@
-"""Draw the game, alike for the projector and the phones. The model is not asked until the reveal."""
+"""Render the game, alike for the projector and the phones. The model is not asked until the reveal."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-// A student's page: it shows the drawing that the server made for the whole class, until they wander off.
+// A student's page: it shows what the server rendered for the whole class, until they wander off.
 /** @import { Patch } from "../../framework/scripts/state/protocol.js" */
 /** @import { Place } from "./place.js" */
 import { closest, find, findAll } from "../../framework/scripts/elements.js";

@@ -109,7 +109,7 @@ class Figure {
 
   #paint() {
     const [chart, plot] = [this.#chart, this.#plot];
-    this.#element.classList.toggle("drawn", Boolean(chart));
+    this.#element.classList.toggle("rendered", Boolean(chart));
     plot.classList.toggle("clickable", Boolean(chart?.bands.length));
     if (!this.#table.hidden) showTable(this.#table, chart?.table, this.#panel);
     if (chart && window.Plotly) return this.#plotWithPlotly(chart);
