@@ -38,7 +38,7 @@ def pick_example(page, index=1):
 
 
 def choose(page, **fields):
-    page.click(TAB + f"[data-set='{json.dumps(fields)}']")
+    page.click(TAB + f"[data-set='{json.dumps(fields)}']:visible")
     return settle(page)
 
 
@@ -99,6 +99,48 @@ def test_a_text_its_score_and_an_upload_come_back_after_perplexitys_examples(ope
     said(pick_example(page), "file").reload()
     expect(undo(settle(page)).locator(TAB + "[data-slot=source]")).to_contain_text("long.txt")
     assert totals.all_inner_texts() == file_totals != typed_totals
+
+
+def test_a_file_that_arrives_after_another_click_is_still_the_visitors_own(open_tiny):
+    page, held = open_tiny("perplexity"), []
+    page.route("**/play/upload", lambda route: held.append(route), times=1)
+    file = {"name": "slow.txt", "mimeType": "text/plain", "buffer": b"a blue hat"}
+    page.set_input_files(TAB + "[data-upload=file]", file)
+    choose(page, compare="windows")
+    held[0].continue_()
+    expect(source := page.locator(TAB + "[data-slot=source]")).to_contain_text("slow.txt")
+    undo(said(pick_example(settle(page)), "file"))
+    expect(source).to_contain_text("slow.txt")
+
+
+def test_a_score_comes_back_after_another_window_or_model_is_chosen(open_tiny):
+    page = open_tiny("perplexity")
+    totals = page.locator(TAB + "[data-total]:visible")
+    page.click(TAB + "[data-field=show_window] summary")
+    assert is_quiet(choose(choose(settle(page), window=4), window=0))  # A short text needs no button.
+    page.fill(TAB + "[data-field=text]", "猫が鬱 a blue hat " * 200)
+    page.click(TAB + "[data-action=score]")
+    expect(page.locator(TAB + "[data-action=score]")).to_be_hidden()
+    scored = settle(page) and totals.all_inner_texts()
+    assert said(choose(page, window=4), "score") and totals.all_inner_texts() != scored
+    assert undo(page) and totals.all_inner_texts() == scored
+    page.select_option(TAB + "[data-field=model]", "built-in/english-ngram")
+    assert undo(said(page, "score")) and totals.all_inner_texts() == scored and is_quiet(page)
+
+
+def test_a_tokenizer_of_ones_own_comes_back_and_one_of_the_hosts_raises_no_notice(open_tiny, tiny_folder):
+    page = go(open_tiny(), "tokenizers")
+    lanes = page.locator(".lane:visible")
+    count = lanes.count()
+    page.set_input_files(TAB + "[data-upload=tokenizer_file]", tiny_folder / "tokenizer.json")
+    expect(lanes).to_have_count(count + 1)
+    settle(page).locator(".lane [data-action=remove]").first.dispatch_event("click")
+    expect(lanes).to_have_count(count)
+    assert is_quiet(page)
+    own = lanes.last.inner_text()
+    page.locator(".lane [data-action=remove]").last.dispatch_event("click")
+    assert said(page, "tokenizer") and lanes.count() == count - 1
+    assert undo(page) and lanes.last.inner_text() == own and is_quiet(page)
 
 
 def test_samplings_examples_give_back_typed_texts_numbers_and_continuations(open_tiny):
@@ -171,7 +213,7 @@ def test_a_lesson_is_undone_with_its_step_and_text_that_never_reached_the_server
     assert is_quiet(page)
 
 
-def test_one_undo_brings_back_both_steps_that_a_double_click_removed(open_tiny):
+def test_a_double_click_moves_or_removes_one_step_and_undo_brings_it_back(open_tiny):
     page = open_tiny()
     page.click(".lessons summary")
     page.click(".lessons [data-for=builder]")
@@ -180,12 +222,12 @@ def test_one_undo_brings_back_both_steps_that_a_double_click_removed(open_tiny):
         page.fill("#lesson-question", question)
         page.click("[data-tool=add-step]")
         expect(steps).to_have_count(count)
-    page.locator(".builder [data-action=move_up]").last.click()
+    page.locator(".builder [data-action=move_up]").last.dblclick()
     expect(steps).to_have_text(["1. A?", "2. C?", "3. B?"])
     assert is_quiet(page)
     page.locator(".builder [data-action=remove]").first.dblclick()
-    expect(steps).to_have_count(1)
-    undo(said(page, "step"))
+    expect(said(page, "step").locator(".builder li [data-action=edit]")).to_have_text(["1. C?", "2. B?"])
+    undo(page)
     expect(steps).to_have_text(["1. A?", "2. C?", "3. B?"])
     assert is_quiet(page)
 

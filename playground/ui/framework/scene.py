@@ -34,6 +34,8 @@ class Work(StrEnum):
     RUN = "run"
     CHAT = "chat"
     FILE = "file"
+    TOKENIZER = "tokenizer"
+    SCORE = "score"
     STEP = "step"
     LESSON = "lesson"
     GAME = "game"

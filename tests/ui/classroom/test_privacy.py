@@ -30,6 +30,7 @@ NEVER_SENT = {
     "generate": {"parked_model", "parked_chosen", "parked_branches"},
     "tokenizers": {"tokenizer_name", "tokenizer_file", "corpus_upload"},
     "sampling": {"written"},
+    "perplexity": {"scored"},
 }
 
 

@@ -10,7 +10,7 @@ from playground.ui.tabs.perplexity.sides import page_count, scorable
 def score(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
         side.start()
-    return scene
+    return scene.but(scored=True)
 
 
 def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:

@@ -1,11 +1,11 @@
 """The Perplexity tab's scene."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from playground.ui.framework.scene import ModelScene, Name, Text
+from playground.ui.framework.scene import ModelScene, Name, Text, Work
 from playground.ui.host import limits
 from playground.ui.widgets.text_file import ReadingScene
 
@@ -41,6 +41,8 @@ class PerplexityScene(ReadingScene, ModelScene):
     """The size that the model could compress the text to."""
     show_window: bool = False
     """The window picker, which comparing windows always shows. Left out, it is open if `window` is set."""
+    scored: Annotated[bool, Work.SCORE] = Field(False, exclude=True)
+    """Score has been pressed for these texts, models and windows."""
 
     folds: ClassVar = {"show_expected": {"side", "token"}, "show_window": {"window"}}
 
@@ -70,6 +72,9 @@ class PerplexityScene(ReadingScene, ModelScene):
         causes = {"text", "file", "encoding", "strip_aozora", "model", "compare"}
         if changed.keys() & (causes | {"text_b", "model_b"} if self.side == "b" else causes):
             follows |= {"side": "a", "token": -1}  # An index means nothing among other tokens.
+        inputs = causes | {"text_b", "model_b", "window"}
+        if changed.keys() & (inputs - {"compare"} if self.compare == "none" else inputs):
+            follows["scored"] = False
         if "compare" in changed and "windows" in (self.compare, changed["compare"]):
             follows["window"] = 0 if self.compare == "windows" else self.window or _SMALL_WINDOW
         return follows

@@ -19,7 +19,7 @@ ForEachFile = Annotated[tuple[Name, ...], Field(max_length=limits.FILES_AT_ONCE)
 
 class TokenizersScene(ReadingScene):
     view: Literal["compare", "why", "cost", "vocabulary", "corpus"] = "compare"
-    tokenizers: tuple[Name, ...] = Field((), max_length=limits.TOKENIZERS)
+    tokenizers: Annotated[tuple[Name, ...], Work.TOKENIZER] = Field((), max_length=limits.TOKENIZERS)
     """Up to six names, for `compare`, `cost` and `corpus`."""
     tokenizer_name: Name = ""
     """Typed, but not yet added."""

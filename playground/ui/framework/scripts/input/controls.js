@@ -42,16 +42,18 @@ export function enableControls(app) {
     const input = /** @type {HTMLInputElement} */ (target);
     const [field, files] = [input.dataset.upload, [...(input.files ?? [])]];
     if (!field || !files.length) return;
-    const panel = app.panelOf(input);
+    // The visitor may click or type elsewhere while the file is on its way.
+    const [panel, { cause }] = [app.panelOf(input), app.history];
     input.value = "";
     input.closest(".menu")?.removeAttribute("open");
+    /** @type {string[]} */
     const names = [];
     for (const file of files) {
       const answer = await uploadWithinLimit(app, file);
       if ("problem" in answer) return panel.complain(answer.problem);
       names.push(answer.name);
     }
-    panel.edit({ [field]: input.multiple ? names : names[0] });
+    app.history.during(cause, () => panel.edit({ [field]: input.multiple ? names : names[0] }));
   });
 
   root.addEventListener("click", ({ target }) => {

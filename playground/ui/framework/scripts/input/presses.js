@@ -3,6 +3,7 @@
 // The first press often changes what lies under the pointer: Score becomes Stop, a lesson's Next makes way
 // for Close, a menu closes over a chart. A press that finds such a change is stray, and is swallowed before
 // any other listener sees it. A control that stays as it was, such as Next token, takes every press.
+// A button that names a row by its place looks the same for the next row, so it is marked `data-once`.
 import { closest } from "../elements.js";
 
 const CONTROL = "button, summary, label, input, select, textarea, a, [data-action], [data-chart]";
@@ -47,7 +48,8 @@ export function swallowStrayPresses(root) {
  */
 function press(target, isRepeat) {
   const control = closest(target, CONTROL);
-  isStray = isRepeat && (meaningOf(control) !== firstControl || Boolean(control?.matches("[data-aside]")));
+  const takesOnePress = Boolean(control?.matches("[data-aside], [data-once]"));
+  isStray = isRepeat && (takesOnePress || meaningOf(control) !== firstControl);
   isRepeated = isRepeat;
   if (!isRepeat) firstControl = meaningOf(control);
 }

@@ -58,6 +58,7 @@ function survives(field, { kinds, before, after, isAction }) {
   const value = before[field];
   const others = Object.keys(kinds).map((other) => after[other]);
   if (kinds[field] === "text") return holds(others, value);
+  if (kinds[field] === "tokenizer") return keepsAll([value].flat().filter(isOwn), after[field]);
   if (kinds[field] !== "run") return keepsAll(value, after[field]);
   const isStep = isAction && hasSameContext(before, after) && differsInLastToken(value, after[field]);
   return isStep || others.some((other) => equal(other, value));
@@ -128,6 +129,11 @@ export function equal(a, b) {
   return (
     a === b || (typeof a === "object" && typeof b === "object" && JSON.stringify(a) === JSON.stringify(b))
   );
+}
+
+/** @param {unknown} name Whether it is of something that the visitor has uploaded or trained. */
+function isOwn(name) {
+  return String(name).startsWith("own:");
 }
 
 /** @param {unknown} value */
