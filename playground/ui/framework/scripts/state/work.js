@@ -65,7 +65,7 @@ function survives(field, { kinds, before, after, isAction }) {
 }
 
 /**
- * An action that adds to something has used up what it clears, as Next message does the message and its reply.
+ * An action that adds to something has used up what it clears, as Send does the message and its reply.
  * @param {Change} change
  */
 function buildsOn({ kinds, before, after, isAction }) {
