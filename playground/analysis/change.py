@@ -1,5 +1,7 @@
 """What a change did to a prediction: two distributions over one vocabulary, side by side."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from playground.sampling.distribution import Floats
@@ -10,9 +12,10 @@ NOTICEABLE = 0.001
 
 
 def same_tokens(one: Vocabulary, other: Vocabulary) -> bool:
-    """Whether every id spells the same in both. One may have more ids that spell nothing."""
-    shorter, longer = sorted((one.data, other.data), key=len)
-    return one is other or (list(shorter) == list(longer[: len(shorter)]) and not any(longer[len(shorter) :]))
+    """Whether every id spells the same in both. Tuning or converting may make a few of them special."""
+    pairs = list(zip_longest(one.data, other.data, fillvalue=b""))
+    unequal = [(a, b) for a, b in pairs if a != b]
+    return len(unequal) <= len(pairs) // 100 and not any(a and b for a, b in unequal)
 
 
 def aligned(probs: Floats, length: int) -> Floats:
