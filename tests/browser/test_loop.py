@@ -32,7 +32,7 @@ def test_the_newest_token_stays_in_sight_when_details_enlarges_the_strip(open_pa
 
 def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_page):
     page = open_page(permissions=["clipboard-read"])
-    assert page.locator(CONTROLS).count() <= 28
+    assert page.locator(CONTROLS).count() <= 29
     click_bar(page, 0)
     expect(page.locator("#sentence")).to_have_text("The capital of Japan is Tokyo")
     expect(page.locator("#sentence .written")).to_have_text("Tokyo")
@@ -77,7 +77,7 @@ def test_the_whole_loop_is_in_sight_and_no_button_moves_as_the_text_grows(open_p
     assert ruler["y"] + ruler["height"] <= page.locator(".dock").bounding_box()["y"]
 
 
-def test_terms_explain_themselves_the_tour_is_offered_once_and_details_is_remembered(open_page):
+def test_terms_explain_themselves_and_details_is_remembered(open_page):
     page = open_page(has_touch=True)
     tip = page.get_by_role("tooltip")
     page.hover("#top-k .term")
@@ -87,15 +87,10 @@ def test_terms_explain_themselves_the_tour_is_offered_once_and_details_is_rememb
     page.press("#top-k [type=range]", "Tab")
     expect(tip).to_contain_text("nucleus")
 
-    page.click(".tour-offer")
-    for stop in range(1, 6):
-        expect(page.locator(".tour [data-stop]:visible")).to_contain_text(f"{stop} / 5")
-        page.click(".tour [data-tool=next-stop]:visible")
-    expect(page.locator(".tour")).to_be_hidden()
     page.get_by_role("button", name="Details").click()
     again = page.context.new_page()
     again.goto(settle(page).url)
-    assert (settle(again).is_visible("#entropy"), again.is_visible(".tour-offer")) == (True, False)
+    assert settle(again).is_visible("#entropy")
 
 
 def test_a_step_after_a_pause_needs_no_answer_and_its_token_travels_unless_motion_is_reduced(open_page):

@@ -1,7 +1,7 @@
 // Links, which reach across the tabs.
 /** @import { App } from "../framework/scripts/app.js" */
 /** @import { Scene } from "../framework/scripts/state/protocol.js" */
-import { closest, find } from "../framework/scripts/elements.js";
+import { closest, find, findAll } from "../framework/scripts/elements.js";
 
 /**
  * Also shows the first tab: the one that the address links to, or else the session's.
@@ -27,6 +27,7 @@ export function enableClassroom(app) {
 
   share.onPatch((patch) => {
     if (patch.html) /** @type {HTMLDialogElement} */ (find(share.element, "dialog")).showModal();
+    for (const button of findAll(share.element, '[data-tool="send"]')) button.hidden = !navigator.share;
     if (patch.open) {
       history.replaceState(null, "", location.href.split("#")[0]);
       joinLesson(/** @type {Scene | null} */ (share.scene?.lesson));
@@ -41,6 +42,8 @@ export function enableClassroom(app) {
     const address = location.origin + location.pathname;
     const shared = { tab: app.tab, scene, address, chosen: button?.dataset.address, lesson: lesson.scene };
     if (tool === "share" && scene) share.act("make", shared);
+    // Closing the phone's sheet without sending rejects the promise.
+    if (tool === "send") navigator.share({ url: button?.getAttribute("value") ?? "" }).catch(() => {});
     if (button && tool === "dismiss") app.panelOf(button).complain(null);
   });
 

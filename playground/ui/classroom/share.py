@@ -42,7 +42,7 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     lesson = shared.lesson.on_show() if shared.lesson and lesson_of(page.library, shared.lesson) else None
 
     notes = ["private"] if left_behind else []
-    notes += ["lesson"] if lesson else []
+    notes += ["ending" if "finished" in lesson else "lesson"] if lesson else []
     notes += filter(None, [tab.link_note(tab.scene.checked(fields))])
     reachable = addresses_for_others(page.library.host, shared.address, shared.chosen)
     address, *others = reachable or [shared.address]

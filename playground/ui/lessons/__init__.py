@@ -17,6 +17,7 @@ from playground.ui.lessons.format import Lesson, worded
 __all__ = ["COURSE", "Lesson", "built_in", "check_hosted", "offered", "worded"]
 
 COURSE = {
+    "start": ("start",),
     "route": ("writing", "changes"),
     "questions": ("chat", "why", "making-up", "strawberry"),
     "course": ("ids", "japanese", "vocabulary", "prediction", "temperature", "cuts", "ngrams", "perplexity"),

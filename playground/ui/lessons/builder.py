@@ -21,6 +21,7 @@ from playground.ui.lessons.syntax import as_toml
 Words = Annotated[str, text_of(limits.LESSON_CHARACTERS)]
 Table = dict[str, Any]
 _EMPTY_FORM = {"question": "", "look": "", "presses": 0, "play": False, "editing": 0}
+_NOT_IN_THE_FORM = {"needs", "stop_at", "self_paced", "on_phone", "recap", "otherwise"}
 _OF_ONE_MODEL = {"chosen", "branches", "token", "token_id", "why_of"}
 
 
@@ -62,7 +63,7 @@ def add(page: Page, scene: BuilderScene, value: Any) -> BuilderScene:
         "tab": on_show.tab,
         "question": _reworded(old.question, scene.question.strip(), language),
         "look": _reworded(old.look, scene.look.strip(), language),
-        "needs": old.needs,
+        **old.model_dump(mode="json", include=_NOT_IN_THE_FORM, exclude_defaults=True),
         "presses": scene.presses,
         "play": scene.play,
     }

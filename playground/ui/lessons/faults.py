@@ -33,7 +33,8 @@ def faults_of(library: Library, lesson: Lesson, own_model: str = "") -> list[Pro
     """Each once, though every language is checked."""
     found = (
         in_step(number, *fault)
-        for number, step in enumerate(lesson.step, 1)
+        for number, planned in enumerate(lesson.step, 1)
+        for step in planned.versions
         for language in LANGUAGES
         for fault in _of_step(library, step, language, own_model)
     )
@@ -42,7 +43,7 @@ def faults_of(library: Library, lesson: Lesson, own_model: str = "") -> list[Pro
 
 def unknown_facts(step: Step, language: str) -> Iterator[Fault]:
     facts = TAB_NAMED[step.tab].facts
-    for key, text in (("question", step.question), ("look", step.look)):
+    for key, text in (("question", step.question), ("look", step.look), ("recap", step.recap)):
         for name in FACT.findall(worded(text, language)):
             if name not in facts:
                 unknown = Problem("unknown_fact", f"the tab has no fact {name!r}", fact=name, tab=step.tab)
@@ -59,18 +60,18 @@ def _of_step(library: Library, step: Step, language: str, own_model: str) -> Ite
     for field, name in lacking_models(library, scene).items():
         yield Fault(f"scene.{field}", _not_offered(name), tuple(offer.name for offer in library.models()))
     model = fields.get("model") or model_for(library, step.needs, own_model)
-    if model is None:
-        yield Fault("needs", unmet(step))
-    else:
+    if model is not None:
         yield from _ids(library, scene, model)
         if wants_twin(step) and not twin_of(library, model):
             yield Fault("scene.other_model", no_twin())
+    elif not step.otherwise:
+        yield Fault("needs", unmet(step))
 
 
 def unmet(step: Step) -> Problem:
     if "chat" in step.needs:
         return Problem("needs_chat", "no model that can chat is downloaded")
-    if "transformer" in step.needs:
+    if "transformer" in step.needs or "teachable" in step.needs:
         return Problem("needs_transformer", "no transformer is downloaded")
     return Problem("needs_base", "no base model is downloaded")
 

@@ -17,7 +17,7 @@ FORMAT = 1
 TAB_NAMED: dict[str, Tab[Any]] = {tab.name: tab for tab in TABS}
 Wording = str | Annotated[dict[str, str], Field(min_length=1)]
 """One text, or one for each language."""
-Need = Literal["chat", "base", "transformer", "language"]
+Need = Literal["chat", "base", "transformer", "language", "teachable"]
 Presses = Annotated[int, Field(ge=0, le=100)]
 
 
@@ -32,6 +32,20 @@ class Step(Scene):
     """How often a clicker presses the tab's main button before it shows `look`."""
     play: bool = False
     """A clicker then presses Play."""
+    stop_at: int = Field(0, ge=0, le=limits.RUN_TOKENS)
+    """Play pauses once so many tokens are written."""
+    self_paced: bool = False
+    """`look` opens by itself: at `stop_at` or, without one, after a reveal or the move of a slider."""
+    on_phone: tuple[Literal["read", "predict", "draw", "temperature", "buttons"], ...] = ()
+    """With any, a phone shows only these parts of the Generate tab, under the sentence."""
+    recap: Wording = ""
+    """The step's line on the closing card, in place of `look`."""
+    otherwise: dict[str, Any] = Field(default_factory=dict)
+    """A step that takes this one's place if no model meets `needs`."""
+
+    @property
+    def versions(self) -> tuple["Step", ...]:
+        return (self, Step.checked(self.otherwise)) if self.otherwise else (self,)
 
     def fields(self, language: str) -> dict[str, Any]:
         return {name: worded(value, language) for name, value in self.scene.items()}
@@ -102,12 +116,15 @@ def check_step(number: int, table: Any) -> Step:
             refused = [name for name in fields if name not in accepted]
             name = next((name for name in refused if name == cause.values.get("name")), refused[0])
             raise in_step(number, f"scene.{name}", cause, _allowed(kind, name)) from None
+    if step.otherwise and check_step(number, step.otherwise).otherwise:
+        nested = Problem("unknown_field", "otherwise cannot have one of its own", name="otherwise")
+        raise in_step(number, "otherwise.otherwise", nested)
     return step
 
 
 def _refused_key(table: Any) -> str:
     """Pydantic names a union's member, and not the key that holds it."""
-    for key in ("question", "look") if isinstance(table, Mapping) else ():
+    for key in ("question", "look", "recap") if isinstance(table, Mapping) else ():
         try:
             Step.checked({"question": table.get(key, "")})
         except Problem:

@@ -44,6 +44,8 @@ def _meets(library: Library, name: str, needs: Collection[Need]) -> bool:
                 return not entry.base
             case "transformer":
                 return is_transformer(name)
+            case "teachable":
+                return _can_learn(library, name)
             case "language":  # For a transformer, `language_for` changes the scene instead.
                 return is_transformer(name) or library.t.language in entry.languages
 
@@ -55,6 +57,15 @@ def _can_chat(library: Library, name: str) -> bool:
     if name in catalogue.MODELS:
         return bool(catalogue.MODELS[name].base)
     return is_transformer(name) and library.has_model(name) and library.model(name).can_chat
+
+
+def _can_learn(library: Library, name: str) -> bool:
+    """Teaching needs the final hidden state. Of a model outside the catalogue, only a prediction can tell."""
+    if not is_transformer(name) or name in catalogue.MODELS:
+        return is_transformer(name)
+    return (
+        library.has_model(name) and library.model(name).predictor.next_predictions([(0,)])[0].hidden.size > 0
+    )
 
 
 def is_transformer(name: str) -> bool:

@@ -8,10 +8,10 @@ from pydantic import Field
 from playground.problems import Problem, check_whole
 from playground.ui.framework.library import Library
 from playground.ui.framework.page import Page
-from playground.ui.framework.scene import ModelScene, Name, Scene, Work, text_of
+from playground.ui.framework.scene import ModelScene, Name, Prompt, Scene, Work, text_of
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
-from playground.ui.lessons import offered
+from playground.ui.lessons import ending, offered
 from playground.ui.lessons.faults import FACT, faults_of, unmet
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, worded
 from playground.ui.lessons.needs import language_for, model_for
@@ -21,6 +21,8 @@ from playground.ui.lessons.twin import no_twin, twin_of, wants_twin
 from playground.ui.widgets.text_file import decoded
 
 _FAULTS_SHOWN = 10
+_LESSONS_SUGGESTED = 2
+_Facts = Annotated[dict[Name, Prompt], Field(max_length=100)]
 
 
 class LessonScene(Scene):
@@ -34,10 +36,17 @@ class LessonScene(Scene):
     """The step has a model of its own, or a chat. `own_model` comes back after it."""
     own_model: Name = Field(default="", exclude=True)
     """The visitor's. The browser keeps this up to date."""
+    figures: dict[Name, _Facts] = Field({}, max_length=2 * limits.LESSON_STEPS)
+    """For the closing card: each step's facts as the visitor left them. The browser keeps this up to date."""
+    finished: bool = False
+    """The closing card is on show."""
+    is_own_card: bool = False
+    """It did not come in a link."""
     file: Name = Field(default="", exclude=True)
 
     def shown_fields(self) -> set[str]:
-        return {"name", "source", "step", "look_open", "borrows_model"}
+        card = {"finished", "figures"} if self.finished else set()
+        return {"name", "source", "step", "look_open", "borrows_model"} | card
 
     def on_show(self) -> dict[str, Any]:
         """The whole lesson goes, so that its reader can turn the steps, but not its author's comments."""
@@ -52,12 +61,13 @@ def lesson_of(library: Library, scene: LessonScene) -> Lesson | None:
 def on_show_under(library: Library, guide: LessonScene | None, scene: Scene) -> dict[str, Any]:
     """What `scene` shows, with or without a lesson in progress."""
     if guide and (lesson := lesson_of(library, guide)) and guide.step < len(lesson.step):
-        return lesson.step[guide.step].on_show_in(scene)
+        versions = lesson.step[guide.step].versions
+        return {name: value for step in versions for name, value in step.on_show_in(scene).items()}
     return scene.on_show()
 
 
 def start(page: Page, scene: LessonScene, name: Any) -> LessonScene:
-    started = scene.but(name=name, source="")
+    started = scene.but(name=name, source="", figures={})
     if (lesson := lesson_of(page.library, started)) and (obstacle := _obstacle(page.library, lesson)):
         raise obstacle
     return turn(page, started, 0)
@@ -65,7 +75,7 @@ def start(page: Page, scene: LessonScene, name: Any) -> LessonScene:
 
 def load(page: Page, scene: LessonScene, source: Any) -> LessonScene:
     """Begin a teacher's own lesson, and report all that is wrong with it on this host."""
-    loaded = scene.but(name="", source=source, file="")
+    loaded = scene.but(name="", source=source, file="", figures={})
     faults = faults_of(page.library, Lesson.parse(loaded.source), scene.own_model)
     loaded = turn(page, loaded, 0)
     if faults:
@@ -78,7 +88,8 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
     """Open a step's scene, on the model that it needs."""
     library, lesson = page.library, _in_progress(page.library, scene)
     number = check_whole("step", number, 0, len(lesson.step) - 1)
-    step, own = lesson.step[number], scene.own_model or library.host.default_model
+    own = scene.own_model or library.host.default_model
+    step = _version_for(library, lesson.step[number], own)
     model = model_for(library, step.needs, own) or own
     fields = _as_offered(page, step, step.fields(language_for(step, model, page.t.language)))
     if wants_twin(step):
@@ -91,22 +102,47 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
     if is_chat:
         fields.setdefault("parked_model", own)
     # The tab keeps this switch from scene to scene, so a lesson that turns it on must also turn it off.
-    if step.tab == "generate" and any("guess_first" in other.scene for other in lesson.step):
+    if step.tab == "generate" and any(
+        "guess_first" in other.scene for planned in lesson.step for other in planned.versions
+    ):
         fields.setdefault("guess_first", False)
     page.open(step.tab, fields)
-    return scene.but(step=number, look_open=False, borrows_model=borrows)
+    return scene.but(step=number, look_open=False, borrows_model=borrows, finished=False)
+
+
+def finish(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    figures = ending.quoted(_in_progress(page.library, scene), scene.figures, page.t.language)
+    return scene.but(finished=True, is_own_card=True, figures=figures)
+
+
+def again(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    return turn(page, scene.but(figures={}), 0)
+
+
+def close(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    return LessonScene(own_model=scene.own_model)
+
+
+def explore(page: Page, scene: LessonScene, _: Any) -> LessonScene:
+    """End the lesson on the first screen, with none of its settings."""
+    page.open(
+        "generate", {"guess_first": False} | ({"model": scene.own_model} if scene.borrows_model else {})
+    )
+    return close(page, scene, None)
 
 
 def forward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
-    """A clicker's press: show what to look for, and then the next step."""
+    """A clicker's press: show what to look for, and then the next step or the closing card."""
     steps = _in_progress(page.library, scene).step
+    if scene.finished:
+        return scene
     if scene.step < len(steps) and _as_told(page, steps[scene.step], scene).look and not scene.look_open:
         return scene.but(look_open=True)
-    return turn(page, scene, scene.step + 1) if scene.step + 1 < len(steps) else scene
+    return turn(page, scene, scene.step + 1) if scene.step + 1 < len(steps) else finish(page, scene, None)
 
 
 def backward(page: Page, scene: LessonScene, _: Any) -> LessonScene:
-    return turn(page, scene, max(0, scene.step - 1))
+    return turn(page, scene, scene.step if scene.finished else max(0, scene.step - 1))
 
 
 def uploaded_source(page: Page, name: str) -> str:
@@ -127,15 +163,21 @@ def take_upload(page: Page, scene: LessonScene) -> LessonScene:
 
 def render(page: Page, scene: LessonScene) -> None:
     library, language = page.library, page.t.language
-    page.flags(**{name: not _obstacle(library, lesson) for name, lesson in _in_menu(library).items()})
+    can_start = {name: not _obstacle(library, lesson) for name, lesson in _in_menu(library).items()}
+    page.flags(**can_start)
     lesson = lesson_of(library, scene)
     if lesson is None or scene.step >= len(lesson.step):
         page.html("bar", Markup())
         return
+    if scene.finished:
+        _render_ending(page, scene, lesson, can_start)
+        return
     step = _as_told(page, lesson.step[scene.step], scene)
     look = _with_facts(worded(step.look, language))
+    quoted = FACT.findall(ending.recap_of(step, language))
+    recap = {"key": ending.key_of(lesson, scene.step, step), "facts": quoted}
     if model_for(library, step.needs, scene.own_model) is None:  # Its words would not hold.
-        look = escape(page.t.problem(unmet(step)))
+        look, recap = escape(page.t.problem(unmet(step))), {}
     page.render(
         "bar",
         "lesson.bar",
@@ -146,11 +188,37 @@ def render(page: Page, scene: LessonScene) -> None:
         question=_with_facts(worded(step.question, language)),
         look=look,
         look_open=scene.look_open,
+        recap=recap,
     )
+
+
+def _render_ending(page: Page, scene: LessonScene, lesson: Lesson, can_start: dict[str, bool]) -> None:
+    menu, language = _in_menu(page.library), page.t.language
+    names = list(menu)
+    place = names.index(scene.name) if scene.name in menu else -1
+    following = [name for name in names[place + 1 :] + names[: max(place, 0)] if can_start[name]]
+    page.render(
+        "bar",
+        "lesson.ending",
+        title=worded(lesson.title, language),
+        tab=lesson.step[scene.step].tab,
+        lines=ending.lines(lesson, scene.figures, language),
+        is_own=scene.is_own_card,
+        following={name: worded(menu[name].title, language) for name in following[:_LESSONS_SUGGESTED]},
+    )
+
+
+def _version_for(library: Library, step: Step, own_model: str) -> Step:
+    return step.versions[-1] if model_for(library, step.needs, own_model) is None else step
+
+
+def _in_menu(library: Library) -> dict[str, Lesson]:
+    return {name: each for group in offered(library.host.settings).values() for name, each in group.items()}
 
 
 def _as_told(page: Page, step: Step, scene: LessonScene) -> Step:
     """Without its twin, a step would ask about a model that is not there. It explains the two instead."""
+    step = _version_for(page.library, step, scene.own_model)
     if not wants_twin(step):
         return step
     library, own = page.library, scene.own_model
@@ -172,7 +240,7 @@ def _in_progress(library: Library, scene: LessonScene) -> Lesson:
 
 def _obstacle(library: Library, lesson: Lesson) -> Problem | None:
     """A lesson is offered if its first step can be shown. For a chat, the page itself offers a model."""
-    step = lesson.step[0]
+    step = lesson.step[0].versions[-1]
     if model_for(library, [need for need in step.needs if need != "chat"], "") is None:
         return unmet(step)
     names = step.fields(library.t.language).get("tokenizers")
@@ -209,6 +277,9 @@ PANEL = Tab(
         "turn": turn,
         "forward": forward,
         "backward": backward,
-        "close": lambda page, scene, _: LessonScene(own_model=scene.own_model),
+        "finish": finish,
+        "again": again,
+        "close": close,
+        "explore": explore,
     },
 )

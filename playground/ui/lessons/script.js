@@ -4,6 +4,7 @@
 import { closest, find, findAll } from "../framework/scripts/elements.js";
 import { clickerPress } from "../framework/scripts/input/clicker.js";
 import { enableBuilder } from "./builder.js";
+import { enablePacing } from "./pacing.js";
 
 const MAIN_BUTTON = '.button.primary[data-action]:not([data-action="stop"], [aria-disabled="true"])';
 const PLAY = '[data-tool="play"]';
@@ -15,6 +16,7 @@ export function enableLessons(app) {
   showFacts(app);
   lendModels(app);
   followClicker(app);
+  enablePacing(app);
   enableBuilder(app);
 
   // The Generate tab fits its loop into what the bar leaves of the window.
@@ -31,8 +33,8 @@ export function enableLessons(app) {
 
   // Which lessons have a model depends on what has been downloaded by now.
   root.addEventListener("click", ({ target }) => closest(target, ".lessons summary") && lesson.refresh());
-  lesson.onPatch(({ open }) => {
-    if (open) scrollTo(0, 0);
+  lesson.onPatch(({ open, scene }, before) => {
+    if (open || (scene?.finished && !before?.finished)) scrollTo(0, 0);
     for (const entry of findAll(root, '.lessons [data-action="start"]')) {
       entry.classList.toggle("lacks-model", lesson.flags[JSON.parse(entry.dataset.value ?? "")] === false);
     }
@@ -41,9 +43,23 @@ export function enableLessons(app) {
 
 /** @param {App} app */
 function showFacts(app) {
+  const { lesson } = app.panels;
+
+  /**
+   * For the closing card.
+   * @param {{ key: string, facts: string[] }} recap
+   * @param {Record<string, string>} live
+   */
+  function keep({ key, facts }, live) {
+    const known = facts.filter((name) => live[name] && live[name] !== "…");
+    const seen = Object.fromEntries(known.map((name) => [name, live[name]]));
+    lesson.scene = { ...lesson.scene, figures: Object.assign({}, lesson.scene?.figures, { [key]: seen }) };
+  }
+
   function show() {
-    for (const bar of findAll(app.panels.lesson.element, "[data-facts-of]")) {
+    for (const bar of findAll(lesson.element, "[data-facts-of]")) {
       const { facts } = app.panels[bar.dataset.factsOf ?? ""];
+      if (bar.dataset.recap && !lesson.scene?.finished) keep(JSON.parse(bar.dataset.recap), facts);
       for (const place of findAll(bar, "[data-fact]")) {
         const figure = facts[place.dataset.fact ?? ""] ?? "…";
         if (place.textContent !== figure) place.textContent = figure;

@@ -37,10 +37,10 @@ def test_every_step_draws_and_has_every_figure_that_it_quotes(host, name, langua
             open_step(host, name, number, language)
 
 
-def test_every_file_of_the_course_is_in_the_menu_and_the_route_is_first():
+def test_every_file_of_the_course_is_in_the_menu_and_the_two_minutes_are_first():
     assert len(built_in()) == len(list((Path(lessons.__file__).parent / "course").iterdir()))
     first = next(iter(built_in().values()))
-    assert (first.title["en"], first.step[0].tab) == ("How does ChatGPT write?", "generate")
+    assert (first.title["en"], first.step[0].tab) == ("ChatGPT in two minutes", "generate")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp932"])
@@ -58,7 +58,11 @@ def test_a_teachers_file_opens_however_it_was_saved_and_stays_text(host, encodin
         ("0.5", "-1", "Step 1 of the lesson file: Temperature must be at least 0"),
         ("temperature", "temprature", "“temprature”. See scene.temprature. Allowed: model, temperature,"),
         ("temperature = 0.5", 'view = "word"', "See scene.view. Allowed: token, character."),
-        ("scene =", 'needs = ["gpu"]\nscene =', "See needs. Allowed: chat, base, transformer, language."),
+        (
+            "scene =",
+            'needs = ["gpu"]\nscene =',
+            "See needs. Allowed: chat, base, transformer, language, teachable.",
+        ),
         ('"The entropy is {entropy} bits."', "3", "See look."),
         ("question", "# question", "“question” is missing"),
         ("scene =", 'tab = "other"\nscene =', "“other”. See tab. Allowed: generate, tokenizers,"),
@@ -214,11 +218,11 @@ def test_a_lesson_that_needs_a_transformer_is_not_offered_without_one():
     assert "such as GPT-2" in guide.act("start", "why").problem
 
 
-def test_a_clicker_shows_what_to_look_for_then_turns_and_stays_at_the_end(host):
+def test_a_clicker_shows_what_to_look_for_then_turns_and_stays_on_the_card(host):
     guide = Visitor(host, "lesson").act("load", lesson_with('look = "l"', "", 'look = "l"'))
-    presses = ["forward"] * 5 + ["backward"] * 3
+    presses = ["forward"] * 6 + ["backward"] * 4
     places = [(guide.act(press).scene["step"], guide.scene["look_open"]) for press in presses]
-    assert places == [(0, 1), (1, 0), (2, 0), (2, 1), (2, 1), (1, 0), (0, 0), (0, 0)]
+    assert places == [(0, 1), (1, 0), (2, 0), (2, 1), (2, 1), (2, 1), (2, 0), (1, 0), (0, 0), (0, 0)]
 
 
 def test_guess_first_ends_with_the_step_that_set_it(host):

@@ -12,6 +12,8 @@ _FACTS = {
     **dict.fromkeys(("characters", "bytes", "tokens"), "The length of all that the model reads."),
     "ids": "The first twelve ids.",
     "written": "The generated text.",
+    "continued": "The prompt's end and the generated text's start, on one line.",
+    **dict.fromkeys(("guess", "guess_probability"), "The last typed guess, and the model's probability."),
     "own_tokens": "How many tokens spell what the visitor typed.",
     "wrapping_tokens": "How many the chat template, or the tokenizer, adds.",
     "vocabulary": "How many tokens get a probability.",

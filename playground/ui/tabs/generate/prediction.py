@@ -19,6 +19,7 @@ from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.explaining import last_word, name_written
+from playground.ui.tabs.generate.guess import render_guess
 from playground.ui.tabs.generate.ruler import render_ruler
 from playground.ui.tabs.generate.scene import SIMPLE_BARS, GenerateScene, cut_to, is_finished, last_predicting
 from playground.ui.tabs.generate.what_if import view as what_if
@@ -78,6 +79,7 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
         asked_about = spoken(t, in_words.describe(int(run.logits.argmax())))
     canvas.render("question", "generate.question", token=asked_about)
     canvas.html("rarer", escape(rarer_in_force(t, sampler)))
+    render_guess(canvas, scene, run)
     canvas.facts(
         top_token=spoken(t, in_words.describe(int(d.order[0]))), vocabulary=f"{d.possible:,}", **facts_of(d)
     )

@@ -14,6 +14,8 @@ from playground.ui.tabs.generate.scene import GenerateScene, is_finished
 from playground.ui.widgets.remarks import lacks_language, prompt_remarks
 from playground.ui.widgets.sampler import rarer_in_force
 
+_QUOTED = 60
+"""Characters."""
 _WANTS_TO_STOP = 0.1
 """The probability of ending at which an instruct model in Continue is explained."""
 
@@ -51,9 +53,19 @@ def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
         tokens=f"{len(run.ids):,}",
         ids=" ".join(map(str, run.ids[:12])) + (" …" if len(run.ids) > 12 else ""),
         written=run.reply.strip()[:200] or "…",
+        continued=_continued(run),
         own_tokens=f"{len(run.ids) - len(run.chosen) - wrapping:,}",
         wrapping_tokens=f"{wrapping:,}",
     )
+
+
+def _continued(run: Run) -> str:
+    """On one line, and short enough for a lesson's closing card."""
+    if not run.reply.strip():
+        return "…"
+    start = "" if run.chat else run.text.removesuffix(run.reply)
+    start = "…" + start[-_QUOTED:] if len(start) > _QUOTED else start
+    return " ".join((start + run.reply[:_QUOTED]).split()) + ("…" if run.reply[_QUOTED:] else "")
 
 
 def render_hints(canvas: Canvas, scene: GenerateScene, run: Run) -> None:

@@ -75,6 +75,8 @@ class GenerateScene(WhatIfScene):
     view: Literal["token", "character"] = "token"
     guess_first: bool = False
     """The prediction is covered after every step."""
+    guess: Annotated[str, text_of(limits.GUESS_CHARACTERS)] = ""
+    """The visitor's, for the next word. The page says what the model gave it."""
     why_open: bool = False
     """Show which words led to a token."""
     why_of: Annotated[str, Field(pattern=r"^((next|written) \d{1,9})?$")] = ""
@@ -120,7 +122,7 @@ class GenerateScene(WhatIfScene):
         return self.has_run
 
     def shown_fields(self) -> set[str]:
-        shown = super().shown_fields() | {"details", "mode", "chosen", "guess_first", "why_open"}
+        shown = super().shown_fields() | {"details", "mode", "chosen", "guess_first", "guess", "why_open"}
         chat = {"system", "turns", "message", "thinking"}
         shown |= chat if self.mode == "chat" else {"prompt", "start_token"}
         if self.why_open:
@@ -154,6 +156,8 @@ class GenerateScene(WhatIfScene):
             follows |= {"chosen": (), "branches": (), "why_of": ""}
         if "parked_model" in changed or self.voids_run(changed):
             follows |= {"parked_chosen": (), "parked_branches": ()}
+        if "why_of" in follows or "guess_first" in changed:  # The guess was for another place.
+            follows["guess"] = ""
         if "seed" in changed:
             follows["seed_fixed"] = True
         if changed.keys() & set(UNLESS_RECOMMENDED if self.preset == RECOMMENDED else MAIN_SETTINGS):
@@ -167,7 +171,10 @@ class GenerateScene(WhatIfScene):
         paths = dict.fromkeys([*self.branches, self.chosen, chosen])
         ends = [p for p in paths if not any(len(other) > len(p) and other[: len(p)] == p for other in paths)]
         return self.but(
-            chosen=chosen, branches=[path for path in ends if path != chosen][-_BRANCHES:], why_of=""
+            chosen=chosen,
+            branches=[path for path in ends if path != chosen][-_BRANCHES:],
+            why_of="",
+            guess="",
         )
 
 

@@ -3,14 +3,12 @@
 import { closest, find, findAll } from "../../framework/scripts/elements.js";
 import { enableSentence } from "./sentence.js";
 import { enableStepping } from "./stepping.js";
-import { enableTour } from "./tour.js";
 
 /** @param {App} app */
 export function enableGenerate(app) {
   const panel = app.panels.generate;
   enableSentence(app, panel);
   enableStepping(app);
-  enableTour(app, panel);
 
   panel.onPatch(({ scene }) => {
     if (!scene) return;

@@ -10,7 +10,7 @@ from playground.tokens.segmenting import JAPANESE, SPACED_LETTER, find_words
 
 _CONTEXT = 50
 """Characters."""
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
+KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TO_KATAKANA = {code: code + 0x60 for code in (*range(ord("ぁ"), ord("ゖ") + 1), ord("ゝ"), ord("ゞ"))}
 _TO_HIRAGANA = {katakana: hiragana for hiragana, katakana in _TO_KATAKANA.items()}
@@ -57,7 +57,7 @@ def spaces_between(text: str, word: str) -> list[str]:
 def spellings(text: str, guess: str) -> list[str]:
     """The ways to write a guess after `text`, since its case, width, space and kind of kana do not count."""
     forms = [guess, guess.lower(), guess.capitalize(), guess.title(), guess.upper()]
-    if _KANA.fullmatch(guess):
+    if KANA.fullmatch(guess):
         forms += [guess.translate(_TO_HIRAGANA), guess.translate(_TO_KATAKANA)]
     if regex.search(JAPANESE, text):
         forms.append(guess.translate(_FULL_WIDTH))

@@ -32,6 +32,7 @@ FACTS = {
     "change_token": "The token that it raised most.",
     **dict.fromkeys(("change_before", "change_after"), "That token's probability."),
     **dict.fromkeys(("loss_before", "loss_after"), 'With `what_if = "learn"`: in bits a token.'),
+    "learned": 'With `"learn"`: the start of the sentence, once a step is taken.',
     **dict.fromkeys(("allowed_size", "allowed_mass"), 'With `"format"`: its tokens, and what they had.'),
     "other_model": 'With `"model"`: its name.',
 }
@@ -56,6 +57,8 @@ def render_change(page: Page, scene: GenerateScene, runs: Runs) -> None:
         return
     if isinstance(after.predictor, Taught):
         _render_learning(page, after.predictor)
+        learned = scene.learn_text[:100] + ("…" if scene.learn_text[100:] else "")
+        page.facts(learned=learned if scene.learn_steps else "…")
         remark = t("what_if.same_tokens")
     elif scene.what_if == "learn":
         for slot in ("loss", "learned"):
@@ -85,7 +88,7 @@ def render_obstacle(canvas: Canvas, problem: Problem) -> None:
     canvas.html("finding", escape(finding := canvas.t.problem(problem)))
     canvas.facts(change_finding=finding)
     canvas.flags(can_step=False, has_pairs=False)
-    for slot in ("ruler", "survivors", "question", "side", "why"):
+    for slot in ("ruler", "survivors", "question", "side", "why", "guess"):
         canvas.html(slot, Markup())
     for slot in ("next", "cumulative"):
         canvas.chart(slot, None)
