@@ -179,7 +179,7 @@ def bracket_chart(
     if has_before:
         earlier = [(bar.before or 0, y + unit * 0.42) for bar, y in bars]
         data.append(_bar_trace(earlier, unit * 0.13, {"color": display.palette.soft}, hoverinfo="skip"))
-    layout = _layout(display, height, columns[-1] * full, (104 if display.narrow else 132, 0), lines)
+    layout = _layout(display, height, columns[-1] * full, (116 if display.narrow else 132, 0), lines)
     bands = [(y - unit / 2, y + unit / 2, bar.action) for bar, y in bars if bar.action]
     return Chart(data, layout, table, bands)
 

@@ -36,7 +36,10 @@ export function enableSentence(app, panel) {
     setText(part("#sentence .typed"), typed);
     setText(part("#sentence .written"), isChat ? "" : written);
     setText(part("#reply .written"), isChat ? written : "");
-    part("[data-copy]").dataset.copy = sentence;
+    const copy = part("[data-copy]");
+    copy.dataset.copy = sentence;
+    const isExample = findAll(part(".paper"), "[data-set]").some((each) => each.textContent === sentence);
+    copy.style.visibility = isExample || !sentence ? "hidden" : "";
     const width = sentence.length + (sentence.slice(0, SHORT_TEXT).match(/[^\0-\u2e7f]/g)?.length ?? 0);
     const { classList } = part(".paper");
     const isShort = width <= (app.display().narrow ? SHORT_TEXT_ON_PHONE : SHORT_TEXT);

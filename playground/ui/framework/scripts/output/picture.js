@@ -49,9 +49,10 @@ export function saveChart(figure, svg) {
 async function savePicture(parts, name, copy) {
   const [first] = parts;
   const tab = closest(first, "[data-tab]") ?? first;
-  const headline =
-    findAll(surroundingsOf(first), '[data-picture-role="headline"]').find(isInScene) ??
-    first.closest("[data-when], details")?.querySelector(".headline");
+  // A part's own headline replaces its name. One that it shares, as A does with B, does not.
+  const own = findAll(surroundingsOf(first), '[data-picture-role="headline"]').find(isInScene)?.textContent;
+  const shared = first.closest("[data-when], details")?.querySelector(".headline")?.textContent;
+  const headlines = own ? [own] : [shared, first.getAttribute("aria-label")];
   const sheet = element("div", "", "token-playground picture");
   sheet.dataset.theme = closest(first, "[data-theme]")?.dataset.theme;
   sheet.style.width = `${Math.max(NARROWEST_PX, ...parts.map((part) => part.offsetWidth)) + MARGINS_PX}px`;
@@ -62,7 +63,7 @@ async function savePicture(parts, name, copy) {
   sheet.append(
     ...sayingsOf(tab, TEXT_BOX).map((text) => element("p", text, "text")),
     ...findAll(tab, '[data-picture-role="subject"]').filter(isInScene).map(copyOf),
-    element("p", headline?.textContent || first.getAttribute("aria-label") || "", "headline"),
+    ...headlines.map((text) => element("p", text ?? "", "headline")),
     ...parts.map(copy),
     element("p", settings.join(" · "), "settings"),
   );
