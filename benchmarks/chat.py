@@ -15,7 +15,7 @@ from benchmarks.harness import CLASS_CACHE_MB, MODEL, Row, prompt_of
 from benchmarks.visitor import Visitor
 from tests.browser.driving import serving
 
-SECONDS, STEPS = 10, 64
+SECONDS, STEPS = 8, 64
 PACE = 0.08
 """Seconds from one step of Play to the next, at its fastest."""
 

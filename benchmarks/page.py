@@ -8,7 +8,11 @@ from benchmarks.harness import Row, prompt_of, serving_gradio
 PROMPT = "#prompt textarea, textarea#prompt"
 SLIDER = "#temperature input[type=range], input#temperature[type=range]"
 TYPED = " and then we went home"
-REPEATS, WARM_UP = 9, 3
+REPEATS, WARM_UP = 7, 2
+PAUSE = 0.5
+"""Seconds between a reader's clicks."""
+_STEP, _BAR = "Next token after a pause (computed ahead)", "A click on a bar after a pause"
+_BARS = "#next-token-chart.clickable .bars .point path"
 _STOPWATCH = Path(__file__).with_name("stopwatch.js").read_text()
 _LEAST_PAGE = """<p id="next-token-chart">0%</p>
 <button id="step" onclick="this.previousElementSibling.textContent = `${event.timeStamp}%`">Step</button>"""
@@ -19,6 +23,7 @@ def measure(bench):
     with serving_gradio("-m", "examples.gradio_app") as careful:
         for tokens in (32, 512):
             here, there = (_moves(bench, server, prompt_of(tokens)) for server in (ours, careful))
+            there[_BAR] = there[_STEP]  # `gr.Plot` takes no clicks. Its step too adds a token and redraws.
             for move in here:
                 yield Row(f"{move}, {tokens} tokens", here[move], there[move], "careful Gradio app")
     yield Row("A click on a page that has only one figure to change", _least_click(bench))
@@ -28,7 +33,7 @@ def _least_click(bench):
     """What the browser itself takes."""
     with bench.new_page() as page:
         page.set_content(_LEAST_PAGE)
-        return painted(page, lambda _: page.click("#step", force=True), bench.repeats(REPEATS), pause=0.8)
+        return painted(page, lambda _: page.click("#step", force=True), bench.repeats(REPEATS), pause=PAUSE)
 
 
 def _moves(bench, server, prompt):
@@ -42,17 +47,23 @@ def _moves(bench, server, prompt):
         def click(_):
             page.click("#step", force=True)  # Otherwise Playwright first waits some frames.
 
+        def click_bar(n):
+            box = page.locator(_BARS).nth(n % 5).bounding_box()
+            page.mouse.click(box["x"] + 1, box["y"] + box["height"] / 2)
+
         page.fill(PROMPT, prompt)  # The keystrokes that warm up also wait for the model to read it.
         page.keyboard.press("Control+End")
         typed = painted(page, lambda n: press(TYPED[n]), repeats, pause=0.4)
         page.focus(SLIDER)
         slid = painted(page, lambda _: press("ArrowLeft"), repeats, pause=0.3)
-        after_pause = painted(page, click, repeats, pause=0.8)
+        after_pause = painted(page, click, repeats, pause=PAUSE)
         at_once = painted(page, click, repeats, pause=0)
+        on_bar = painted(page, click_bar, repeats, pause=PAUSE) if page.locator(_BARS).count() else None
     return {
         "Slider": slid,
-        "Next token after a pause (computed ahead)": after_pause,
+        _STEP: after_pause,
         "Next token clicked at once": at_once,
+        _BAR: on_bar,
         "Keystroke": typed,
     }
 
