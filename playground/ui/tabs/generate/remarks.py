@@ -95,7 +95,7 @@ def why_this_model(library: Library, name: str) -> str:
 
 def _remarks(t: Texts, run: Run, name: str) -> list[str]:
     remarks = []
-    if run.ended:
+    if run.ended and not run.format:  # After a complete format no token can follow, and Predict says so.
         remarks.append(t("chat.ended" if run.chat else "generate.ended"))
     if run.chat:
         if any(run.chat.messages[index].role == "system" for index in run.chat.ignored):
