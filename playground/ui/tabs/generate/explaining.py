@@ -50,7 +50,7 @@ def render_influence(page: Page, scene: GenerateScene, run: Run) -> None:
         return token
 
     task.start(automatic=True)
-    tasks.run(page, [task], lambda: task.state and show(task.state, is_final=False))
+    tasks.run(page, [task], lambda: task.is_running and task.state and show(task.state, is_final=False))
     influence = task.state
     assert influence is not None
     with work.urgency(work.Urgency.BULK):

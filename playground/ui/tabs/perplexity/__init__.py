@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from playground.ui.framework import tasks
 from playground.ui.framework.tab import Tab
 from playground.ui.tabs.perplexity import actions, export
 from playground.ui.tabs.perplexity.scene import PerplexityScene
@@ -50,7 +51,7 @@ TAB = Tab(
     link_note=lambda scene: "press_score" if scene.has_long_text else "",
     actions={
         "score": actions.score,
-        "stop": actions.stop,
+        "stop": tasks.stop_action("score a", "score b"),
         "turn": actions.turn,
         "inspect_a": partial(actions.inspect, "a"),
         "inspect_b": partial(actions.inspect, "b"),

@@ -1,7 +1,6 @@
 """What the Perplexity tab's buttons do."""
 
 from playground.problems import Problem, check_whole
-from playground.ui.framework import tasks
 from playground.ui.framework.page import Page
 from playground.ui.tabs.perplexity.scene import Letter, PerplexityScene
 from playground.ui.tabs.perplexity.sides import page_count, scorable
@@ -11,11 +10,6 @@ def score(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
     for side in scorable(page, scene):
         side.start()
     return scene.but(scored=True)
-
-
-def stop(page: Page, scene: PerplexityScene, _: object) -> PerplexityScene:
-    tasks.stop(page, "score a", "score b")
-    return scene
 
 
 def turn(page: Page, scene: PerplexityScene, by: object) -> PerplexityScene:
