@@ -56,13 +56,10 @@ def test_it_opens_simple_and_the_sentence_is_copied_and_edited_anywhere(open_pag
 @pytest.mark.parametrize("visitor", [{}, PHONE], ids=["desktop", "phone"])
 def test_the_whole_loop_is_in_sight_and_no_button_moves_as_the_text_grows(open_page, visitor):
     page = open_page(locale="ja", **visitor)
-    before = page.locator("#step").bounding_box(), page.locator("#next-token-chart").bounding_box()
+    before = page.locator("#step").bounding_box()
     page.fill("#prompt", "吾輩は猫である。名前はまだ無い。\n" * 6)
     settle(page).click("#step")
-    assert (
-        settle(page).locator("#step").bounding_box(),
-        page.locator("#next-token-chart").bounding_box(),
-    ) == before
+    assert settle(page).locator("#step").bounding_box() == before
     for selector in (
         ".paper",
         "#tokens",

@@ -56,13 +56,11 @@ def chat(open_page, server):
     page = open_page(f"{server.url}#{links.encode('generate', {'model': SMOL})}")
     page.parked = write(page, "My own story", 2)
     choose(page, mode="chat").select_option(TAB + "[data-field=model]", f"{SMOL}-Instruct")
-    for number, message in enumerate(("One?", "Two?", "Three?")):
-        if number:
-            page.click("[data-action=next_message]")
-            expect(page.locator("#message")).to_have_value("")
-        page.fill("#message", message)
-        for _ in range(2):
-            settle(page).click("#step")
+    for message in ("One?", "Two?", "Three?"):
+        settle(page).fill("#message", message)
+        page.evaluate("for (const id of ['send', 'play']) document.getElementById(id).click()")  # And pause.
+        expect(page.locator("#message")).to_have_value("")
+        settle(page).click("#step")
     assert is_quiet(page)
     return page
 

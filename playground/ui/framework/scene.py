@@ -28,9 +28,10 @@ class Work(StrEnum):
     """Marks a field that the visitor fills by clicking, as `Annotated[..., Work.CHAT]`.
 
     A click that drops its contents can then be undone, and the page names it by the text `undo.<kind>`.
-    A field with a text box needs no mark. `scripts/state/work.js` has the rule.
+    A field with a text box of its own needs no mark. `scripts/state/work.js` has the rule.
     """
 
+    TEXT = "text"
     RUN = "run"
     CHAT = "chat"
     FILE = "file"

@@ -195,3 +195,12 @@ def test_bad_input_is_named(visit):
 def test_students_are_given_nothing_that_is_being_prepared():
     scene = GameScene.checked({"opening": "needle", "secret": "needle"})
     assert "needle" not in json.dumps(scene.on_show())
+
+
+def test_a_round_that_nobody_answered_is_not_kept_so_asking_again_has_nothing_to_undo(visit):
+    teacher = visit("game", opening="a").act("start").act("reveal", [["red", 1]]).act("go_on")
+    rounds, sentence = teacher.scene["rounds"], teacher.scene["sentence"]
+    teacher.act("reveal", []).act("withdraw", "red")
+    assert (teacher.scene["rounds"], teacher.text("go_on")) == (rounds, "Ask again")
+    scene = teacher.act("go_on").scene
+    assert (scene["phase"], scene["rounds"], scene["sentence"]) == ("asking", rounds, sentence)

@@ -27,7 +27,7 @@ from tests.visitor import Visitor
 NGRAM = "built-in/english-ngram"
 _VOID = {"input", "br", "hr", "img", "col"}
 NEVER_SENT = {
-    "generate": {"parked_model", "parked_chosen", "parked_branches"},
+    "generate": {"parked_model", "parked_chosen", "parked_branches", "draft", "wants_twin"},
     "tokenizers": {"tokenizer_name", "tokenizer_file", "corpus_upload"},
     "sampling": {"written"},
     "perplexity": {"scored"},

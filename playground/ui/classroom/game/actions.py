@@ -28,19 +28,21 @@ def start(page: Page, scene: GameScene, _: Any) -> GameScene:
 def reveal(page: Page, scene: GameScene, counts: Any) -> GameScene:
     if scene.phase != "asking":
         return scene
+    if counts == [] and not scene.coming.word:  # Nothing to keep, so asking again drops nothing.
+        return scene.but(phase="revealed")
     played = (len(scene.sentence), counts, scene.coming.word)
     return scene.but(phase="revealed", rounds=[*scene.rounds, played])
 
 
 def go_on(page: Page, scene: GameScene, _: Any) -> GameScene:
     """With the text's own word or else with one drawn from the guesses. With neither, ask again."""
-    if scene.phase != "revealed" or not scene.rounds:
+    if not (last := scene.revealed):
         return scene
-    last, scene = scene.rounds[-1], scene.but(choices="")
+    scene = scene.but(choices="")
     if last.actual:
         return _ask(scene, scene.sentence + last.actual)
     if not last.counts:
-        return _ask(scene.but(rounds=scene.rounds[:-1]), scene.sentence)
+        return _ask(scene.but(rounds=[played for played in scene.rounds if played != last]), scene.sentence)
     drawn = tally.draw(last.tally, random_number(scene.question, len(scene.rounds)))
     run = run_after(page.library, scene)
     return _ask(scene, run.text + weigh(run, [drawn.guess])[0].spelling)
@@ -48,7 +50,7 @@ def go_on(page: Page, scene: GameScene, _: Any) -> GameScene:
 
 def withdraw(page: Page, scene: GameScene, guess: Any) -> GameScene:
     """Take a guess out of the round on show, for a teacher who noticed it too late."""
-    if scene.phase != "revealed" or not scene.rounds:
+    if scene.revealed not in scene.rounds:
         return scene
     *earlier, last = scene.rounds
     counts = tuple(entry for entry in last.tally if entry.guess != guess)

@@ -71,6 +71,14 @@ class GameScene(ModelScene):
         return self.phase != "preparing"
 
     @property
+    def revealed(self) -> Round | None:
+        """The round on show. One with no guess and no word of the text's is not among `rounds`."""
+        if self.phase != "revealed":
+            return None
+        is_kept = self.rounds and self.rounds[-1].after == len(self.sentence)
+        return self.rounds[-1] if is_kept else Round(len(self.sentence), (), "")
+
+    @property
     def games(self) -> tuple[Game, ...]:
         """All that have a revealed round."""
         return (*self.earlier, Game(self.model, self.sentence, self.rounds)) if self.rounds else self.earlier

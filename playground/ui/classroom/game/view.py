@@ -42,7 +42,7 @@ class Surprise(NamedTuple):
 
 def render(page: Page, scene: GameScene) -> None:
     last = scene.rounds[-1] if scene.rounds else None
-    revealed = last if scene.phase == "revealed" else None
+    revealed = scene.revealed
     model_picker(page, "models", scene.model)
     page.flags(has_rounds=bool(scene.games))
     _render_sentence(page, scene, revealed)
@@ -51,7 +51,7 @@ def render(page: Page, scene: GameScene) -> None:
     page.html("reveal", _reveal(page, scene, revealed) if revealed else Markup())
     is_scored = last and last.actual and scene.phase in ("revealed", "finished")
     page.html("surprise", _surprise(page, scene) if is_scored else Markup())
-    if revealed:
+    if revealed and last:
         with page.spare_time():  # While the class talks, so that the download has nothing left to compute.
             _lines(page, scene.games[-1])
 

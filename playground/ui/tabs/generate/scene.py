@@ -47,9 +47,9 @@ class GenerateScene(WhatIfScene):
     """A chat's system message. Empty leaves it to the model's template."""
     turns: Annotated[tuple[Prompt, ...], Work.CHAT] = Field((), max_length=limits.CHAT_MESSAGES)
     """A chat's earlier messages, the visitor's and the model's by turns."""
-    message: Prompt = ""
+    message: Annotated[Prompt, Work.TEXT] = ""
     """The chat message that the model is answering."""
-    draft: Prompt = Field("", exclude=True)
+    draft: Annotated[Prompt, Work.TEXT] = Field("", exclude=True)
     """The next message, typed under a reply and not yet sent."""
     wants_twin: bool = Field(False, exclude=True)
     """Chat has just been chosen, and no model with it."""
