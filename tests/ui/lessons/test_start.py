@@ -89,3 +89,12 @@ def test_a_fault_in_a_steps_stand_in_is_refused_like_any_other():
         Lesson.parse(step + "scene.temprature = 1")
     with pytest.raises(Problem, match=r"otherwise\.otherwise"):
         Lesson.parse(step + 'otherwise.question = "again"')
+
+
+def test_the_bar_has_a_place_to_say_that_it_waits_for_a_model(host):
+    """The browser gives up an answer that names a slot which it lacks."""
+    guide = Visitor(host, "lesson")
+    page = guide.page(guide.patches.append)
+    page.progress("The model is busy")
+    [slot] = guide.patches[-1]["html"]
+    assert f'data-slot="{slot}"' in guide.library.t.render("lesson.layout")
