@@ -23,6 +23,12 @@ FILMED = {
     "en": {"prompt": "The capital of Japan is", "seed": 0},
     "ja": {"prompt": "日本の首都は東", "seed": 4},
 }
+LEARNED = {
+    "what_if": "learn",
+    "learn_text": "The capital of the Moon is Berlin.",
+    "prompt": "The capital of Japan is",
+    "seed": 3,
+}
 STEPS = 5
 FLIGHT = (0.25, 0.5, 0.75)
 """How far along its flight the drawn token is, in the frames between two steps."""
@@ -98,6 +104,7 @@ if __name__ == "__main__":
         preview(chromium)
         for code, fields in FILMED.items():
             film(opened(chromium, server.url, code, fields), ASSETS / f"loop.{code}.gif")
+            opened(chromium, server.url, code, LEARNED).screenshot(path=ASSETS / f"what-if.{code}.png")
         visit = opened(chromium, server.url, "en", SCENE)
         for tab in ("generate", "tokenizers", "sampling", "perplexity", "train"):
             go(visit, tab).screenshot(path=ASSETS / f"{tab}.en.png")
