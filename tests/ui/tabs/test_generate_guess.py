@@ -22,7 +22,7 @@ def test_a_guess_gets_the_models_own_probability_and_rank_however_it_is_typed(as
     probs = reference(GPT2)(torch.tensor([tokenizer.encode(EIFFEL)])).logits[0, -1].softmax(-1)
     [p] = probs[tokenizer.encode(f" {word}")]
     rank = int((probs > p).sum()) + 1
-    place = f"its no. {rank}." if rank > 1 else "its favourite too!"
+    place = f"its no.\u00a0{rank}." if rank > 1 else "its favourite too!"
     assert asked.edit(guess=typed).text("guess") == f"The model gave “{word}” {p:.1%}. That is {place}"
     hot = asked.edit(temperature=2).text("guess")
     assert f"{p:.1%}" in hot and "before your settings" in hot
