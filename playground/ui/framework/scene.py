@@ -109,8 +109,9 @@ class Scene(BaseModel):
         """A link or a lesson that says nothing of a fold opens with all that it sets in view."""
         if not isinstance(fields, Mapping):
             return fields
-        named = {name for name in cls.model_fields if name in fields and cls.is_set(name, fields)}
-        return {**{fold: True for fold, inside in cls.folds.items() if inside & named}, **fields}
+        unsaid = {fold: inside & fields.keys() for fold, inside in cls.folds.items() if fold not in fields}
+        opened = (fold for fold, named in unsaid.items() if any(cls.is_set(name, fields) for name in named))
+        return {**dict.fromkeys(opened, True), **fields}
 
     @classmethod
     def is_set(cls, name: str, fields: Mapping[str, Any]) -> bool:
