@@ -27,8 +27,8 @@ class LogitCache:
         self._on_screen: Cache[tuple[str, str | None], dict[Context, _Entry]] = Cache(
             budget // 4, lambda shown: sum(entry.nbytes for entry in shown.values())
         )
-        self._visited: Cache[tuple[str, Context], _Entry] = Cache(budget * 5 // 8, lambda entry: entry.nbytes)
-        self._explored: Cache[tuple[str, Context], _Entry] = Cache(budget // 8, lambda entry: entry.nbytes)
+        self._visited: Cache[tuple[str, Context], _Entry] = Cache(budget // 2, lambda entry: entry.nbytes)
+        self._explored: Cache[tuple[str, Context], _Entry] = Cache(budget // 4, lambda entry: entry.nbytes)
         self.budget = budget
 
     @property
