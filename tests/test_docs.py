@@ -12,7 +12,7 @@ from playground.ui.host import limits
 from playground.ui.lessons import Lesson
 from tests.project import ROOT, blocks
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("playground/**/*.md")]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -85,9 +85,3 @@ def test_the_stated_limits_are_those_enforced():
         f"| {limits.REQUESTS_PER_VISITOR} a visitor, {limits.REQUESTS_IN_ALL} in all",
     ):
         assert stated in text
-
-
-def test_the_architecture_page_names_every_data_attribute():
-    markup = "".join(path.read_text("utf-8") for path in (ROOT / "playground/ui").rglob("*.html"))
-    named = set(re.findall(r"`(data-[a-z-]+)", (ROOT / "docs/architecture.md").read_text("utf-8")))
-    assert set(re.findall(r"\b(data-[a-z-]+)", markup)) - named == set()

@@ -1,5 +1,6 @@
 """Parts, fingerprints, and the rule that nothing of a visitor's is lost."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from playground.ui.framework.canvas import part
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
+from tests.project import ROOT
 from tests.visitor import Visitor
 
 GPT2, NGRAM = "openai-community/gpt2", "built-in/english-ngram"
@@ -149,3 +151,10 @@ def test_the_page_names_a_files_encoding_and_the_visitor_can_change_it(visit):
     assert visitor.facts["characters"] == str(len(text))
     assert "is not UTF-8 on line 1" in visitor.edit(encoding="utf-8").problem
     assert visitor.upload("file", text.encode("cp932")).facts["characters"] == str(len(text))
+
+
+def test_every_data_attribute_is_described():
+    ui = ROOT / "playground/ui"
+    markup = "".join(path.read_text("utf-8") for path in ui.rglob("*.html"))
+    named = set(re.findall(r"`(data-[a-z-]+)", (ui / "framework/scripts/attributes.md").read_text("utf-8")))
+    assert set(re.findall(r"\b(data-[a-z-]+)", markup)) - named == set()

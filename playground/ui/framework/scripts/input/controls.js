@@ -1,5 +1,5 @@
 // Turn what the visitor does to a control into an edit or an action.
-// docs/architecture.md lists the data- attributes.
+// ../attributes.md lists the data- attributes.
 /** @import { App } from "../app.js" */
 /** @import { Control } from "./fields.js" */
 /** @import { Uploaded } from "../state/protocol.js" */
