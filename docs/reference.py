@@ -12,13 +12,14 @@ from pydantic.fields import FieldInfo
 
 from playground.ui.framework.scene import Scene
 from playground.ui.framework.tab import Tab
+from playground.ui.lessons.format import Step
 from playground.ui.tabs import TABS
 
 PAGE = Path(__file__).with_suffix(".md")
 _INTRODUCTION = """# Reference for lesson authors
 
-What a step of a [lesson](teaching.md#a-lesson-of-your-own) can set in `scene`, and the facts that it can
-quote as `{name}`. Texts open on an example in the visitor's language.
+The keys of a [lesson's](teaching.md#a-lesson-of-your-own) step and then, for each `tab`, what it can set in
+`scene` and the facts that it can quote as `{name}`. Texts open on an example in the visitor's language.
 `python -m docs.reference` writes this page from the code.
 """
 
@@ -35,8 +36,9 @@ def meanings(scene: type[Scene]) -> dict[str, str]:
 
 
 def _allowed(field: FieldInfo) -> str:
-    if get_origin(field.annotation) is Literal:
-        return ", ".join(f"`{value}`" for value in get_args(field.annotation))
+    kind = get_args(field.annotation)[0] if get_origin(field.annotation) is tuple else field.annotation
+    if get_origin(kind) is Literal:
+        return ", ".join(f"`{value}`" for value in get_args(kind) if value)
     bounds = {
         name: getattr(rule, name) for rule in field.metadata for name in ("ge", "le") if hasattr(rule, name)
     }
@@ -44,36 +46,32 @@ def _allowed(field: FieldInfo) -> str:
 
 
 def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
     if field.default_factory:
-        return "random"
+        return "" if field.default_factory is dict else "random"
     return "" if field.default in ("", (), None) else f"`{json.dumps(field.default, ensure_ascii=False)}`"
 
 
-def _section(tab: Tab[Any]) -> str:
-    meaning = meanings(tab.scene)
-    fields = [
-        f"| `{name}` | {_default(field)} | {_allowed(field)} | {meaning.get(name, '')} |"
-        for name, field in tab.scene.model_fields.items()
+def _fields(scene: type[Scene]) -> str:
+    meaning = meanings(scene)
+    return "| Field | Default | Values | Meaning |\n|---|---|---|---|\n" + "".join(
+        f"| `{name}` | {_default(field)} | {_allowed(field)} | {meaning.get(name, '')} |\n"
+        for name, field in scene.model_fields.items()
         if not field.exclude
-    ]
+    )
+
+
+def _section(tab: Tab[Any]) -> str:
     names_by_meaning: dict[str, list[str]] = {}
     for name, text in tab.facts.items():
         names_by_meaning.setdefault(text, []).append(f"`{name}`")
     facts = [f"| {', '.join(names)} | {text} |" for text, names in names_by_meaning.items()]
-    return "\n".join(
-        [
-            f"## `{tab.name}`\n",
-            "| Field | Default | Values | Meaning |\n|---|---|---|---|",
-            *fields,
-            "\n| Fact | Meaning |\n|---|---|",
-            *facts,
-            "",
-        ]
-    )
+    return "\n".join([f"## `{tab.name}`\n", _fields(tab.scene), "| Fact | Meaning |\n|---|---|", *facts, ""])
 
 
 def reference() -> str:
-    return "\n".join([_INTRODUCTION, *map(_section, TABS)])
+    return "\n".join([_INTRODUCTION, "## A step\n", _fields(Step), *map(_section, TABS)])
 
 
 if __name__ == "__main__":

@@ -24,10 +24,12 @@ Presses = Annotated[int, Field(ge=0, le=100)]
 class Step(Scene):
     tab: str = "generate"
     scene: dict[str, Any] = Field(default_factory=dict)
+    """The fields that differ from the tab's opening scene."""
     question: Wording
     look: Wording = ""
+    """What to look for. In it and in `question`, `{name}` is one of the tab's facts."""
     needs: tuple[Need, ...] = ()
-    """What the model must be for the step's words to hold."""
+    """What the model must be for the step's words to hold. `language` matches its language to the scene's."""
     presses: Presses = 0
     """How often a clicker presses the tab's main button before it shows `look`."""
     play: bool = False
