@@ -8,6 +8,9 @@ its answer, and all that the visitor typed, generated, uploaded and trained must
 A second walk makes something before each click. If the click drops any of it, Undo must be on offer, and must
 bring every scene back as it was. Typing and sliding must offer none.
 
+A third opens each What if, in Continue and in Chat, and makes rounds of both kinds there. In a fourth the
+visitor teaches a class, and after each round a phone must show that scene and hold no hidden text.
+
 A failure prints its moves. To walk further: WALK_SEEDS=1,2,3 WALK_ROUNDS=200 pytest <this file>
 """
 
@@ -16,9 +19,10 @@ import json
 import os
 import random
 import re
+import time
 from decimal import Decimal
 from functools import cache, reduce
-from itertools import zip_longest
+from itertools import product, zip_longest
 from operator import or_
 from pathlib import Path
 
@@ -31,10 +35,12 @@ from playground.ui.classroom import links
 from playground.ui.framework.texts import texts_in
 from playground.ui.tabs import TABS
 from tests.browser.driving import serving
+from tests.chat_models import REASONING, save_chat_model
 from tests.standins import save_tiny_llama
 
 SEEDS = os.environ.get("WALK_SEEDS", "0").split(",")
 ROUNDS = int(os.environ.get("WALK_ROUNDS", "40"))
+WALKING = Path(__file__).with_name("walking.js")
 NAMES = [tab.name for tab in TABS]
 LATE = ["slow", "stalled"]
 FAILING = ["lost", "cut", "down", "busy", "crashed", "proxy", "portal"]
@@ -45,27 +51,38 @@ LEFT_OUT = {"seed_fixed", "guess_first", "csv", "json", "export", "corpus_csv"}
 """A seed that the server draws, a cover over the figures, and downloads."""
 WORK = {"chosen", "branches", "turns", "parked_chosen", "file", "corpus", "tokenizers", "merges"}
 """Fields that hold what the visitor made by clicking or uploading."""
-REWRITING = {"next_message", "return_to", "ask_base", "add", "explain", "open_document"}
+REWRITING = {"send", "return_to", "ask_base", "add", "explain", "open_document"}
 """Actions that are meant to replace a typed text."""
-USING_UP = {"next_message", "add"}
+USING_UP = {"send", "add"}
 """Actions that make something of a typed text, which is therefore not lost."""
 TYPED = ("textarea", "text")
 JOBS = {"write", "again", "score", "start", "compare_corpus"}
+CHANGES = {
+    "read": {"read_first"},
+    "learn": {"learn_text", "learn_steps"},
+    "format": {"format_text", "format_kind"},
+    "model": {"other_model"},
+}
+"""Each What if, with its controls."""
+MODES = {"continue": {"prompt"}, "chat": {"system", "message", "draft", "thinking", "send", "return_to"}}
 
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
-    """Offline, with the n-grams, a tiny model that can chat, and one that fails to load."""
+    """Offline, with the n-grams, two tiny models that chat in the same tokens, and one that fails to load."""
     folder = tmp_path_factory.mktemp("walk")
-    chatty, broken = save_tiny_llama(folder / "chatty"), save_tiny_llama(folder / "broken")
+    chatty, twin = (save_chat_model(folder / name, REASONING) for name in ("chatty", "twin"))
+    broken = save_tiny_llama(folder / "broken")
     (broken / "model.safetensors").write_bytes(b"cut short")
-    (chatty / "chat_template.jinja").write_text("{% for m in messages %}{{ m.content }}.{% endfor %}")
     # A likely byte token would get its label in spare time, so a scene would have two right renderings.
     weights = load_file(chatty / "model.safetensors")
     weights["lm_head.weight"][3:259] = 0
     save_file(weights, chatty / "model.safetensors", {"format": "pt"})
+    weights["model.norm.weight"][::2] *= -1
+    save_file(weights, twin / "model.safetensors", {"format": "pt"})
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folder / "cache")}
-    with serving("--model", chatty, "--model", broken, env=offline) as process:
+    with serving("--model", chatty, "--model", twin, "--model", broken, env=offline) as process:
+        process.chatty, process.twin = str(chatty), str(twin)
         yield process
 
 
@@ -73,7 +90,7 @@ def server(browser, tmp_path_factory):
 def walk(request, open_page, server):
     page = open_page("about:blank", wait=False)
     page.clock.install()
-    page.add_init_script(path=Path(__file__).with_name("walking.js"))
+    page.add_init_script(path=WALKING)
     page.goto(f"{server.url}#{links.encode('generate', {'seed': 7, 'seed_fixed': True, 'details': False})}")
     with httpx2.Client(base_url=server.url, timeout=90, trust_env=False) as client:
         yield Walk(page, client, request.param)
@@ -89,6 +106,47 @@ def test_undo_brings_back_whatever_any_click_dropped(walk):
     assert any(undone)
 
 
+def test_each_what_if_in_continue_and_in_chat_holds_on_a_failing_network_and_through_undo(walk, server):
+    undone = set()
+    for mode, kind in product(MODES, CHANGES):
+        walk.open_change(server, mode, kind)
+        if walk.round_with_undo(only={"reset", "model", "return_to"}):
+            undone.add(mode)
+        walk.forget()
+        walk.check_scenes()
+        controls = CHANGES[kind] | MODES[mode] | {"step", "back", "bars", "temperature"}
+        for _ in range(max(1, ROUNDS // 40)):
+            walk.round(LATE, only=controls)
+            walk.round(FAILING, only=controls)
+    assert walk.held_to_python >= set(product(MODES, CHANGES))
+    assert walk.used_on_a_bad_network >= set(product(MODES, CHANGES))
+    assert undone == set(MODES)
+
+
+def test_a_following_phone_shows_what_the_teacher_shows_and_holds_nothing_hidden(walk, open_page, server):
+    phone = Phone(open_page("about:blank", wait=False, width=390), walk)
+    for mode, kind in zip(["continue", "chat"] * 2, CHANGES, strict=True):
+        walk.open_change(server, mode, kind)
+        phone.check()
+    for name in NAMES:
+        walk.forget()
+        walk.change_tab(name)
+        walk.rest()
+        walk.make_something()
+        phone.check()
+        for _ in range(max(1, ROUNDS // 20)):
+            walk.round()
+            phone.check()
+    assert phone.followed == set(NAMES)
+    assert phone.kept_from >= {"prompt", "message", "read_first", "learn_text", "format_text"}
+
+
+def call(page, name, *arguments):
+    """A method of walking.js. Through JSON, which is much faster than Playwright's way with large values."""
+    script = f"async (all) => JSON.stringify(await walk.{name}(...JSON.parse(all)) ?? null)"
+    return json.loads(page.evaluate(script, json.dumps(arguments)))
+
+
 class Walk:
     def __init__(self, page, client, seed):
         self.page, self.client, self.random = page, client, random.Random(seed)
@@ -96,14 +154,14 @@ class Walk:
         """By tab, the scenes that the moves may have led to. None while that is not known."""
         self.made = {name: {} for name in NAMES}
         """By tab, the fields that must keep their values."""
-        self.trained = set()
+        self.trained, self.typed = set(), set()
+        self.held_to_python, self.used_on_a_bad_network = set(), set()
+        """Pairs of Generate's mode and its What if."""
         self.rest()
         self.check_scenes()
 
     def call(self, name, *arguments):
-        """Through JSON, which is much faster than Playwright's own way with large values."""
-        script = f"async (all) => JSON.stringify(await walk.{name}(...JSON.parse(all)) ?? null)"
-        return json.loads(self.page.evaluate(script, json.dumps(arguments)))
+        return call(self.page, name, *arguments)
 
     def click(self, selector):
         self.page.evaluate("(selector) => document.querySelector(selector).click()", selector)
@@ -115,14 +173,19 @@ class Walk:
     def tab(self):
         return self.session["tab"]
 
-    def round(self):
-        self.network = self.random.choice(["", "", "", *LATE * 3, *FAILING])
+    def forget(self):
+        """Expect nothing of the scenes until they are next checked."""
+        self.possible, self.made = dict.fromkeys(NAMES), {name: {} for name in NAMES}
+
+    def round(self, networks=("", "", "", *LATE * 3, *FAILING), only=None):
+        """With `only`, it keeps to the controls of those names, and to the tab."""
+        self.network, self.only = self.random.choice(networks), only
         print(f"network {self.network!r}")
         self.call("setNetwork", self.network)
         others = [*[self.change_tab] * 4, self.reload, self.switch_language, self.switch_theme, self.undo]
         self.moves = [
-            self.random.choice(others) if self.random.random() < 0.22 else self.use_control
-            for _ in range(self.random.randint(1, 6))
+            self.random.choice(others) if self.random.random() < 0.22 and not only else self.use_control
+            for _ in range(self.random.randint(2 if only else 1, 6))
         ]
         self.may_lose_clicks = self.network in FAILING or self.reload in self.moves
         self.actions, self.last_edit = set(), {}
@@ -137,10 +200,11 @@ class Walk:
         self.check_figures(is_mended=True)
         self.check_scenes()
 
-    def round_with_undo(self):
+    def round_with_undo(self, only=None):
         """Returns whether there was anything to undo."""
         self.network, self.may_lose_clicks, self.actions, self.last_edit = "", False, set(), {}
-        if self.random.random() < 0.3:
+        self.only = only
+        if self.random.random() < 0.3 and not only:
             self.change_tab()
         self.rest()
         made, tab, offers = self.make_something(), self.tab, self.call("offers")
@@ -170,7 +234,7 @@ class Walk:
             if not controls or (kinds == ("file",) and (has_file or self.random.random() < 0.6)):
                 continue
             control = self.random.choice(controls)
-            edits = self.call("use", control["index"], new_value(control, self.random))
+            edits = self.use(control, new_value(control, self.random))
             print(f"  {self.tab}: make {control['name']} {edits}")
             fields |= set(edits or ["chosen"])
             self.rest()
@@ -178,16 +242,51 @@ class Walk:
         scene = self.session["scenes"][self.tab]
         return {field: scene[field] for field in sorted(fields) if scene.get(field)}
 
+    def open_change(self, server, mode, kind):
+        """On a sound network: a text of one's own, a change with another, and a token or two."""
+        self.forget()
+        self.change_tab("generate")
+        self.set("mode", json.dumps({"mode": mode}))
+        self.set("model", server.chatty)
+        self.set("reset")
+        self.set("prompt" if mode == "continue" else "message")
+        self.set("what_if", json.dumps(kind))
+        if kind == "format":
+            self.set("format_kind", json.dumps({"format_kind": "choice"}))
+        if kind == "model":
+            self.set("other_model", server.twin)
+        else:
+            self.set({"read": "read_first", "learn": "learn_text", "format": "format_text"}[kind])
+        if mode == "chat" and not self.session["scenes"]["generate"]["turns"]:
+            for name in ("step", "draft", "send"):
+                self.set(name)
+        self.set("step")
+        self.check_figures(is_mended=True)
+        self.check_scenes()
+
+    def set(self, name, value=None):
+        """Use the control `name`. Of several buttons, the one that holds `value`."""
+        self.rest()
+        named = [control for control in self.call("controls") if control["name"] == name]
+        control = next(c for c in named if "field" in c or value in (c.get("value"), c.get("set")))
+        print(f"  set {name} {self.use(control, value or new_value(control, self.random)) or value or ''}")
+        self.rest()
+
+    def use(self, control, value):
+        if control["type"] in TYPED:
+            self.typed.add(value)
+        return self.call("use", control["index"], value)
+
     # The moves.
 
     def undo(self):
         print("  undo")
         if self.call("offers"):
             self.click("#undo")
-            self.possible, self.made = dict.fromkeys(NAMES), {name: {} for name in NAMES}
+            self.forget()
 
-    def change_tab(self):
-        name = self.random.choice(["generate", *NAMES])
+    def change_tab(self, name=None):
+        name = name or self.random.choice(["generate", *NAMES])
         print(f"  go to {name}")
         self.click(f'[data-go="{name}"]')
         if self.session["edits"][name]:  # They may be sent before what is carried, or after it.
@@ -211,14 +310,17 @@ class Walk:
         draw, tab, by_name = random.Random(self.random.random()), self.tab, {}
         for control in self.call("controls"):
             is_left_out = control["name"] in LEFT_OUT or control.get("value") == '"download"'
+            is_left_out |= bool(self.only) and control["name"] not in self.only
             if not is_left_out and control["type"] not in but:
                 by_name.setdefault(control["name"], []).append(control)
         likelier = [name for name in sorted(by_name) if favoured & set(name.split(","))]
         name = draw.choice(sorted(by_name) + 2 * likelier)
         control = draw.choice(by_name[name])
-        edits = self.call("use", control["index"], new_value(control, draw))
+        edits = self.use(control, new_value(control, draw))
         if edits is None:
             return control
+        if self.network and tab == "generate" and (scene := self.session["scenes"][tab]):
+            self.used_on_a_bad_network.add((scene["mode"], scene["what_if"]))
         action = (
             [control["action"], json.loads(control.get("value", "null"))] if "action" in control else None
         )
@@ -267,9 +369,10 @@ class Walk:
         after = [answer["scene"] for answer in answers] + (before if may_be_lost else [])
         self.possible[tab] = list({json.dumps(scene): scene for scene in after}.values())
 
-    def render(self, tab, scene, **asked):
+    def render(self, tab, scene, language=None, **asked):
         """All that the server renders for a page that shows nothing."""
-        sender = {"visitor": self.session["visitor"], "page": "oracle", "language": self.session["language"]}
+        language = language or self.session["language"]
+        sender = {"visitor": self.session["visitor"], "page": "oracle", "language": language}
         body = {"scene": scene, "display": {"theme": self.session["theme"]}, **asked}
         answer = self.client.post(f"play/{tab}", json=body, headers={"X-Playground": json.dumps(sender)})
         rendered = {"scene": scene, "html": {}, "chunks": {}, "charts": {}, "flags": {}}
@@ -311,12 +414,9 @@ class Walk:
                 return
             sight["slots"].pop("files", None)  # A small corpus is such a job, and then its files get counts.
             sight["charts"].pop("sweep", None)  # So is a new vocabulary size, which then gets its point.
-        for slot, text in sight["slots"].items():
-            assert_same(slot, text, slots.get(slot, ""))
-        for name, data in sight["charts"].items():
-            assert_same(name, data, charts.get(name))
-        if self.tab == "generate" and scene["mode"] == "continue" and scene["model"] not in self.trained:
-            check_against_python(scene, sight, fresh)
+        assert_all_same(sight, slots, charts)
+        if self.tab == "generate" and "problem" not in fresh and check_against_python(scene, sight, fresh):
+            self.held_to_python.add((scene["mode"], scene["what_if"]))
 
     def check_controls(self, sight, scene, fresh):
         assert not sight["isBusy"]
@@ -341,10 +441,63 @@ class Walk:
             assert {field: held.get(field) for field in self.made[tab]} == self.made[tab], tab
 
 
+class Phone:
+    """A student's, in the class that `teacher` opens."""
+
+    def __init__(self, page, teacher):
+        self.page, self.teacher = page, teacher
+        self.followed = set()
+        """The tabs on which it has shown figures."""
+        self.kept_from = set()
+        """The fields whose texts were in the teacher's scene and out of sight, and that it did not get."""
+        teacher.click('[data-live="open"]')
+        code = teacher.page.inner_text(".short-code")
+        teacher.page.keyboard.press("Escape")
+        page.add_init_script(path=WALKING)
+        page.goto(f"{teacher.client.base_url}#class={code}")
+
+    def check(self):
+        teacher = self.teacher
+        tab, scene = teacher.tab, teacher.session["scenes"][teacher.tab]
+        if teacher.session["edits"][tab] or scene.get("next_model"):  # Its screen is ahead of its scene.
+            return
+        fresh = teacher.render(tab, scene, "en", display={"narrow": True})
+        deadline = time.monotonic() + 30
+        while True:  # The class is told a moment later.
+            try:
+                self.check_figures(tab, scene, fresh)
+                break
+            except (AssertionError, pytest.fail.Exception):
+                if time.monotonic() > deadline:
+                    raise
+        news, in_sight = json.dumps(call(self.page, "news"), ensure_ascii=False), teacher.call("texts")
+        hidden = {text for text in teacher.typed if text not in in_sight}
+        assert not {text for text in hidden if text in news or html.escape(text) in news}
+        self.kept_from |= {
+            field for field, value in scene.items() if isinstance(value, str) and value in hidden
+        }
+
+    def check_figures(self, tab, scene, fresh):
+        session, sight = call(self.page, "rest"), call(self.page, "sight")
+        assert session["tab"] == tab and session["scenes"][tab]
+        # A message that the teacher has not sent stays with them.
+        fields = [each for each in sight["fields"] if each["isOnScreen"] and each["field"] != "draft"]
+        assert [
+            control["field"] for control in fields if not shows_scene(control, scene, fresh["html"])
+        ] == []
+        assert all(edits.items() <= scene.items() for edits in sight["pressed"])
+        assert not sight["dimmed"] or "problem" in fresh
+        slots, charts = call(self.page, "readings", fresh["html"], fresh["charts"])
+        sight["slots"].pop("lineup", None)  # The teacher's menu also lists the uploads that are not on show.
+        assert_all_same(sight, slots, charts)
+        if any(sight["slots"].values()):
+            self.followed.add(tab)
+
+
 def new_value(control, draw):
     match control["type"]:
         case "textarea" | "text":
-            return f"{draw.choice(TEXTS)} {draw.randrange(1000)}"
+            return f"{draw.choice(TEXTS)} {draw.randrange(1000):03}"  # None is a part of another.
         case "file":
             return f"{draw.choice(TEXTS)} {draw.randrange(1000)}\n" * 60
         case "number":
@@ -352,8 +505,8 @@ def new_value(control, draw):
         case "range":
             low, high, step = control["range"]
             return f"{low + step * draw.randint(0, round((high - low) / step)):g}"
-        case "select-one":
-            return draw.choice(control["options"] or [None])
+        case "select-one":  # "?" opens a dialog that asks for a model's name.
+            return draw.choice([each for each in control["options"] if each != "?"] or [None])
         case "checkbox" | "details":
             return not control["shows"]
         case "bars":
@@ -390,6 +543,13 @@ def differences_of(scene, other):
     }
 
 
+def assert_all_same(sight, slots, charts):
+    for slot, text in sight["slots"].items():
+        assert_same(slot, text, slots.get(slot, ""))
+    for name, data in sight["charts"].items():
+        assert_same(name, data, charts.get(name))
+
+
 def assert_same(name, shown, fresh):
     """A model's second pass may differ from its first in the last digit."""
     shown, fresh = (re.split(r"(\d+(?:\.\d+)?(?:e[-+]\d+)?)", str(each)) for each in (shown, fresh))
@@ -409,13 +569,44 @@ load_model = cache(pg.load_model)
 
 
 def check_against_python(scene, sight, fresh):
-    """Generate's tokens and bars, with no code of the page. The chart in sight is the fresh one."""
-    if scene["start_token"] or not (sight["ids"] or sight["charts"].get("next")):
-        return
-    run = load_model(scene["model"]).start(scene["prompt"]).choose(*scene["chosen"])
+    """Generate's tokens and bars, with no code of the page. Returns whether there were bars to check.
+
+    The chart in sight is the fresh one.
+    """
+    is_trained = any(scene[field].startswith("own:") for field in ("model", "other_model"))
+    if is_trained or not (sight["ids"] or sight["charts"].get("next")):
+        return False
+    run = run_in_python(scene)
     assert sight["ids"] in ([], list(run.ids))
-    if sight["charts"].get("next") and not scene["cooling"] and scene["view"] == "token":
-        sampler = pg.Sampler(temperature=scene["temperature"], repetition_penalty=scene["repetition_penalty"])
-        assert fresh["charts"]["next"]["data"][0]["x"][0] == pytest.approx(
-            run.distribution(sampler).ranked[0], rel=1e-3
-        )
+    if not sight["charts"].get("next") or scene["view"] != "token":
+        return False
+    if run.chosen and run.ended and (run.chat or run.format):  # The chart is the prediction that ended it.
+        run = run.back()
+    settings = ("temperature", "repetition_penalty", "presence_penalty", "frequency_penalty")
+    cooling = ("final_temperature", "cooling_steps") if scene["cooling"] else ()
+    sampler = pg.Sampler(**{name: scene[name] for name in (*settings, *cooling)})
+    top = fresh["charts"]["next"]["data"][0]["x"][0]
+    assert top == pytest.approx(run.distribution(sampler).ranked[0], rel=1e-3), json.dumps(scene)
+    return True
+
+
+def run_in_python(scene):
+    kind, is_chat = scene["what_if"], scene["mode"] == "chat"
+    model = load_model(scene["other_model"] if kind == "model" and scene["other_model"] else scene["model"])
+    text, format = scene["message" if is_chat else "prompt"], None
+    if kind == "read" and scene["read_first"]:
+        text = f"{scene['read_first']}\n{text}"
+    if kind == "learn" and scene["learn_text"]:
+        model = model.teach(scene["learn_text"], steps=scene["learn_steps"])
+    if kind == "format" and scene["format_kind"] == "choice" and scene["format_text"]:
+        spaces = ["", " "] if not is_chat and re.search(r"[!-~]\Z", text) else [""]
+        choices = [choice.strip() for choice in re.split("[,、]", scene["format_text"])]
+        format = pg.Format.choice([space + choice for space in spaces for choice in choices])
+    elif kind == "format" and scene["format_text"]:
+        format = getattr(pg.Format, scene["format_kind"])(scene["format_text"])
+    if not is_chat:
+        return model.start(text, start_token=scene["start_token"], format=format).choose(*scene["chosen"])
+    messages = [{"role": "system", "content": scene["system"]}] if scene["system"] else []
+    for n, content in enumerate([*scene["turns"], text]):
+        messages.append({"role": "assistant" if n % 2 else "user", "content": content})
+    return model.chat(messages, thinking=scene["thinking"], format=format).choose(*scene["chosen"])

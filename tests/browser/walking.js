@@ -1,7 +1,7 @@
 // Runs in the page before the app does: a network that can fail, the visitor's hands, and what is in sight.
 
 /** The network is in `sessionStorage.network`, so that it stays as it is through a reload. */
-const network = { running: 0, held: [], uploaded: "" };
+const network = { running: 0, held: [], uploaded: "", news: {} };
 const realFetch = fetch;
 const problem = JSON.stringify({ problem: { text: "The server could not answer." } });
 
@@ -41,6 +41,11 @@ const NETWORKS = {
 window.fetch = async (url, options) => {
   const ask = () => realFetch(url, options);
   const panel = String(url).match(/\/play\/(\w+)$/)?.[1];
+  if (String(url).endsWith("/watch")) {
+    const answer = await ask();
+    Object.assign(network.news, (await answer.clone().json()).news);
+    return answer;
+  }
   if (!panel) return ask();
   if (panel === "upload") {
     const uploaded = await (await ask()).json();
@@ -53,6 +58,7 @@ window.fetch = async (url, options) => {
   return answer;
 };
 
+const CONTROLS = "[data-field], [data-set], [data-action], [data-upload], .plot.clickable, #send";
 const all = (parent, selector) => [...parent.querySelectorAll(selector)];
 const openTab = () => document.querySelector("[data-tab]:not([hidden])");
 const isDimmed = (element) => Boolean(element.closest(".outdated"));
@@ -68,14 +74,15 @@ function isInSight(element) {
 }
 
 function usableControls() {
-  const controls = all(openTab(), "[data-field], [data-set], [data-action], [data-upload], .plot.clickable");
+  const controls = all(openTab(), CONTROLS);
   return controls.filter(
     (control) => isInSight(control) && !control.closest('[aria-disabled="true"], .chart.outdated'),
   );
 }
 
 function describe(control, index) {
-  const { dataset, localName, options, min, max, step } = control;
+  const { localName, options, min, max, step } = control;
+  const dataset = control.id === "send" ? { action: "send" } : control.dataset;
   const type = control.matches(".plot") ? "bars" : (control.type ?? localName);
   const fieldsSet = dataset.set && Object.keys(JSON.parse(dataset.set)).join();
   return {
@@ -86,6 +93,7 @@ function describe(control, index) {
     shows: control[{ details: "open", checkbox: "checked" }[type] ?? "value"],
     options: options && [...options].map(({ value }) => value),
     range: [min, max, step].map(Number),
+    isOnScreen: control.checkVisibility(),
     isInvalid: control.ariaInvalid === "true",
   };
 }
@@ -95,20 +103,6 @@ function reading(slot) {
   const parts = all(slot, "[data-value], [data-token-id], [style]");
   const details = parts.map(({ dataset, style }) => [dataset.value, dataset.tokenId, style.cssText]);
   return [slot.textContent.trim(), ...details].join(" | ");
-}
-
-/** Plotly's data, or of plain bars their lengths and texts. */
-function chartInSight(plot) {
-  if (!plot.querySelector(".plain-bars")) return plot.data ?? null;
-  const lengths = all(plot, ".bar").map(({ style }) => Number.parseFloat(style.width).toFixed(2));
-  return [lengths, all(plot, ".before, .after").map(({ textContent }) => textContent)];
-}
-
-function chartAsSent(chart) {
-  if (chart?.layout.meta !== "plain bars") return chart?.data ?? null;
-  const [bars, { text }] = chart.data;
-  const lengths = bars.x.map((x) => ((100 * x) / chart.layout.xaxis.range[1]).toFixed(2));
-  return [lengths, text.map((html) => parsed(html).textContent)];
 }
 
 async function upload(input, text) {
@@ -139,7 +133,7 @@ window.walk = {
 
   /** As the page would save it now. */
   session() {
-    document.dispatchEvent(new Event("visibilitychange"));
+    dispatchEvent(new Event("pagehide"));
     return {
       ...JSON.parse(sessionStorage["token-playground.session"]),
       visitor: JSON.parse(localStorage["token-playground.visitor"]),
@@ -165,6 +159,7 @@ window.walk = {
     const control = this.listed[index];
     const { type, shows, options, field, set } = describe(control);
     if (!usableControls().includes(control) || (options && !options.includes(value))) return null;
+    if (control.id === "send" && !document.querySelector("#message").value.trim()) return null;
     control.focus();
     if (type === "file") return { [control.dataset.upload]: await upload(control, value) };
     if (type === "bars") {
@@ -174,6 +169,8 @@ window.walk = {
     }
     if (!field) {
       control.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+      // Send also starts Play, whose steps depend on the clock.
+      document.querySelector('#play[aria-pressed="true"]')?.click();
       return JSON.parse(set ?? "{}");
     }
     if (shows === value) return null;
@@ -201,7 +198,7 @@ window.walk = {
     const [picker] = seen("[data-field=model]").map(describe);
     return {
       slots: current("slot", reading),
-      charts: current("chart", (chart) => chartInSight(chart.querySelector(".plot"))),
+      charts: current("chart", (chart) => chart.querySelector(".plot").data ?? null),
       ids: tab.querySelector("#tokens .outdated")
         ? []
         : seen("#tokens [data-token-id]").map(({ dataset }) => Number(dataset.tokenId)),
@@ -221,10 +218,19 @@ window.walk = {
     };
   },
 
+  /** All the text on the open tab's screen. */
+  texts() {
+    const boxes = all(openTab(), "textarea, input").filter((box) => box.checkVisibility());
+    return [openTab().innerText, ...boxes.map(({ value }) => value)].join("\n");
+  },
+
+  /** The latest of each item that a class has sent this page. */
+  news: () => network.news,
+
   /** The same readings, of a rendering that is not in the page. */
   readings(slots, charts) {
     const each = (outputs, read) =>
       Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, read(output)]));
-    return [each(slots, (html) => reading(parsed(html))), each(charts, chartAsSent)];
+    return [each(slots, (html) => reading(parsed(html))), each(charts, (chart) => chart?.data ?? null)];
   },
 };
