@@ -75,9 +75,9 @@ function isInSight(element) {
 
 function usableControls() {
   const controls = all(openTab(), CONTROLS);
-  return controls.filter(
-    (control) => isInSight(control) && !control.closest('[aria-disabled="true"], .chart.outdated'),
-  );
+  // One that is `data-for` another panel, as a lesson's button is, is no move of this tab's.
+  const unusable = '[aria-disabled="true"], .chart.outdated, [data-for]';
+  return controls.filter((control) => isInSight(control) && !control.closest(unusable));
 }
 
 function describe(control, index) {
