@@ -34,7 +34,7 @@ class Step(Scene):
     """How often a clicker presses the tab's main button before it shows `look`."""
     play: bool = False
     """A clicker then presses Play."""
-    stop_at: int = Field(0, ge=0, le=limits.RUN_TOKENS)
+    stop_at: int = Field(default=0, ge=0, le=limits.RUN_TOKENS)
     """Play pauses once so many tokens are written."""
     self_paced: bool = False
     """`look` opens by itself: at `stop_at` or, without one, after a reveal or the move of a slider."""

@@ -36,7 +36,7 @@ class LessonScene(Scene):
     """The step has a model of its own, or a chat. `own_model` comes back after it."""
     own_model: Name = Field(default="", exclude=True)
     """The visitor's. The browser keeps this up to date."""
-    figures: dict[Name, _Facts] = Field({}, max_length=2 * limits.LESSON_STEPS)
+    figures: dict[Name, _Facts] = Field(default={}, max_length=2 * limits.LESSON_STEPS)
     """For the closing card: each step's facts as the visitor left them. The browser keeps this up to date."""
     finished: bool = False
     """The closing card is on show."""
@@ -210,10 +210,6 @@ def _render_ending(page: Page, scene: LessonScene, lesson: Lesson, can_start: di
 
 def _version_for(library: Library, step: Step, own_model: str) -> Step:
     return step.versions[-1] if model_for(library, step.needs, own_model) is None else step
-
-
-def _in_menu(library: Library) -> dict[str, Lesson]:
-    return {name: each for group in offered(library.host.settings).values() for name, each in group.items()}
 
 
 def _as_told(page: Page, step: Step, scene: LessonScene) -> Step:
