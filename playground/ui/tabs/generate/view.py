@@ -59,7 +59,7 @@ def settle(page: Page, scene: GenerateScene) -> GenerateScene:
 
 
 def _recommended(page: Page, scene: GenerateScene) -> dict[str, float]:
-    return scene.acceptable(getattr(page.library.model(scene.model).predictor, "recommended", {}))
+    return scene.acceptable(page.library.model(scene.model).predictor.recommended)
 
 
 def render(page: Page, scene: GenerateScene) -> None:
