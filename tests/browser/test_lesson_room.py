@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from tests.browser.driving import settle, use_tool
 
 
-def open_step(page, scene):
-    lesson = f'title = "Mine"\n[[step]]\nquestion = "Why?"\nlook = "Because."\nscene = {{ {scene} }}'
+def open_step(page, scene, look="Because."):
+    lesson = f'title = "Mine"\n[[step]]\nquestion = "Why?"\nlook = "{look}"\nscene = {{ {scene} }}'
     file = {"name": "mine.toml", "mimeType": "text/plain", "buffer": lesson.encode()}
     page.set_input_files(".lessons input", file)
     page.click("#look")
@@ -35,3 +35,12 @@ def test_at_a_projector_a_text_of_many_lines_leaves_the_last_bar_and_the_rulers_
     count = settle(page).locator(".segments .rest bdi").last
     count.locator("small").evaluate("(words) => (words.textContent = 'さらに 262,104 個')")  # As for Gemma.
     assert count.evaluate("(label) => label.scrollWidth <= label.clientWidth")
+
+
+def test_at_a_projector_a_bar_of_three_lines_leaves_the_rulers_end_in_sight(open_page):
+    page = open_page(locale="ja")
+    use_tool(page, "projector")
+    ruler = (
+        open_step(page, 'prompt = "The"', look="とても長い解説です。" * 7).locator(".segments").bounding_box()
+    )
+    assert ruler["y"] + ruler["height"] <= page.locator("#step").bounding_box()["y"]

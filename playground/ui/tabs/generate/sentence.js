@@ -109,6 +109,8 @@ export function enableSentence(app, panel) {
   app.root.addEventListener("input", ({ target }) => target === box() && show(box().value, ""));
   app.root.addEventListener("languageswitch", showScene);
   addEventListener("resize", follow);
+  // The lesson bar grows when it shows what to look for.
+  app.panels.lesson.onPatch(() => app.tab === panel.name && requestAnimationFrame(follow));
   showScene();
 }
 
