@@ -20,7 +20,7 @@ PREVIEWED = "Every morning I drink a cup of"
 SIZE = {"width": 1280, "height": 720}
 SCENE = {"prompt": "The capital of Japan", "chosen": [314], "seed": 3}
 FILMED = {
-    "en": {"prompt": "The capital of Japan is", "seed": 0},
+    "en": {"prompt": "The capital of Japan is", "seed": 1},
     "ja": {"prompt": "日本の首都は東", "seed": 4},
 }
 LEARNED = {
