@@ -21,7 +21,7 @@ _HEADING = 0.65
 """Rows."""
 _COLUMNS = {
     False: {"wide": (1.34, 1.8, 2.4), "projector": (1.42, 1.9, 2.5), "narrow": (1.55, 2.0, 2.45)},
-    True: {"wide": (1.8, 2.35, 3.0), "projector": (2.0, 2.55, 3.2), "narrow": (3.1, 3.9, 4.7)},
+    True: {"wide": (1.8, 2.35, 3.0), "projector": (2.2, 2.8, 3.5), "narrow": (3.1, 3.9, 4.7)},
 }
 """Where the two brackets and the right edge stand, in longest bars. Two percentages a row need more room."""
 

@@ -91,6 +91,12 @@ def test_forbidden_tokens_are_struck_out_with_what_the_model_wanted_and_cannot_b
     assert v.edit(format_text="Maybe").scene["chosen"] == []
 
 
+def test_a_learned_sentence_reads_as_characters_where_its_tokens_are_bytes(visit):
+    v = visit("generate", model=SMOL, prompt="日本", what_if="learn", learn_text="日本の首都")
+    cells = [re.sub("<[^>]*>", "", cell) for cell in re.findall("<bdi>(.*?)</bdi>", v.html["learned"])]
+    assert cells == ["日 (part)"] * 2 + ["本", "の"] + ["首 (part)"] * 3 + ["都 (part)"] * 2
+
+
 def test_a_choice_after_a_word_may_start_with_a_space(visit):
     v = visit(
         "generate", model=SMOL, prompt="The sea is", what_if="format", format_text="salty\nsweet, or so"

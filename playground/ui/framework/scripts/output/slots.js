@@ -53,8 +53,10 @@ function replaceChanged(slot, before, after) {
  */
 export function refocus(container, removed) {
   const controls = findAll(container, "button, input, select, textarea, summary");
-  const twin = controls.find(
-    (control) => JSON.stringify(control.dataset) === JSON.stringify(removed.dataset),
+  const twin = controls.find((control) =>
+    removed.id
+      ? control.id === removed.id
+      : JSON.stringify(control.dataset) === JSON.stringify(removed.dataset),
   );
   (twin ?? controls.at(-1) ?? closest(container, "[tabindex]"))?.focus({ preventScroll: true });
 }

@@ -12,6 +12,7 @@ from playground.models.taught import Taught
 from playground.problems import Problem
 from playground.sampling.distribution import Floats
 from playground.sampling.sampler import Sampler
+from playground.tokens.display.labels import label_text
 from playground.tokens.tokens import Tokens
 from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import decimals, percent
@@ -103,7 +104,7 @@ def render_charts(
     if runs.is_paired:
         view = ChangeView.of(after, before, is_masked=runs.after.format is not None)
         canvas.chart("next", view.brackets(bars))
-        _render_finding(canvas, scene, view)
+        _render_finding(canvas, scene, view, canvas.display.rows(bars))
         return
     earlier, later = side_by_side(after, runs.before, before)
     canvas.chart("next", later.brackets(bars, beside_others=True))
@@ -128,9 +129,11 @@ def _render_learning(canvas: Canvas, taught: Taught) -> None:
     canvas.html("learned", _token_row(canvas.t, tokens, first.probabilities, taught.step.probabilities))
 
 
-def _render_finding(canvas: Canvas, scene: GenerateScene, view: ChangeView) -> None:
+def _render_finding(canvas: Canvas, scene: GenerateScene, view: ChangeView, bars: int) -> None:
+    """It names the token on the chart that rose most, or else the one off it."""
     t, before, d = canvas.t, view.before, view.distribution
-    risen, likeliest = int((d.probs - before).argmax()), int(before.argmax())
+    gains, shown, likeliest = d.probs - before, d.order[:bars], int(before.argmax())
+    risen = int(shown[gains[shown].argmax()] if gains[shown].max() >= NOTICEABLE else gains.argmax())
     name = partial(_quoted, t, view)
     rise = {"token": name(risen), "before": percent(before[risen]), "after": percent(d.probs[risen])}
     if view.is_masked:
@@ -139,7 +142,7 @@ def _render_finding(canvas: Canvas, scene: GenerateScene, view: ChangeView) -> N
         canvas.facts(allowed_size=f"{d.possible:,}", allowed_mass=mass)
     else:
         lead = t(f"what_if.finding.{scene.what_if}", n=scene.learn_steps)
-        if d.probs[risen] - before[risen] < NOTICEABLE:
+        if np.abs(gains).max() < NOTICEABLE:
             finding = t("what_if.finding.none", lead=lead)
         elif before[likeliest] - d.probs[likeliest] > _GREAT_FALL:
             now = percent(d.probs[likeliest])
@@ -192,7 +195,12 @@ def _token_row(
 ) -> Markup:
     """Each token with its probability before and after. Those at the start may have none."""
     skipped, cells = len(tokens) - len(before), []
-    for n, token_id in enumerate(tokens.ids):
+    for n, token in enumerate(tokens):
+        label = tokens.vocabulary.label(token.id)
+        characters = tokens.text[token.start : token.end]
+        is_part = bool(characters) and any(span.kind == "bytes" for span in label)
         figures = (percent(before[n - skipped]), percent(after[n - skipped])) if n >= skipped else None
-        cells.append((label_html(tokens.vocabulary.label(token_id)), figures, n in marked))
+        cells.append(
+            (label_html(label_text(characters) if is_part else label), is_part, figures, n in marked)
+        )
     return t.render("what_if.token_row", cells=cells)
