@@ -18,6 +18,8 @@ def limit_library_threads() -> None:
     """Size the pools of `tokenizers` and of NumPy's BLAS, in a server and in its worker processes."""
     for variable in ("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, str(usable_cores()))
-    # NumPy has already loaded its BLAS, so the variable comes too late for that.
+    # NumPy's BLAS is called from many requests at once. Forty descents sharing its pool take five times as
+    # long as each on its own thread, and the pool would compete with the engine's.
     for blas in ThreadpoolController().select(user_api="blas").lib_controllers:
-        blas.set_num_threads(min(blas.num_threads, usable_cores()))
+        if "torch" not in blas.filepath:
+            blas.set_num_threads(1)

@@ -20,7 +20,7 @@ from playground.ui.tabs.generate.what_if.scene import format_of
 
 _SPACE_MAY_FOLLOW = re.compile(r"[^\s\u2e80-\u9fff\uff00-\uffef]")
 """Japanese and Chinese put no space between words."""
-_LIGHT_DESCENT, _QUICK_DESCENT = 1_000_000, 3_000_000
+_LIGHT_DESCENT, _QUICK_DESCENT = 500_000, 3_000_000
 """Tokens times vocabulary. A light descent waits for no turn, since forty at once take little memory.
 A step of a quick one takes milliseconds, so it does not queue behind heavy work."""
 
