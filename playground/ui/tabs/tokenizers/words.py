@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 from markupsafe import Markup
 
-from playground.analysis.word_fit import word_fit
+from playground.analysis.word_fit import WordFit, word_fit
 from playground.tokens.contents import KANA
 from playground.tokens.display.labels import label_text
 from playground.tokens.segmenting import find_words
@@ -26,7 +26,7 @@ def render(page: Page, text: str, start: int, end: int, lanes: Mapping[int, Toke
     cards = list(_cards(text, words, start, end)) if len(words) else []
     page.render("words", "tokenizers.words", n=len(words), cards=cards, origin=start)
     for lane in range(limits.TOKENIZERS):
-        fit = word_fit(lanes[lane].offsets, words) if len(words) and lane in lanes else None
+        fit = _fit_of(lanes[lane]) if len(words) and lane in lanes else None
         page.render(f"fit-{lane}", "tokenizers.fit", fit=fit, words=len(words))
 
 
@@ -35,6 +35,11 @@ def _japanese_words(text: str) -> Offsets:
     """None of a text without kana, since kanji alone may as well be Chinese."""
     spans = find_words(text) if KANA.search(text) else ()
     return np.fromiter(chain.from_iterable(spans), np.int32).reshape(-1, 2)
+
+
+@cached(lambda fit: 0)
+def _fit_of(tokens: Tokens) -> WordFit:
+    return word_fit(tokens.offsets, _japanese_words(tokens.text))
 
 
 def _cards(text: str, words: Offsets, start: int, end: int) -> Iterator[tuple[Markup, int, bool]]:
