@@ -112,7 +112,7 @@ def test_a_step_after_a_pause_needs_no_answer_and_its_token_travels_unless_motio
 
 def test_a_clicker_steps_after_a_model_was_picked_and_a_bar_stops_play(open_page, tiny_folder):
     page = open_page()
-    picker = page.locator("[data-panel=generate] .models")
+    picker = page.locator("[data-panel=generate] [data-field=model]")
     picker.select_option(str(tiny_folder))
     for count, key in enumerate(("ArrowRight", "PageDown"), 1):
         settle(page)

@@ -33,11 +33,11 @@ def test_one_tap_leads_through_five_steps_to_a_card_that_a_friend_can_open(open_
     page.fill("#own-guess", "TEA")
     for composing in ({"isComposing": True}, {"keyCode": 229}):
         page.dispatch_event("#own-guess", "keydown", {"key": "Enter", **composing})
-    expect(settle(page).locator("#verdict")).to_be_hidden()
+    expect(settle(page).locator("#guess-verdict")).to_be_hidden()
     page.press("#own-guess", "Enter")
-    expect(page.locator("#verdict")).to_contain_text("“tea”", use_inner_text=True)
-    probability = re.search(r"[\d.]+%", page.inner_text("#verdict"))[0]
-    explained(page, "#verdict")
+    expect(page.locator("#guess-verdict")).to_contain_text("“tea”", use_inner_text=True)
+    probability = re.search(r"[\d.]+%", page.inner_text("#guess-verdict"))[0]
+    explained(page, "#guess-verdict")
 
     for number, tokens, part in ((2, 10, ".ruler"), (3, 8, "#temperature"), (4, 5, "#play")):
         at_step(page, number)

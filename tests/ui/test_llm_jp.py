@@ -109,7 +109,10 @@ def test_details_look_up_a_word_and_leave_one_out_with_no_space_added_and_the_st
 
     ids = judge.ids("日本の首都は")
     likeliest = int(judge.probs(ids)[-1].argmax())
-    without = [judge.probs(ids[:n] + ids[n + 1 :])[-1, likeliest] for n in range(2, 6)]
+    without = [
+        judge.probs(judge.ids(text))[-1, likeliest]
+        for text in ("の首都は", "日本首都は", "日本のは", "日本の首都")
+    ]
     shown = percentages(visitor.text("why"))[-4:]
     assert shown == pytest.approx([100 * float(p) for p in without], abs=0.06)
 

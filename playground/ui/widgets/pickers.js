@@ -23,7 +23,9 @@ export function enableOpeningByName(app) {
       showScene(element, { ...scene, ...unconfirmed }, {});
       const dialog = /** @type {HTMLDialogElement} */ (find(root, "#opening"));
       dialog.showModal();
-      dialog.querySelector("input")?.select();
+      const input = dialog.querySelector("input");
+      input?.focus(); // Not `autofocus`, which a browser refuses aloud in a Space's frame.
+      input?.select();
     },
     { capture: true },
   );

@@ -168,7 +168,8 @@ def test_a_link_that_someone_stored_in_format_1_opens_whole(host, stored):
     opened = restore(host, stored["fragment"])
     assert opened.problem is None
     assert opened.last("open") == {"tab": stored["tab"], "fields": stored["fields"]}
-    assert opened.scene["lesson"] == stored.get("lesson")
+    lesson = opened.scene["lesson"]  # It may have gained fields since.
+    assert (lesson and {name: lesson[name] for name in stored["lesson"]}) == stored.get("lesson")
 
 
 @pytest.mark.parametrize("stored", stored_rows("names"), ids=lambda stored: stored["tab"])

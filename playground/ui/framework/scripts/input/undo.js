@@ -65,6 +65,7 @@ export function showUndo({ root, history }) {
 
 /**
  * If the header has been scrolled away, move the notice to the highest place in sight where it covers no control.
+ * With no such place, it goes to the top.
  * @param {HTMLElement} root
  * @param {HTMLElement} notice
  */
@@ -73,10 +74,10 @@ function bringIntoSight(root, notice) {
   const { top, left, right, height } = notice.getBoundingClientRect();
   if (top >= 0) return;
   const below = findAll(root, CONTROL)
-    .filter((control) => !notice.contains(control))
+    .filter((control) => !notice.contains(control) && control.checkVisibility?.() !== false)
     .map((control) => control.getBoundingClientRect())
     .filter((box) => box.left < right && box.right > left && box.bottom > 0);
   const places = [0, ...below.map((box) => box.bottom)].sort((a, b) => a - b);
   const free = places.find((y) => below.every((box) => box.bottom <= y || box.top >= y + height)) ?? 0;
-  if (free + height <= innerHeight) notice.style.translate = `0 ${free - top}px`;
+  notice.style.translate = `0 ${(free + height <= innerHeight ? free : 0) - top}px`;
 }
