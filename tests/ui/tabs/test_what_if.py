@@ -72,7 +72,7 @@ def test_learning_harms_japans_capital_and_its_slider_keeps_the_run_and_runs_no_
     chosen = v.act("step").scene["chosen"]
     monkeypatch.setattr("playground.ui.tabs.generate.view.limits.RUN_TOKENS", 1)  # Nothing is computed ahead.
     monkeypatch.setattr(smol.predictor, "predict_with_states", lambda _: pytest.fail("the model ran"))
-    assert v.edit(learn_steps=0).scene["chosen"] == chosen and "hardly changes" in v.text("finding")
+    assert v.edit(learn_steps=0).scene["chosen"] == chosen and "learned nothing yet" in v.text("finding")
     assert all(before == after for before, after in rows(v).values())
 
 

@@ -142,7 +142,9 @@ def _render_finding(canvas: Canvas, scene: GenerateScene, view: ChangeView, bars
         canvas.facts(allowed_size=f"{d.possible:,}", allowed_mass=mass)
     else:
         lead = t(f"what_if.finding.{scene.what_if}", n=scene.learn_steps)
-        if np.abs(gains).max() < NOTICEABLE:
+        if scene.what_if == "learn" and not scene.learn_steps:
+            finding = t("what_if.finding.untaught")
+        elif np.abs(gains).max() < NOTICEABLE:
             finding = t("what_if.finding.none", lead=lead)
         elif before[likeliest] - d.probs[likeliest] > _GREAT_FALL:
             now = percent(d.probs[likeliest])
