@@ -10,6 +10,7 @@ from playground.analysis.change import same_tokens
 from playground.generation.run import Run
 from playground.models.predictor import Context, Predictor
 from playground.models.taught import Taught
+from playground.runtime.memory import return_freed_memory
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.words import spell
 from playground.ui.framework.cache import cached
@@ -74,7 +75,10 @@ def _taught(page: Page, scene: GenerateScene, base: Predictor) -> Taught:
 
 
 def _teach(base: Predictor, ids: Context, steps: int) -> Taught:
-    return Taught(base, ids, steps)
+    try:
+        return Taught(base, ids, steps)
+    finally:
+        return_freed_memory()  # Or each request's thread would keep its descent's arrays in its own heap.
 
 
 def _with_another_model(page: Page, scene: GenerateScene) -> Runs:
