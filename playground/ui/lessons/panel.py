@@ -167,7 +167,7 @@ def render(page: Page, scene: LessonScene) -> None:
     page.flags(**can_start)
     lesson = lesson_of(library, scene)
     if lesson is None or scene.step >= len(lesson.step):
-        page.html("bar", Markup())
+        page.clear("bar")
         return
     if scene.finished:
         _render_ending(page, scene, lesson, can_start)

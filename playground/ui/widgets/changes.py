@@ -73,8 +73,7 @@ class ChangeView(DistributionView):
         bar = replace(super()._bar(row, label), before=row.before, heading=row.heading)
         if row.ranks.start < self.distribution.possible:
             # There is room for a note only where no bracket tells why a row is cut.
-            is_inside = all(row.ranks.stop <= size for size in self.distribution.sets.values())
-            return bar if is_inside else replace(bar, note="")
+            return bar if self._is_inside_every_set(row) else replace(bar, note="")
         label = f"<s>{label}</s>" if self.is_masked and len(row.ranks) == 1 else label
         return replace(bar, label=label, colour=self.display.palette.neither, is_cut=True, note="")
 
@@ -107,6 +106,5 @@ def side_by_side(
     The cuts and the draw apply only to the model that writes.
     """
     half, uncut = after.display.model_copy(update={"narrow": True}), replace(before, sets={}, left={})
-    return EarlierView(after.t, half, uncut, describe_in_words(after.t, run, {})), replace(
-        after, display=half
-    )
+    earlier = EarlierView(after.t, half, uncut, describe_in_words(after.t, run, {}))
+    return earlier, replace(after, display=half)

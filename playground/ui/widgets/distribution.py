@@ -212,7 +212,7 @@ class DistributionView:
         if row.cut_by:
             colour = {"top_k": palette.top_k, "nucleus": palette.nucleus}.get(row.membership, palette.neither)
             # Outside a set, its bracket or line says why. Inside every set, nothing else would.
-            if row.is_first_cut or all(row.ranks.stop <= size for size in self.distribution.sets.values()):
+            if row.is_first_cut or self._is_inside_every_set(row):
                 note = self.t("chart.cut_by", stage=stage_name(self.t, row.cut_by))
         title = charts.rich(candidate.label, self.display, 60) or charts.escape(candidate.suffix)
         told = dict(candidate.details) | self._figures(row)
@@ -225,6 +225,9 @@ class DistributionView:
         return Bar(
             label, row.probability, colour, hover, action=candidate.action, is_cut=bool(row.cut_by), note=note
         )
+
+    def _is_inside_every_set(self, row: Row) -> bool:
+        return all(row.ranks.stop <= size for size in self.distribution.sets.values())
 
     def _room_for(self, count: int) -> int:
         """So many rows that a chart keeps its height while a cut moves."""

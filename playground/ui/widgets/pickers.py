@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-from markupsafe import escape
-
 from playground.resources import catalogue
 from playground.resources.gguf.files import is_gguf
 from playground.runtime.cache import MB
@@ -46,7 +44,7 @@ def _model_options(canvas: Canvas, slot: str, offers: list[Offer], chosen: str, 
 
 @part
 def _model_note(canvas: Canvas, slot: str, quantisation: str) -> None:
-    canvas.html(f"{slot}-note", escape(canvas.t("gguf.quantised", type=quantisation) if quantisation else ""))
+    canvas.text(f"{slot}-note", canvas.t("gguf.quantised", type=quantisation) if quantisation else "")
 
 
 @part

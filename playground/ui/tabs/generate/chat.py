@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from markupsafe import Markup
-
 from playground.problems import Problem, check_whole
 from playground.resources import catalogue
 from playground.ui.framework.canvas import Canvas, part
@@ -79,7 +77,7 @@ def render_offer(page: Page, scene: GenerateScene) -> None:
     as_script = {"mode": "continue", "model": scene.model, "prompt": _script(page.t, scene)}
     name = page.library.title(scene.model)
     page.render("offer", "chat.offer", name=name, offer=offer, megabytes=megabytes, as_script=as_script)
-    page.html("base", Markup())
+    page.clear("base")
     page.flags(generated=False)
 
 

@@ -5,7 +5,6 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from markupsafe import Markup, escape
 
 from playground.generation.run import Run
 from playground.generation.word_probability import ids_of, steps_of
@@ -23,7 +22,7 @@ _READ_ALOUD = 12
 
 def render_guess(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
     if not (guess := tidy(scene.guess)):
-        canvas.html("guess", Markup())
+        canvas.clear("guess")
         return
     own = replace(run, seed=0, format=None)
     charted, unchanged = distribution_of(run, scene.sampler), distribution_of(own, Sampler())
@@ -44,7 +43,7 @@ def _render_verdict(canvas: Canvas, run: Run, guess: str, is_as_charted: bool) -
         sentences.append(t("guess.rank", n=step.rank))
     if not is_as_charted:
         sentences.append(t("guess.before_settings"))
-    canvas.html("guess", escape(t.sentences(sentences)))
+    canvas.text("guess", t.sentences(sentences))
     canvas.facts(guess=word, guess_probability=probability)
 
 

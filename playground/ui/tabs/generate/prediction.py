@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from markupsafe import Markup, escape
-
 from playground.generation.lookahead import NextCharacters
 from playground.generation.run import Run
 from playground.tokens.display.labels import label_text, plain
@@ -69,7 +67,7 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
         render_calls(canvas, sampler)
         canvas.chart("cumulative", in_hex.cumulative(150), later=True)
     if is_over:
-        canvas.html("survivors", Markup())
+        canvas.clear("survivors")
         canvas.render("ruler", "details.note", text=t("generate.nothing_left"))
         canvas.render("candidates", "generate.last_candidates", token=name_written(t, whole, len(run.chosen)))
         asked_about = name_written(t, whole, last_word(whole))
@@ -78,7 +76,7 @@ def render_prediction(canvas: Canvas, scene: GenerateScene, runs: Runs) -> None:
         canvas.render("candidates", "generate.candidates", n=d.possible)
         asked_about = spoken(t, in_words.describe(int(run.logits.argmax())))
     canvas.render("question", "generate.question", token=asked_about)
-    canvas.html("rarer", escape(rarer_in_force(t, sampler)))
+    canvas.text("rarer", rarer_in_force(t, sampler))
     render_guess(canvas, scene, run)
     canvas.facts(
         top_token=spoken(t, in_words.describe(int(d.order[0]))), vocabulary=f"{d.possible:,}", **facts_of(d)

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-from markupsafe import escape
 
 from playground.generation.run import Run
 from playground.sampling.sampler import softmax
@@ -32,10 +31,10 @@ def render_remarks(canvas: Canvas, run: Run, name: str, title: str) -> None:
     ]
     generated = t("generate.generated", n=len(run.chosen)) if run.chosen else ""
     # As JSON, since HTML would not keep a carriage return.
-    canvas.html("written", escape(json.dumps(run.reply, ensure_ascii=False)))
-    canvas.html("thinking", escape(run.thinking))
+    canvas.text("written", json.dumps(run.reply, ensure_ascii=False))
+    canvas.text("thinking", run.thinking)
     canvas.render("remarks", "generate.remarks", remarks=_remarks(t, run, name))
-    canvas.html("counts", escape(" · ".join(counts) + generated))
+    canvas.text("counts", " · ".join(counts) + generated)
     canvas.flags(
         generated=bool(run.chosen),
         ended=run.ended,

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from markupsafe import Markup, escape
-
 from playground.generation.run import Run, prefetch_logits
 from playground.models.kinds import registered
 from playground.problems import Problem
@@ -36,7 +34,7 @@ def preview(page: Page, scene: GenerateScene) -> None:
     """A tokenizer is there long before its model."""
     library = page.library
     model_picker(page, "models", scene.model)
-    page.html("written", Markup())
+    page.clear("written")
     name = scene.model or library.host.default_model
     if scene.mode == "chat" or name.startswith(OWN) or registered(name):  # These last two have no files.
         return
@@ -139,7 +137,7 @@ def _render_details(page: Page, scene: GenerateScene, runs: Runs) -> None:
     )
     shown = own if scene.preset == RECOMMENDED else {}
     page.render("preset", "details.preset", preset=PRESETS.get(scene.preset), own=shown)
-    page.html("about", escape(why_this_model(page.library, scene.model)))
+    page.text("about", why_this_model(page.library, scene.model))
     if scene.view == "character" and not runs.before and not is_finished(run):
         render_characters(page, run, scene.bars)
     render_lookup(page, run, scene.word)

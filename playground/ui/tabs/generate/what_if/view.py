@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from playground.analysis.change import NOTICEABLE, aligned, divergence_bits
 from playground.generation.run import Run
@@ -62,15 +62,14 @@ def render_change(page: Page, scene: GenerateScene, runs: Runs) -> None:
         page.facts(learned=learned if scene.learn_steps else "…")
         remark = t("what_if.same_tokens")
     elif scene.what_if == "learn":
-        for slot in ("loss", "learned"):
-            page.html(slot, Markup())
+        page.clear("loss", "learned")
     if runs.added:
         own = len(after.prompt) - len(runs.added) - (after.chat.wrapping if after.chat else 0)
         remark = t("what_if.added", added=len(runs.added), own=own)
     if not runs.is_paired:
         remark = t("what_if.own_tokens", name=page.library.title(scene.other_model))
-        page.html("before_title", escape(t("what_if.before_title", name=page.library.title(scene.model))))
-    page.html("change_remark", escape(remark))
+        page.text("before_title", t("what_if.before_title", name=page.library.title(scene.model)))
+    page.text("change_remark", remark)
 
 
 def obstacle(run: Run) -> Problem | None:
@@ -86,13 +85,10 @@ def obstacle(run: Run) -> Problem | None:
 
 def render_obstacle(canvas: Canvas, problem: Problem) -> None:
     """In place of Predict and Draw."""
-    canvas.html("finding", escape(finding := canvas.t.problem(problem)))
+    canvas.text("finding", finding := canvas.t.problem(problem))
     canvas.facts(change_finding=finding)
     canvas.flags(can_step=False, has_pairs=False)
-    for slot in ("ruler", "survivors", "question", "side", "why", "guess"):
-        canvas.html(slot, Markup())
-    for slot in ("next", "cumulative"):
-        canvas.chart(slot, None)
+    canvas.clear("ruler", "survivors", "question", "side", "why", "guess", charts=("next", "cumulative"))
 
 
 def render_charts(
@@ -115,7 +111,7 @@ def render_charts(
         "was": _quoted(t, earlier, int(before.order[0])),
         "before": percent(before.ranked[0]),
     }
-    canvas.html("finding", escape(finding := t("what_if.finding.unpaired", **tops)))
+    canvas.text("finding", finding := t("what_if.finding.unpaired", **tops))
     canvas.facts(change_finding=finding)
 
 
@@ -123,7 +119,7 @@ def render_charts(
 def _render_learning(canvas: Canvas, taught: Taught) -> None:
     first = Taught(taught.base, taught.ids, 0).step
     before, after = (f"{step.bits_per_token:.1f}" for step in (first, taught.step))
-    canvas.html("loss", escape(canvas.t("what_if.loss", before=before, after=after)))
+    canvas.text("loss", canvas.t("what_if.loss", before=before, after=after))
     canvas.facts(loss_before=before, loss_after=after)
     tokens = Tokens.spelled_by(taught.ids, taught.tokenizer.vocabulary, at_start=True)
     canvas.html("learned", _token_row(canvas.t, tokens, first.probabilities, taught.step.probabilities))
@@ -151,7 +147,7 @@ def _render_finding(canvas: Canvas, scene: GenerateScene, view: ChangeView, bars
             finding = t("what_if.finding.both", lead=lead, **rise, fallen=name(likeliest), now=now)
         else:
             finding = t("what_if.finding.rise", lead=lead, **rise)
-    canvas.html("finding", escape(finding))
+    canvas.text("finding", finding)
     canvas.facts(change_finding=finding, **{f"change_{key}": value for key, value in rise.items()})
 
 
