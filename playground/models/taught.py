@@ -24,11 +24,14 @@ from playground.problems import Problem, check_whole
 from playground.runtime import work
 from playground.runtime.cache import MB, Cache
 from playground.runtime.fingerprint import fingerprint
+from playground.runtime.memory import return_freed_memory
 from playground.sampling.distribution import Floats
 
 MOST_TOKENS = 100
 MOST_STEPS = 100
 _CHECKPOINT_EVERY = 10
+_WORTH_RETURNING = 64 * MB
+"""Of errors computed. Returning memory takes milliseconds, too long for a slider's single step."""
 Matrix = NDArray[np.float32]
 
 
@@ -132,11 +135,16 @@ def _step(key: str, descent: Descent, steps: int) -> Step:
     kept = ((n, step) for n in range(steps, 0, -1) if (step := _STEPS.get((key, n))))
     done, step = next(kept, None) or (0, _STEPS.get_or_make((key, 0), descent.first))
     following = descent.after(step)
-    for number in range(done + 1, steps + 1):
-        step = next(following)
-        if number % _CHECKPOINT_EVERY == 0 or number > steps - _CHECKPOINT_EVERY:
-            _STEPS.put((key, number), step)
-        work.checkpoint()
+    try:
+        for number in range(done + 1, steps + 1):
+            step = next(following)
+            if number % _CHECKPOINT_EVERY == 0 or number > steps - _CHECKPOINT_EVERY:
+                _STEPS.put((key, number), step)
+            work.checkpoint()
+    finally:
+        del following
+        if (steps - done) * step.errors.nbytes > _WORTH_RETURNING:
+            return_freed_memory()  # Or each thread would keep its descent's arrays in its own heap.
     return step
 
 

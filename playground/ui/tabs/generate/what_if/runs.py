@@ -10,7 +10,6 @@ from playground.analysis.change import same_tokens
 from playground.generation.run import Run
 from playground.models.predictor import Context, Predictor
 from playground.models.taught import Taught
-from playground.runtime.memory import return_freed_memory
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.words import spell
 from playground.ui.framework.cache import cached
@@ -75,10 +74,7 @@ def _taught(page: Page, scene: GenerateScene, base: Predictor) -> Taught:
 
 
 def _teach(base: Predictor, ids: Context, steps: int) -> Taught:
-    try:
-        return Taught(base, ids, steps)
-    finally:
-        return_freed_memory()  # Or each request's thread would keep its descent's arrays in its own heap.
+    return Taught(base, ids, steps)
 
 
 def _with_another_model(page: Page, scene: GenerateScene) -> Runs:
