@@ -3,6 +3,9 @@
 P(text) = p1 * p2 * ... * pN, where each p is a token's probability after the tokens before it.
 So the surprisals -log2 p add up: tokens at 1/2, 1/8 and 1/4 cost 1 + 3 + 2 = 6 bits. That is a
 cross-entropy of 2 bits a token, and a perplexity of 2^2 = 4.
+
+An unknown token says only that something unknown comes. Spelling out what it was costs 8 more bits a byte,
+and so does a character that the tokenizer drops. If they were free, the model that knows least would win.
 """
 
 import math
@@ -10,8 +13,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from playground.models.predictor import Context, Predictor
+from playground.models.predictor import Context, Predictor, TokenScores
 from playground.problems import Problem, check_whole
 from playground.runtime import work
 from playground.runtime.cache import lazy
@@ -47,16 +51,24 @@ class Score:
             raise Problem("all_dropped", message, name=predictor.name)
         return cls(predictor, tokens, min(window, predictor.window))
 
+    @property
+    def progress(self) -> TokenScores:
+        """What to keep of it between requests: the score itself would keep its model loaded."""
+        return TokenScores(self.surprisal, self.entropy)
+
+    def resumed(self, progress: TokenScores | None) -> "Score":
+        return replace(self, surprisal=progress.surprisal, entropy=progress.entropy) if progress else self
+
     def read_on(self) -> Iterator["Score"]:
         """Score the rest of the text, giving the longer score after each block of tokens."""
         done = self.count
         table = np.empty((2, len(self.tokens)))
-        table[:, :done] = self.surprisal, self.entropy
+        table[:, :done] = self.progress
         first = len(self._prefix) + done
         for reading in self.predictor.read_all(self._ids, first, self.window):
             start, done = done, done + len(reading.surprisal)
             table[:, start:done] = np.abs(reading)  # A certain token costs 0 bits, not -0.
-            yield replace(self, surprisal=table[0, :done], entropy=table[1, :done])
+            yield self.resumed(TokenScores(*table[:, :done]))
             work.checkpoint()
 
     def finish(self) -> "Score":
@@ -93,15 +105,24 @@ class Score:
     def probs(self) -> Floats:
         return np.exp2(-self.surprisal)
 
+    @property
+    def spelling(self) -> NDArray[np.int64]:
+        """By token, the bits that spell out what is unknown there, or dropped after it."""
+        return 8 * self.tokens.lost_bytes[: self.count]
+
+    @lazy
+    def spelling_bits(self) -> int:
+        return int(self.spelling.sum())
+
     @lazy
     def total_bits(self) -> float:
         """-log2 P(text)."""
-        return float(self.surprisal.sum())
+        return float(self.surprisal.sum()) + self.spelling_bits
 
     @property
     def cross_entropy(self) -> float:
-        """Bits per token."""
-        return self._per(self.count)
+        """The mean surprisal. It is of the tokens, so it leaves out the spelling."""
+        return float(self.surprisal.mean()) if self.count else math.nan
 
     @property
     def perplexity(self) -> float:

@@ -124,9 +124,29 @@ class Tokens(Sequence[Token]):
     @lazy
     def unknown_text(self) -> str:
         """The characters, white space aside, that unknown tokens stand for."""
-        if not self.unknowns:
-            return ""
-        return self._visible(self._covered(self.offsets[np.equal(self.ids, self.vocabulary.unknown or 0)]))
+        return self._visible(self._in_unknowns()) if self.unknowns else ""
+
+    @lazy
+    def lost_bytes(self) -> NDArray[np.int64]:
+        """By token, the bytes of text that it stands for if it is unknown, and those dropped after it."""
+        if self.lossless:
+            return np.zeros(len(self), np.int64)
+        points = code_points(self.text)
+        is_dropped = ~self._covered(self.offsets) & ~np.char.isspace(points.view("U1"))
+        lost = np.flatnonzero(self._in_unknowns() | is_dropped)
+        owners = np.searchsorted(self.offsets[1:, 0], lost, side="right")
+        return np.bincount(owners.repeat(_utf8_widths(points[lost])), minlength=len(self))
+
+    @lazy
+    def altered(self) -> bool:
+        """Some text that no unknown token stands for is dropped or changed."""
+        if self.lossless or not self.unknowns:
+            return not self.lossless
+        known = code_points(self.text)[~self._in_unknowns()].tobytes().decode("utf-32-le")
+        return self.vocabulary.join(self.ids) != known.encode()
+
+    def _in_unknowns(self) -> NDArray[np.bool_]:
+        return self._covered(self.offsets[np.array(self.ids) == self.vocabulary.unknown])
 
     def _covered(self, offsets: Offsets) -> NDArray[np.bool_]:
         opened, closed = (np.bincount(column, minlength=len(self.text) + 1) for column in offsets.T)
@@ -140,10 +160,14 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def _utf8_widths(points: NDArray[np.uint32]) -> NDArray[np.int64]:
+    return 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")
+
+
 def offsets_from_bytes(text: str, token_lengths: ArrayLike, lacking: bytes = b"") -> Offsets:
     """Exact offsets for tokens that spell `text` less the bytes in `lacking`, after any added space."""
     points = code_points(text)
-    widths = 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")
+    widths = _utf8_widths(points)
     widths[(points >= 0xDC80) & (points <= 0xDCFF)] = 1
     owner = np.repeat(np.arange(len(text)), widths)  # The character that each byte belongs to.
     if lacking:

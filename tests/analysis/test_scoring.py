@@ -125,6 +125,31 @@ def test_an_ngram_has_no_start_token():
     assert ngram.start("a", start_token=True).ids == ngram.start("a").ids
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "spelling", "altered"),
+    [
+        ("built-in/characters", "a猫\té🍣b", [0, 24, 8, 16, 32, 0], False),
+        ("built-in/char-bpe", "𠮷", [32], False),
+        ("built-in/spaces", "a  a", [0, 0], True),
+        ("HuggingFaceTB/SmolLM2-135M", "\x04a \x04\x04", [8, 16], True),
+        ("openai-community/gpt2", "a猫", [0, 0, 0, 0], False),
+    ],
+)
+def test_unknown_and_dropped_text_costs_eight_bits_a_byte(tokenizer, name, text, spelling, altered):
+    score = pg.train_ngram("a b", tokenizer=tokenizer(name)).score(text)
+    assert score.spelling.tolist() == spelling and score.tokens.altered == altered
+    bits = score.surprisal.sum() + sum(spelling)
+    assert score.totals()["bits_per_byte"] == pytest.approx(bits / len(text.encode()))
+    assert score.perplexity == pytest.approx(2 ** score.surprisal.mean())
+
+
+def test_a_partial_score_pays_only_for_the_unknown_text_that_it_has_read():
+    model = pg.train_ngram("ab")
+    model.predictor.block = 2
+    part = next(pg.Score.unread(model.predictor, model.tokenizer.tokenize("a猫犬")).read_on())
+    assert (part.text, part.spelling_bits) == ("a猫", 24)
+
+
 def test_one_token_is_scored_from_the_start_token(gpt2):
     score = gpt2.score("The")
     assert score.context(0) == (50256,)

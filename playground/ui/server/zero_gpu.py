@@ -8,12 +8,11 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
 from playground.analysis.scoring import Score
 from playground.api import load_model
+from playground.models.prediction import TokenScores
 from playground.resources import hub
-from playground.sampling.distribution import Floats
 from playground.ui.host.settings import on_zero_gpu
 
 _log = logging.getLogger(__name__)
@@ -27,22 +26,22 @@ def read_on(score: Score) -> Iterator[Score]:
     predictor = score.predictor
     if on_zero_gpu(os.environ) and len(score.tokens) >= LONG_TOKENS and hub.has_weights(predictor.name):
         try:
-            for surprisal, entropy in _score_on_gpu(predictor.name, predictor.window, score.tokens.text):
-                yield (score := replace(score, surprisal=surprisal, entropy=entropy))
+            for progress in _score_on_gpu(predictor.name, predictor.window, score.tokens.text):
+                yield (score := score.resumed(progress))
         except Exception as error:  # The quota, the scheduler and the worker each fail in their own way.
             _log.warning("Scoring on the CPU, since ZeroGPU failed: %s", error)
     if not score.complete:
         yield from score.read_on()
 
 
-def _score_on_gpu(name: str, window: int, text: str) -> Iterator[tuple[Floats, Floats]]:
+def _score_on_gpu(name: str, window: int, text: str) -> Iterator[TokenScores]:
     """The surprisals and entropies so far. It loads the model anew, as the server's is laid out for a CPU."""
     model = load_model(name, window=window)
     reported = time.monotonic()
     for score in Score.unread(model.predictor, model.tokenizer.tokenize(text)).read_on():
         if score.complete or time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            yield score.surprisal, score.entropy
+            yield score.progress
 
 
 def _seconds_to_borrow(name: str, window: int, text: str) -> int:

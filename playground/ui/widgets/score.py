@@ -112,12 +112,8 @@ def _remarks(t: Texts, score: Score) -> list[str]:
         first = score.impossible[0]
         token = plain(token_label(t, tokens, first))
         remarks.append(t("score.impossible", token=token, place=first + 1, n=len(score.impossible)))
-    if tokens.dropped:
-        remarks.append(t("score.dropped", n=tokens.dropped))
-    if tokens.unknowns:
-        remarks.append(t("score.unknown", n=tokens.unknowns))
-    if not (tokens.lossless or tokens.dropped or tokens.unknowns):
-        remarks.append(t("score.changed"))
-    if len(tokens) == 1:
-        remarks.append(t("score.one_token"))
+    if score.spelling_bits:
+        remarks.append(t("score.spelled", n=score.spelling_bits // 8, bits=score.spelling_bits))
+    if tokens.altered:
+        remarks.append(t("score.altered"))
     return remarks

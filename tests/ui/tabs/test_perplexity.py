@@ -252,6 +252,7 @@ def test_a_verdict_never_contradicts_itself_or_its_figures(tiny, gpt2, language,
 
     def scored(model, text, window, is_lossless, total):
         tokens = replace(model.tokenizer.tokenize(text), lossless=is_lossless)
+        assert tokens.altered != is_lossless
         unread = pg.Score.unread(model.predictor, tokens, window)
         return replace(unread, surprisal=np.full(len(tokens), total / len(tokens)))
 
@@ -286,14 +287,25 @@ def test_a_verdict_never_contradicts_itself_or_its_figures(tiny, gpt2, language,
     assert compare != "models" or {"as_many_tokens", "other_tokens", "misleads"} <= seen
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "remark"),
-    [(NGRAM, "猫と𠮷", "1 token is “unknown”"), (SMOL, "a\x04b", "dropped 1 char")],
-)
-def test_no_model_wins_when_some_of_the_text_is_not_paid_for(visit, name, text, remark):
-    v = visit("perplexity", compare="models", model=GPT2, model_b=name, text=text)
+def test_no_model_wins_when_one_drops_some_of_the_text(visit):
+    v = visit("perplexity", compare="models", model=GPT2, model_b=SMOL, text="a\x04b")
     assert v.facts["verdict"].startswith("There is no fair comparison here: in B,")
-    assert remark in v.text("totals_b") and v.text("verdict") == v.facts["verdict"]
+    assert "dropped or changed" in v.text("totals_b") and v.text("verdict") == v.facts["verdict"]
+
+
+def test_a_model_cannot_win_by_not_knowing_the_characters(visit):
+    v = visit("perplexity", compare="models", text="猫犬", show_working=True)
+    ignorant, informed = (pg.train_ngram(text, 1, smoothing="add_k") for text in ("a", "猫犬abcdefgh"))
+    v.edit(model=own(v, ignorant), model_b=own(v, informed))
+    # Add-one gives A's [UNK] 1/5, and six bytes are spelled out. B gives each character 2/23.
+    assert (v.facts["perplexity"], v.facts["total_bits"], v.facts["model_bytes"]) == ("5.00", "52.64", "7")
+    assert v.facts["verdict"] == "B predicts this text better: 1.175 bits per byte against 8.774 for A."
+    assert re.search("unknown token is easier.*wrong model", v.text("verdict"))
+    assert "6 bytes" in v.text("totals_a") and "dropped" not in v.text("totals_a")
+    assert "2.32 + 2.32 + 48.00 = 52.64" in v.text("working_a")
+    assert "4.64 ÷ 2 tokens = 2.322" in v.text("working_a")
+    rows = csv.DictReader(io.StringIO(v.act("export", "csv").downloaded().decode("utf-8-sig")))
+    assert [row["spelling_bits"] for row in rows] == ["24", "24", "0", "0"]
 
 
 def test_a_shrunk_window_loses_what_the_text_said_earlier(visit):
@@ -328,7 +340,7 @@ def test_a_unigram_model_is_said_to_see_nothing(visit):
 
 
 @pytest.mark.parametrize(
-    ("text", "answer"), [("", "Type a text"), ("\x04", "drops every character"), ("The", "single token")]
+    ("text", "answer"), [("", "Type a text"), ("\x04", "drops every character"), ("The", "1 token")]
 )
 def test_the_shortest_texts_get_a_clear_answer_and_leave_the_other_side_alone(visit, text, answer):
     v = visit("perplexity", compare="texts", model=SMOL, text="a cat", text_b="a dog", show_working=True)

@@ -129,7 +129,7 @@ def test_an_unknown_character_is_paid_for_in_bits_a_character(visit):
         r"Bits a character ([\d.]+)", visit("train", section="ngram", corpus="ja").text("held-out")
     )
     unknown = "".join(character for character in HELD_OUT if character not in TRAINING)
-    bits = pg.train_ngram(TRAINING, 3).score(HELD_OUT).total_bits + 8 * len(unknown.encode())
+    bits = pg.train_ngram(TRAINING, 3).score(HELD_OUT).surprisal.sum() + 8 * len(unknown.encode())
     assert unknown and shown[1] == f"{bits / len(HELD_OUT):.3f}"
 
 

@@ -32,6 +32,7 @@ def _columns(score: Score, write_bytes: Callable[[bytes], str]) -> dict[str, lis
         "probability": [float(f"{p:.6g}") for p in score.probs.tolist()],
         "surprisal_bits": score.surprisal.round(6).tolist(),
         "entropy_bits": score.entropy.round(6).tolist(),
+        "spelling_bits": score.spelling.tolist(),
     }
 
 

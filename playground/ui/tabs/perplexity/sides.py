@@ -1,16 +1,15 @@
 """The one or two scores that a scene stands for, and what is kept of them between requests."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from playground.analysis.scoring import Score
+from playground.models.prediction import TokenScores
 from playground.problems import Problem
 from playground.runtime.fingerprint import fingerprint
-from playground.sampling.distribution import Floats
 from playground.ui.framework import tasks
 from playground.ui.framework.library import tokens_of
 from playground.ui.framework.page import Page
@@ -26,13 +25,12 @@ _BYTES_PER_TOKEN = 20
 
 
 class _Scored(NamedTuple):
-    """What is kept of a score between requests. The `Score` itself would keep its model loaded."""
+    """A score's progress, and what it is of."""
 
     reader: str
     """The fingerprint of the model and the window."""
     ids: NDArray[np.int32]
-    surprisal: Floats
-    entropy: Floats
+    progress: TokenScores
 
 
 class Side:
@@ -40,14 +38,13 @@ class Side:
 
     def __init__(self, page: Page, letter: Letter, title: str, unread: Score) -> None:
         """`title` is the model's."""
-        self.letter, self.title, self._unread = letter, title, unread
+        self.letter, self.title = letter, title
         self.pages = Pages(unread.tokens)
-        name, reader, ids = f"score {letter}", _reader(unread), np.array(unread.tokens.ids, np.int32)
-        shared = (
-            _shared_start(scored, ids) for scored in tasks.states(page, name) if scored.reader == reader
-        )
-        self._earlier = max(shared, key=lambda scored: len(scored.surprisal), default=None)
-        self.score = _resumed(unread, self._earlier)
+        name, ids = f"score {letter}", np.array(unread.tokens.ids, np.int32)
+        reader = fingerprint(unread.predictor, unread.window)
+        shared = (_shared_start(old, ids) for old in tasks.states(page, name) if old.reader == reader)
+        progress = max(shared, key=lambda progress: len(progress.surprisal), default=unread.progress)
+        self.score, self._earlier = unread.resumed(progress), _Scored(reader, ids, progress)
         self.left = len(ids) - self.score.count
         cost: tasks.Cost = "medium" if self.left > URGENT_TOKENS else "light"
         self.task = tasks.Task(page, name, _read_on, unread, nbytes=_BYTES_PER_TOKEN * len(ids), cost=cost)
@@ -65,8 +62,8 @@ class Side:
 
     def catch_up(self) -> None:
         """Take in what the task has done."""
-        if (scored := self.task.state) and len(scored.surprisal) > self.score.count:
-            self.score = _resumed(self._unread, scored)
+        if (scored := self.task.state) and len(scored.progress.surprisal) > self.score.count:
+            self.score = self.score.resumed(scored.progress)
 
 
 def visible_tokens(score: Score) -> int:
@@ -85,25 +82,18 @@ def fact_name(letter: Letter, name: str) -> str:
 
 
 def _read_on(so_far: _Scored | None, unread: Score) -> Iterator[_Scored]:
-    reader, ids = _reader(unread), np.array(unread.tokens.ids, np.int32)
-    for score in _resumed(unread, so_far).read_on():
-        yield _Scored(reader, ids, score.surprisal, score.entropy)
+    assert so_far  # `Side.start` gives the first state.
+    for score in unread.resumed(so_far.progress).read_on():
+        yield so_far._replace(progress=score.progress)
 
 
-def _reader(score: Score) -> str:
-    return fingerprint(score.predictor, score.window)
-
-
-def _shared_start(scored: _Scored, ids: NDArray[np.int32]) -> _Scored:
+def _shared_start(scored: _Scored, ids: NDArray[np.int32]) -> TokenScores:
     """A token's score depends only on the tokens before it, so an edit keeps all that precede it."""
-    length = min(len(scored.surprisal), len(ids))
+    surprisal, entropy = scored.progress
+    length = min(len(surprisal), len(ids))
     differ = np.flatnonzero(scored.ids[:length] != ids[:length])
     same = differ[0] if len(differ) else length
-    return _Scored(scored.reader, ids, scored.surprisal[:same], scored.entropy[:same])
-
-
-def _resumed(unread: Score, scored: _Scored | None) -> Score:
-    return replace(unread, surprisal=scored.surprisal, entropy=scored.entropy) if scored else unread
+    return TokenScores(surprisal[:same], entropy[:same])
 
 
 def sides_of(page: Page, scene: PerplexityScene) -> dict[Letter, Side | Problem]:

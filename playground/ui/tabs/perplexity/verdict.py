@@ -38,9 +38,9 @@ def verdict(t: Texts, compare: str, a: Score, b: Score) -> list[str]:
     if _repeats(a, b):
         return [t(f"verdict.repeat.{compare}")]
     # Two windows share their tokens, so whatever goes unpaid does so on both sides.
-    lossy = [letter for letter, score in scores.items() if not score.tokens.lossless]
-    if lossy and compare != "windows":
-        return [t("verdict.unfair", sides=t("verdict.and").join(lossy))]
+    altered = [letter for letter, score in scores.items() if score.tokens.altered]
+    if altered and compare != "windows":
+        return [t("verdict.unfair", sides=t("verdict.and").join(altered))]
     if impossible := [letter for letter, score in scores.items() if score.impossible]:
         return [
             t("verdict.both_impossible" if len(impossible) == 2 else "verdict.impossible", side=impossible[0])
@@ -72,9 +72,12 @@ def _of_models(t: Texts, a: Score, b: Score) -> list[str]:
     lines = [t(key, better=better, worse=worse, low=cost[better], high=cost[worse])]
     if not is_tie and (beginning := _deciding_beginning(a, b)):
         lines.append(t("verdict.only_at_first", text=plain(label_text(beginning)), worse=worse))
-    if a.count == b.count:  # Both totals are then divided by the same number.
-        return [*lines, t("verdict.as_many_tokens", n=a.count)]
-    lines.append(t("verdict.other_tokens", n=a.count, m=b.count, **_both("perplexity", a, b)))
+    if a.spelling_bits != b.spelling_bits:
+        lines.append(t("verdict.unknown_tokens", **_both("perplexity", a, b)))
+    elif a.count != b.count:
+        lines.append(t("verdict.other_tokens", n=a.count, m=b.count, **_both("perplexity", a, b)))
+    else:
+        lines.append(t("verdict.as_many_tokens", n=a.count))
     if not is_tie and (a.cross_entropy - b.cross_entropy) * (a.total_bits - b.total_bits) < 0:
         lines.append(t("verdict.misleads"))
     return lines
@@ -91,7 +94,8 @@ def _deciding_beginning(a: Score, b: Score) -> str:
     )
     if not (end := min(a_stops.keys() & b_stops.keys(), default=0)):
         return ""
-    gap_in_rest = a.surprisal[a_stops[end] :].sum() - b.surprisal[b_stops[end] :].sum()
+    a_bits, b_bits = (score.surprisal + score.spelling for score in (a, b))
+    gap_in_rest = a_bits[a_stops[end] :].sum() - b_bits[b_stops[end] :].sum()
     return a.text[:end] if gap_in_rest * (a.total_bits - b.total_bits) < 0 else ""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from playground.analysis.scoring import Score
 from playground.api import Model
 from playground.generation.run import Run
 from playground.models.predictor import Predictor
@@ -18,7 +19,6 @@ from playground.ui.tabs.train.line_charts import chart_height, curves, line, rin
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
     HeldOutScore,
-    bits_per_character,
     counted_of,
     held_out_scores,
     model_title,
@@ -81,7 +81,7 @@ def render(page: Page, scene: TrainScene) -> None:
     def show() -> None:
         training = task.state if task.state and task.state.points else None
         running = any(each.is_running for each in in_order)
-        done = bool(training and training.done and (not rival or rival.bits_per_character is not None))
+        done = bool(training and training.done and (not rival or rival.score.complete))
         page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
         paused = task.state is not None and not (running or done)
         page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
@@ -101,8 +101,8 @@ def _show_progress(page: Page, task: "Task[Training]", rival: Pretrained | None)
     elif task.is_running:
         page.progress(page.t("train.neural.preparing"))
     elif rival and rival.task.is_running:
-        reading = rival.task.state
-        page.progress(page.t("train.pretrained.progress", name=rival.title), reading.share if reading else 0)
+        share = rival.score.count / len(rival.score.tokens)
+        page.progress(page.t("train.pretrained.progress", name=rival.title), share)
     else:
         page.progress("")
 
@@ -139,6 +139,11 @@ def _sample(network: Predictor) -> str:
     return run.text.replace("\n", "↵")
 
 
+@cached(lambda bits: 0)
+def _bits_per_character(network: Predictor, counted: CountedText) -> float:
+    return Score.unread(network, counted.held_out).finish().bits_per_character
+
+
 def _show_comparison(
     page: Page,
     scene: TrainScene,
@@ -149,9 +154,9 @@ def _show_comparison(
 ) -> None:
     """In bits a character, since the pretrained model has tokens of its own."""
     bits = {
-        "ngram": bits_per_character(counted.held_out, ngram.bits),
-        "neural": bits_per_character(counted.held_out, training.lowest.held_out) if training else None,
-        "pretrained": rival.bits_per_character if rival else None,
+        "ngram": ngram.bits_per_character,
+        "neural": _bits_per_character(training.best, counted) if training else None,
+        "pretrained": rival.score.bits_per_character if rival and rival.score.complete else None,
     }
     figures = {model: "–" if value is None else f"{value:.2f}" for model, value in bits.items()}
     page.facts(**{f"{model}_bits": figure for model, figure in figures.items()})

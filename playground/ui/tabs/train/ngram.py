@@ -22,7 +22,6 @@ from playground.ui.framework.texts import Texts
 from playground.ui.tabs.train.dataset import keep_unless_kept
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
-    bits_per_character,
     counted_of,
     held_out_scores,
     model_title,
@@ -162,10 +161,7 @@ def _render_held_out(
         before = tokens.text[max(0, token.start - _CHARACTERS_BEFORE) : token.start]
         parts = label_text(before), token_label(canvas.t, tokens, result.first_impossible)
         impossible = dict(zip(("before", "token"), map(strip.label_html, parts), strict=True))
-    per_character = bits_per_character(tokens, result.bits)
-    canvas.render(
-        "held-out", "train_models.held_out", result=result, per_character=per_character, impossible=impossible
-    )
+    canvas.render("held-out", "train_models.held_out", result=result, impossible=impossible)
     rows = list(zip(counted.sparsity, found, strict=True))
     canvas.render("orders", "train_models.orders", rows=rows, order=order, best=best, counted=counted)
     canvas.chart("unseen", _unseen_chart(canvas, counted, order))

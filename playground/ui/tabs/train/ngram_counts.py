@@ -37,6 +37,7 @@ class HeldOutScore(NamedTuple):
     order: int
     bits: float
     """Per token."""
+    bits_per_character: float
     impossible: int
     """How many tokens got probability 0."""
     first_impossible: int | None
@@ -62,17 +63,12 @@ def held_out_scores(counted: CountedText, smoothing: Smoothing, k: float) -> lis
     def result(order: int) -> HeldOutScore:
         model = Ngram(counted.counts, order, smoothing, k=k)
         score = Score.unread(model, counted.held_out).finish()
+        first = next(iter(score.impossible), None)
         return HeldOutScore(
-            order, score.cross_entropy, len(score.impossible), next(iter(score.impossible), None)
+            order, score.cross_entropy, score.bits_per_character, len(score.impossible), first
         )
 
     return [result(order) for order in range(1, HIGHEST_ORDER + 1)]
-
-
-def bits_per_character(tokens: Tokens, bits_per_token: float) -> float:
-    """Unknown and dropped text costs 8 bits a byte. If it were free, a poor tokenizer would score best."""
-    lost = tokens.unknown_text + tokens.dropped_text
-    return (bits_per_token * len(tokens) + 8 * len(lost.encode())) / len(tokens.text)
 
 
 def model_title(page: Page, scene: TrainScene, kind: str) -> str:
