@@ -2,9 +2,11 @@
 
 import csv
 import importlib
+import mmap
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +24,8 @@ _PART = re.compile(r"[^\0]{1,20000}(?:\Z|(?=\0)|(?<=[。\n]))|[^\0]{1,2000}|\0")
 """MeCab stops at NUL and fails on very long input, so it gets parts, cut at a sentence's end if possible."""
 _ANALYSES = 30
 """Of a word, among which its readings are looked for."""
-_KANA = 17
-"""Which of unidic-lite's features is the word written in katakana."""
+_WRITTEN, _KANA = 8, 17
+"""Which of unidic-lite's features are the word as it is written, and in katakana."""
 
 
 class Morpheme(NamedTuple):
@@ -117,6 +119,23 @@ def readings(word: str) -> set[str]:
         for analysis in analyses
         if 0 < len(analysis) <= len(analyses[0])  # More parts would read it kanji by kanji.
     }
+
+
+@lru_cache(maxsize=1024)
+def homophones(katakana: str) -> tuple[str, ...]:
+    """The dictionary's words that are read so: アメ is 雨 or 飴.
+
+    MeCab looks words up only as they are written, so this searches its file, where each ends in a zero byte.
+    """
+    path, words = Path(importlib.import_module(DICTIONARIES[0]).DICDIR, "sys.dic"), set()
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = 0
+        while (found := data.find(f",{katakana},".encode(), end)) >= 0:
+            start, end = data.rfind(b"\0", 0, found) + 1, data.find(b"\0", found)
+            features = next(csv.reader([data[start:end].decode()]))
+            if features[_KANA] == katakana:
+                words.add(features[_WRITTEN])
+    return tuple(sorted(words))
 
 
 @cache

@@ -5,7 +5,7 @@ import torch
 from transformers import AutoTokenizer
 
 import playground as pg
-from playground.ui.tabs.generate.guess import _weighed
+from playground.ui.widgets.guesses.weighing import likely_words, weigh_as_read
 from tests.lessons import GPT2
 
 EIFFEL = "The Eiffel Tower stands in the city of"
@@ -40,6 +40,9 @@ def test_a_guess_is_for_one_place_only(asked):
         assert asked.edit(guess="Paris").text("guess") and not asked.edit(**edit).text("guess")
 
 
-def test_a_reading_in_kana_counts_for_a_likely_word():
-    run = pg.train_ngram("冷たい水を飲む。みんなで飲む。" * 20).start("冷たい")
-    assert _weighed(run, "みず").spelling == "水"
+@pytest.mark.parametrize(("kana", "word"), [("みず", "水"), ("としょかん", "図書館"), ("タベ", "食べ")])
+def test_a_reading_in_kana_counts_for_its_word_however_far_down_that_is(kana, word):
+    likelier = "".join(f"冷たい{other}。" for other in "雨風雪手足石川海朝夜床壁空") * 9
+    run = pg.train_ngram(f"{likelier}冷たい{word}。みんなでとしをたずねるかんタベ").start("冷たい")
+    assert word not in likely_words(run, 12)
+    assert weigh_as_read(run, kana).spelling == word

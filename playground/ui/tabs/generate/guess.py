@@ -13,11 +13,8 @@ from playground.ui.framework.canvas import Canvas, part
 from playground.ui.framework.formats import percent
 from playground.ui.tabs.generate.distributions import distribution_of
 from playground.ui.tabs.generate.scene import GenerateScene
-from playground.ui.widgets.guesses.weighing import Weighed, likely_words, weigh
-from playground.ui.widgets.guesses.wording import KANA, key_of, right_keys, tidy
-
-_READ_ALOUD = 12
-"""How many of the likeliest words a guess in kana may be the reading of."""
+from playground.ui.widgets.guesses.weighing import weigh_as_read
+from playground.ui.widgets.guesses.wording import tidy
 
 
 def render_guess(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
@@ -31,7 +28,7 @@ def render_guess(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
 
 @part
 def _render_verdict(canvas: Canvas, run: Run, guess: str, is_as_charted: bool) -> None:
-    t, weighed = canvas.t, _weighed(run, guess)
+    t, weighed = canvas.t, weigh_as_read(run, guess)
     word = weighed.spelling.strip()
     # A long guess may be too unlikely for a float, and still possible.
     probability = percent(0 if math.isinf(weighed.bits) else max(weighed.probability, sys.float_info.min))
@@ -45,10 +42,3 @@ def _render_verdict(canvas: Canvas, run: Run, guess: str, is_as_charted: bool) -
         sentences.append(t("guess.before_settings"))
     canvas.text("guess", t.sentences(sentences))
     canvas.facts(guess=word, guess_probability=probability)
-
-
-def _weighed(run: Run, guess: str) -> Weighed:
-    """As in the class's game, みず is right for 水."""
-    likely = likely_words(run, _READ_ALOUD) if KANA.fullmatch(guess) else []
-    meant = [word for word in likely if key_of(guess) in right_keys(word)]
-    return min(weigh(run, [guess, *meant]), key=lambda weighed: weighed.bits)

@@ -9,9 +9,10 @@ from playground.generation.word_probability import Ids, bits_of, ids_of, steps_o
 from playground.runtime.fingerprint import fingerprint
 from playground.ui.framework.cache import cached
 from playground.ui.host import limits
-from playground.ui.widgets.guesses.wording import Piece, cut, spellings
+from playground.ui.widgets.guesses.wording import KANA, Piece, cut, in_kanji, spellings
 
 _GUESSES_AT_ONCE = 16
+_BEAMS = 8
 _LONGEST_WORD = 9
 """Tokens. Three Japanese characters may take so many bytes."""
 
@@ -40,6 +41,24 @@ def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
         Weighed(spellings(run.text, guess)[form], tokens, bits)
         for guess, (form, tokens, bits) in zip(guesses, figures, strict=True)
     ]
+
+
+def weigh_as_read(run: Run, guess: str) -> Weighed:
+    """With no right answer to compare it with, a guess in kana is the likeliest word that is read so.
+
+    There may be thousands, so this is a beam search through their tokens.
+    """
+    words = {ids_of(run, word): word for word in in_kanji(guess)} if KANA.fullmatch(guess) else {}
+    [best], length = weigh(run, [guess]), 0
+    while words:
+        length += 1
+        bits = _bits_of(run, list({ids[:length] for ids in words}))
+        whole = [Weighed(words.pop(ids), length, bits[ids]) for ids in sorted(bits) if ids in words]
+        best = min([best, *whole], key=lambda weighed: weighed.bits)
+        starts = sorted((bits[start], start) for start in {ids[:length] for ids in words})
+        beams = [start for cost, start in starts[:_BEAMS] if cost < best.bits]
+        words = {ids: word for ids, word in words.items() if ids[:length] in beams}
+    return best
 
 
 class _Figures(NamedTuple):

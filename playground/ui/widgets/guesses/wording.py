@@ -1,15 +1,19 @@
 """Words as people guess them: those of a text, how a guess may be written, and which guesses are equal."""
 
 import unicodedata
+from itertools import chain, product
 from typing import NamedTuple
 
 import regex
 
+from playground.runtime import work
 from playground.tokens.formats import mecab
 from playground.tokens.segmenting import JAPANESE, SPACED_LETTER, find_words
 
 _CONTEXT = 50
 """Characters."""
+_LONGEST_COMPOUND = 8
+"""Kana. Each part takes a search of the dictionary."""
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TO_KATAKANA = {code: code + 0x60 for code in (*range(ord("ぁ"), ord("ゖ") + 1), ord("ゝ"), ord("ゞ"))}
@@ -74,6 +78,19 @@ def tidy(guess: str) -> str:
 def key_of(guess: str) -> str:
     """Equal for guesses that differ only in width, case, spaces, closing punctuation or kind of kana."""
     return _UNSEEN.sub("", tidy(guess).casefold()).replace("’", "'").translate(_TO_HIRAGANA)
+
+
+def in_kanji(kana: str) -> list[str]:
+    """What is read so. The dictionary lacks 図書館 and お茶, so any two of its words may be joined."""
+
+    def written(part: str) -> list[str]:
+        work.checkpoint()
+        return [part.translate(_TO_HIRAGANA), *filter(_KANJI.search, mecab.homophones(part))]
+
+    whole = kana.translate(_TO_KATAKANA)
+    joints = range(1, len(whole)) if len(whole) <= _LONGEST_COMPOUND else ()
+    compounds = (map("".join, product(written(whole[:n]), written(whole[n:]))) for n in joints)
+    return list(filter(_KANJI.search, chain(written(whole), *compounds)))
 
 
 def right_keys(word: str) -> set[str]:
