@@ -83,6 +83,19 @@ def test_a_clicker_walks_a_lesson_across_the_tabs_and_the_visitors_model_comes_b
     assert page.input_value(OWN_TEXT) == "typed on a detour"
 
 
+def test_without_a_model_that_chats_a_clicker_writes_the_chat_as_a_script_and_plays(open_page):
+    page = open_page()
+    step = 'scene = { model = "built-in/english-ngram", mode = "chat", message = "Hi" }\nplay = true'
+    source = f'title = "T"\n[[step]]\nquestion = "q"\n{step}'
+    page.set_input_files(".lessons input", {"name": "a.toml", "mimeType": "", "buffer": source.encode()})
+    expect(at_step(page, 1).locator("#as-script")).to_be_visible()
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#sentence")).to_contain_text("User: Hi")
+    settle(page).keyboard.press("PageDown")
+    expect(page.locator(GENERATED).first).to_be_visible()
+
+
 def test_a_lesson_built_in_the_page_travels_in_a_link_and_its_tokens_are_saved_whole(open_page):
     page = go(open_page(), "tokenizers")
     page.click(".lessons summary")
@@ -95,6 +108,8 @@ def test_a_lesson_built_in_the_page_travels_in_a_link_and_its_tokens_are_saved_w
     page.click("[data-tool=try-lesson]")
     at_step(page, 1).click("#next-step")
     at_step(page, 2).click("#share")
+    page.click("button[data-whole-lesson]")
+    expect(page.locator("dialog[open]")).to_contain_text("leads on to its other steps")
 
     student = at_step(open_page(page.input_value("#link")), 2)
     expect(student.locator(".question:visible")).to_have_text("<b>Long?</b>")

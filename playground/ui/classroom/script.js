@@ -46,8 +46,9 @@ export function enableClassroom(app) {
     const tool = button?.dataset.tool;
     const { scene } = app.panels[app.tab];
     const address = location.origin + location.pathname;
-    const shared = { tab: app.tab, scene, address, chosen: button?.dataset.address, lesson: lesson.scene };
-    if (tool === "share" && scene) share.act("make", shared);
+    const asked = { chosen: button?.dataset.address, whole_lesson: button?.matches("[data-whole-lesson]") };
+    if (tool === "share" && scene)
+      share.act("make", { tab: app.tab, scene, address, lesson: lesson.scene, ...asked });
     // Closing the phone's sheet without sending rejects the promise.
     if (tool === "send") navigator.share({ url: button?.getAttribute("value") ?? "" }).catch(() => {});
     if (button && tool === "dismiss") app.panelOf(button).complain(null);

@@ -32,6 +32,7 @@ class _Shared(Scene):
     chosen: Name = ""
     """Another of this machine's addresses."""
     lesson: LessonScene | None = None
+    whole_lesson: bool = False
 
 
 def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
@@ -39,10 +40,12 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     tab = _tab(shared.tab)
     shown = on_show_under(page.library, shared.lesson, tab.scene.checked(shared.scene))
     fields, left_behind = without_stored_items(tab.scene, shown), bool(stored_items(shown))
-    lesson = shared.lesson.on_show() if shared.lesson and lesson_of(page.library, shared.lesson) else None
+    guide = shared.lesson if shared.lesson and lesson_of(page.library, shared.lesson) else LessonScene()
+    lesson = guide.on_show(whole=shared.whole_lesson)
+    is_one_step = lesson != guide.on_show(whole=True)
 
     notes = ["private"] if left_behind else []
-    notes += ["ending" if "finished" in lesson else "lesson"] if lesson else []
+    notes += ["ending" if "finished" in lesson else "lesson"] if lesson and not is_one_step else []
     notes += filter(None, [tab.link_note(tab.scene.checked(fields))])
     reachable = addresses_for_others(page.library.host, shared.address, shared.chosen)
     address, *others = reachable or [shared.address]
@@ -51,7 +54,8 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
     link = f"{address}#{fragment}"
     code = qr_code(link) if len(link) <= _SCANNABLE else ""
     notes += [] if code else ["no_code"]
-    page.render("link", "share.link", link=link, code=code, notes=notes, others=others)
+    about = {"notes": notes, "others": others, "is_one_step": is_one_step, "whole": shared.whole_lesson}
+    page.render("link", "share.link", link=link, code=code, **about)
     return ShareScene()
 
 

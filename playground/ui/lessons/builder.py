@@ -13,10 +13,18 @@ from playground.ui.framework.scene import Name, Scene, Work, text_of
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.lessons.faults import unknown_facts
-from playground.ui.lessons.format import FORMAT, TAB_NAMED, Lesson, Presses, Step, check_step, in_step, worded
+from playground.ui.lessons.format import (
+    TAB_NAMED,
+    Lesson,
+    Presses,
+    Step,
+    check_step,
+    in_step,
+    source_of,
+    worded,
+)
 from playground.ui.lessons.panel import uploaded_source
 from playground.ui.lessons.portable import stored_items, without_stored_items
-from playground.ui.lessons.syntax import as_toml
 
 Words = Annotated[str, text_of(limits.LESSON_CHARACTERS)]
 Table = dict[str, Any]
@@ -79,7 +87,7 @@ def add(page: Page, scene: BuilderScene, value: Any) -> BuilderScene:
     table["scene"] = {name: _reworded(before.get(name), value, language) for name, value in fields.items()}
     steps[index : index + 1] = [table]
     added = scene.but(steps=steps, **_EMPTY_FORM)
-    if len(source_of(page, added)) > limits.LESSON_CHARACTERS:
+    if len(_source(page, added)) > limits.LESSON_CHARACTERS:
         raise _too_long()
     if stored_items(shown):
         page.problem(Problem("step_left_behind", "uploads and trained models stay behind"))
@@ -109,7 +117,7 @@ def remove(page: Page, scene: BuilderScene, index: Any) -> BuilderScene:
 def download(page: Page, scene: BuilderScene, _: Any) -> BuilderScene:
     if not scene.steps:
         raise Problem("no_question", "a lesson needs a step")
-    page.download("lesson.toml", source_of(page, scene).encode())
+    page.download("lesson.toml", _source(page, scene).encode())
     return scene
 
 
@@ -122,7 +130,7 @@ def take_upload(page: Page, scene: BuilderScene) -> BuilderScene:
         return scene.but(
             title=worded(lesson.title, page.t.language),
             titles=lesson.title if isinstance(lesson.title, dict) else {},
-            steps=[step.model_dump(mode="json", exclude_defaults=True) for step in lesson.step],
+            steps=[step.as_table() for step in lesson.step],
             editing=0,
             file="",
         )
@@ -136,18 +144,16 @@ def render(page: Page, scene: BuilderScene) -> None:
     page.flags(has_steps=bool(steps))
     page.render("steps", "builder.steps", steps=steps, editing=scene.editing)
     page.render("add", "builder.add", editing=scene.editing)
-    page.render("try", "builder.try_it", source=source_of(page, scene) if steps else "")
+    page.render("try", "builder.try_it", source=_source(page, scene) if steps else "")
 
 
-def source_of(page: Page, scene: BuilderScene) -> str:
+def _source(page: Page, scene: BuilderScene) -> str:
     """A lesson made on the default model alone runs on any visitor's. One with two models names each."""
     fields = (item for step in _steps(scene) for item in step.fields(page.t.language).items())
     names = {value for name, value in fields if name in ("model", "model_b")}
     has_other_model = bool(names - {"", page.library.host.default_model})
-    steps = [step.model_dump(mode="json", exclude_defaults=True) for step in _steps(scene, has_other_model)]
     title = scene.title.strip() or page.t("builder.untitled")
-    title = _reworded(scene.titles or "", title, page.t.language)
-    return "\n[[step]]\n".join(map(as_toml, [{"format": FORMAT, "title": title}, *steps]))
+    return source_of(_reworded(scene.titles or "", title, page.t.language), _steps(scene, has_other_model))
 
 
 def _steps(scene: BuilderScene, names_every_model: bool = False) -> list[Step]:

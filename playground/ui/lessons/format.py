@@ -1,6 +1,6 @@
 """The lesson file, and the faults that get one refused. `faults.py` finds those that are reported."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import Field
@@ -10,7 +10,7 @@ from playground.ui.framework.scene import Scene
 from playground.ui.framework.tab import Tab
 from playground.ui.framework.texts import LANGUAGES
 from playground.ui.host import limits
-from playground.ui.lessons.syntax import read_table
+from playground.ui.lessons.syntax import as_toml, read_table
 from playground.ui.tabs import TABS
 
 FORMAT = 1
@@ -52,6 +52,15 @@ class Step(Scene):
     def fields(self, language: str) -> dict[str, Any]:
         return {name: worded(value, language) for name, value in self.scene.items()}
 
+    def words_on_show(self, is_look_open: bool) -> "Step":
+        """Without its scene, and without the answer while that is closed."""
+        others = [other.words_on_show(is_look_open).as_table() for other in self.versions[1:]]
+        look = self.look if is_look_open else ""
+        return self.but(scene={}, look=look, recap="", otherwise=others[0] if others else {})
+
+    def as_table(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
     def on_show_in(self, scene: Scene) -> dict[str, Any]:
         """What `scene` shows, and what it holds just as this step set it: the step's words may quote that."""
         given = [item for language in LANGUAGES for item in self.fields(language).items()]
@@ -82,6 +91,11 @@ class Lesson(Scene):
         for number, step in enumerate(steps, 1):
             check_step(number, step)
         return cls.checked(table)
+
+
+def source_of(title: Wording, steps: Iterable[Step]) -> str:
+    tables = [{"format": FORMAT, "title": title}, *(step.as_table() for step in steps)]
+    return "\n[[step]]\n".join(map(as_toml, tables))
 
 
 def worded(value: Any, language: str) -> Any:

@@ -13,7 +13,7 @@ from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.lessons import ending, offered
 from playground.ui.lessons.faults import FACT, faults_of, unmet
-from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, worded
+from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, source_of, worded
 from playground.ui.lessons.needs import language_for, model_for
 from playground.ui.lessons.portable import lacking_models
 from playground.ui.lessons.syntax import without_comments
@@ -48,9 +48,16 @@ class LessonScene(Scene):
         card = {"finished", "figures"} if self.finished else set()
         return {"name", "source", "step", "look_open", "borrows_model"} | card
 
-    def on_show(self) -> dict[str, Any]:
-        """The whole lesson goes, so that its reader can turn the steps, but not its author's comments."""
+    def on_show(self, *, whole: bool = False) -> dict[str, Any]:
+        """Of a teacher's own lesson, the step on show is a lesson by itself. The card is of all the steps.
+
+        A `whole` lesson has its other steps and its answers, but not its author's comments.
+        """
         fields = super().on_show() | {"source": without_comments(self.source)}
+        if self.source and not (whole or self.finished):
+            lesson = Lesson.parse(self.source)
+            steps = [step.words_on_show(self.look_open) for step in lesson.step[self.step : self.step + 1]]
+            fields |= {"source": source_of(lesson.title, steps) if steps else "", "step": 0}
         return {name: value for name, value in fields.items() if value}
 
 
@@ -173,11 +180,8 @@ def render(page: Page, scene: LessonScene) -> None:
         _render_ending(page, scene, lesson, can_start)
         return
     step = _as_told(page, lesson.step[scene.step], scene)
-    look = _with_facts(worded(step.look, language))
     quoted = FACT.findall(ending.recap_of(step, language))
     recap = {"key": ending.key_of(lesson, scene.step, step), "facts": quoted}
-    if model_for(library, step.needs, scene.own_model) is None:  # Its words would not hold.
-        look, recap = escape(page.t.problem(unmet(step))), {}
     page.render(
         "bar",
         "lesson.bar",
@@ -186,9 +190,9 @@ def render(page: Page, scene: LessonScene) -> None:
         steps=len(lesson.step),
         step=step,
         question=_with_facts(worded(step.question, language)),
-        look=look,
+        look=_with_facts(worded(step.look, language)),
         look_open=scene.look_open,
-        recap=recap,
+        recap=recap if step in lesson.step[scene.step].versions else {},
     )
 
 
@@ -212,16 +216,19 @@ def _version_for(library: Library, step: Step, own_model: str) -> Step:
     return step.versions[-1] if model_for(library, step.needs, own_model) is None else step
 
 
-def _as_told(page: Page, step: Step, scene: LessonScene) -> Step:
-    """Without its twin, a step would ask about a model that is not there. It explains the two instead."""
-    step = _version_for(page.library, step, scene.own_model)
-    if not wants_twin(step):
+def _as_told(page: Page, planned: Step, scene: LessonScene) -> Step:
+    """Without the model that a step needs, its words would not hold. It says what is lacking instead."""
+    t, library = page.t, page.library
+    step = _version_for(library, planned, scene.own_model)
+    model = model_for(library, step.needs, scene.own_model)
+    if wants_twin(step) and not twin_of(library, step.fields(t.language).get("model") or model or ""):
+        return Step(tab=step.tab, question=t("lesson.twins"), look=t.problem(no_twin()))
+    if model is not None:
         return step
-    library, own = page.library, scene.own_model
-    model = step.fields(page.t.language).get("model") or model_for(library, step.needs, own) or own
-    if twin_of(library, model):
-        return step
-    return Step(tab=step.tab, question=page.t("lesson.twins"), look=page.t.problem(no_twin()))
+    if step.scene.get("mode") == "chat":
+        look = t.sentences([t("lesson.script_look"), t.problem(unmet(step))])
+        return Step(question=t("lesson.script", button=t("chat.script.try")), look=look, play=True)
+    return step.but(look=t.problem(unmet(step)))
 
 
 def _in_menu(library: Library) -> dict[str, Lesson]:

@@ -8,6 +8,8 @@ import { enablePacing } from "./pacing.js";
 
 const MAIN_BUTTON = '.button.primary[data-action]:not([data-action="stop"], [aria-disabled="true"])';
 const PLAY = '[data-tool="play"]';
+/** It stands in for Play while the model cannot chat. */
+const AS_SCRIPT = "#as-script";
 
 /** @param {App} app */
 export function enableLessons(app) {
@@ -131,7 +133,7 @@ function followClicker(app) {
     const reveal = inSight('[data-tool="reveal"]');
     if (reveal || lesson.scene?.look_open) return reveal;
     const main = pressed < Number(dataset.presses) ? inSight(MAIN_BUTTON) : undefined;
-    return main ?? (dataset.play === "true" && !hasPlayed ? inSight(PLAY) : undefined);
+    return main ?? (dataset.play === "true" && !hasPlayed ? inSight(`${PLAY}, ${AS_SCRIPT}`) : undefined);
   }
 
   lesson.onPatch(({ open }) => {

@@ -14,9 +14,10 @@ from tests.visitor import Visitor
 ADDRESS = "https://class.example/"
 
 
-def share(visitor, address=ADDRESS, lesson=None):
+def share(visitor, address=ADDRESS, lesson=None, **more):
     sharer = Visitor(visitor.host, "share", name=visitor.name)
-    sharer.act("make", {"tab": visitor.tab, "scene": visitor.scene, "address": address, "lesson": lesson})
+    shared = {"tab": visitor.tab, "scene": visitor.scene, "address": address, "lesson": lesson}
+    sharer.act("make", shared | more)
     sharer.fragment = re.search(r'id="link".*?value="[^#]*#(.*?)"', sharer.html["link"], re.DOTALL)[1]
     return sharer
 
@@ -77,7 +78,8 @@ def test_a_trained_model_is_said_not_to_travel(visit, host, tiny):
 )
 def test_a_link_carries_the_lesson_its_step_and_guess_first(visit, host, begin):
     teacher = Visitor(host, "lesson").act(*begin).act("turn", 1)
-    opened = restore(host, share(visit("generate", guess_first=True), lesson=teacher.scene).fragment)
+    sharer = share(visit("generate", guess_first=True), lesson=teacher.scene, whole_lesson=True)
+    opened = restore(host, sharer.fragment)
     assert opened.problem is None and opened.last("open")["fields"]["guess_first"]
     assert Visitor(host, "lesson").edit(**opened.scene["lesson"]).html["bar"] == teacher.html["bar"]
 

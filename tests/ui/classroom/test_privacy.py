@@ -223,6 +223,21 @@ def test_a_lesson_travels_without_its_comments_or_the_model_that_it_will_give_ba
         assert "Why #1?" in sent and not words_in(sent)
 
 
+@pytest.mark.parametrize("look_open", [False, True])
+def test_of_a_teachers_own_lesson_only_the_words_on_show_travel(host, look_open):
+    step = '[[step]]\nquestion = "zq{0}qz"\nlook = "zqlook{0}qz"\n'
+    step += 'recap = "zqrecapqz"\nscene.prompt = "zqsetqz"\n'
+    guide = Visitor(host, "lesson").act("load", 'title = "T"\n' + "".join(map(step.format, "abc")))
+    lesson, teacher = guide.act("turn", 1).edit(look_open=look_open).scene, teaching(host, "generate")
+    for sent in (link_of(teacher, lesson), phone_of(teacher, lesson=lesson)):
+        assert words_in(sent) == ({"zqbqz", "zqlookbqz"} if look_open else {"zqbqz"})
+
+
+def test_a_lesson_of_the_menu_travels_as_its_name_and_step(host):
+    lesson = Visitor(host, "lesson").act("start", "temperature").act("turn", 1).scene
+    assert link_of(teaching(host, "generate"), lesson).endswith('"lesson":{"name":"temperature","step":1}}')
+
+
 def test_a_hidden_word_travels_only_while_it_is_the_one_that_the_lessons_step_set(host):
     step = 'scene = { word = "Kyoto", details = false }\nquestion = "{word_probability}?"'
     guide = Visitor(host, "lesson").act("load", f'title = "T"\n[[step]]\n{step}')

@@ -212,6 +212,14 @@ def test_a_chat_step_gets_the_instruct_model_of_the_visitors_own_if_it_is_downlo
     assert model_of_the_chat(SMOL) == (SMOL, True)
 
 
+def test_without_a_model_that_chats_a_step_asks_for_the_buttons_that_are_there(host):
+    guide = Visitor(host, "lesson").act("start", "writing").act("turn", 5)
+    shown = Visitor(host, "generate").edit(**guide.last("open")["fields"])
+    assert "Write the chat as a script" in shown.text("offer")
+    assert "Press “Write the chat as a script”, then “Play”" in guide.text("bar")
+    assert "data-recap" not in guide.html["bar"]
+
+
 def test_a_lesson_that_needs_a_transformer_is_not_offered_without_one():
     guide = Visitor(Host(Settings(models=(NGRAM,))), "lesson").edit()
     assert (guide.flags["writing"], guide.flags["why"], guide.flags["making-up"]) == (True, False, False)
@@ -346,4 +354,9 @@ def test_five_short_steps_fit_a_qr_code(host, visit):
     ]
     shared = {"tab": "generate", "scene": steps[0][0].scene | {"model": SMOL}, "lesson": guide.scene}
     address = "https://someone-token-playground.hf.space/"
-    assert "<svg" in Visitor(host, "share").act("make", shared | {"address": address}).html["link"]
+    assert (
+        "<svg"
+        in Visitor(host, "share")
+        .act("make", shared | {"address": address, "whole_lesson": True})
+        .html["link"]
+    )
