@@ -11,7 +11,8 @@ import numpy as np
 
 from playground.problems import Problem, check_choice, check_text
 from playground.sampling.cells import Cell, cells
-from playground.sampling.distribution import Floats
+from playground.sampling.distribution import Distribution, Floats
+from playground.sampling.sampler import Sampler
 
 Kind = Literal["probabilities", "logits"]
 MOST_NUMBERS = 10_000
@@ -43,6 +44,9 @@ class Typed:
     logits: Floats
     """For probabilities, ln p."""
     notes: tuple[Note, ...]
+
+    def distribution(self, sampler: Sampler) -> Distribution:
+        return sampler.apply(self.logits)
 
 
 def read_distribution(text: str, kind: Kind = "probabilities") -> Typed:

@@ -276,8 +276,7 @@ def test_a_verdict_never_contradicts_itself_or_its_figures(tiny, gpt2, language,
         elif abs(a_bits - b_bits) < 0.5:
             assert said[0] in ("tie", "models_tie", "windows.same") and "misleads" not in said
         elif compare == "windows":
-            more = ["windows.costs_more", "windows.rises"]
-            assert said == (more if b_bits > a_bits else ["windows.costs_less", "windows.falls"])
+            assert said == ["windows.costs_more" if b_bits > a_bits else "windows.costs_less"]
         else:
             assert said[0] == compare and re.search("[AB]", lines[0])[0] == "AB"[b_bits < a_bits]
             if compare == "models":
@@ -313,7 +312,7 @@ def test_a_shrunk_window_loses_what_the_text_said_earlier(visit):
     whole = v.facts["total_bits"]
     v.edit(compare="windows")
     assert (v.facts["total_bits"], v.facts["window_b"]) == (whole, "2")
-    assert float(v.facts["total_bits_b"]) > float(whole) + 10 and "rises" in v.text("verdict")
+    assert float(v.facts["total_bits_b"]) > float(whole) + 10 and "bits more" in v.text("verdict")
     assert "2 tokens of context" in v.act("inspect_b", 12).text("expected")
     assert "hides nothing" in v.edit(window=64).facts["verdict"]
     assert v.edit(compare="none").scene["window"] == 0

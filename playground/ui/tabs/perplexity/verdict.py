@@ -104,11 +104,7 @@ def _of_windows(t: Texts, a: Score, b: Score) -> list[str]:
     if abs(extra) < _TIE:
         return [t("verdict.windows.same", n=b.window)]
     outcome = "costs_more" if extra > 0 else "costs_less"
-    lines = [t(f"verdict.windows.{outcome}", n=b.window, gap=decimals(abs(extra)))]
-    perplexity = _both("perplexity", a, b)
-    if perplexity["a"] != perplexity["b"]:
-        lines.append(t("verdict.windows.rises" if extra > 0 else "verdict.windows.falls", **perplexity))
-    return lines
+    return [t(f"verdict.windows.{outcome}", n=b.window, gap=decimals(abs(extra)))]
 
 
 def _ranking(a: Score, b: Score) -> tuple[str, str]:

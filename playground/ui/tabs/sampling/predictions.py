@@ -3,10 +3,8 @@
 from dataclasses import dataclass, field
 
 from playground.generation.run import Run
-from playground.models.predictor import Logits
 from playground.problems import Problem
 from playground.runtime.cache import lazy
-from playground.sampling.distribution import Distribution
 from playground.sampling.sampler import Sampler
 from playground.sampling.typed import Typed, read_distribution
 from playground.tokens.display.labels import Label, label_text
@@ -27,10 +25,6 @@ class Prediction:
     origin: Run | Typed
     completions: Completions = field(default_factory=dict)
 
-    @property
-    def logits(self) -> Logits:
-        return self.origin.logits
-
     @lazy
     def describe(self) -> Describe:
         if isinstance(origin := self.origin, Run):
@@ -44,15 +38,8 @@ class Prediction:
         candidate = self.describe(token_id)
         return with_suffix(self.t, candidate.label, candidate.suffix)
 
-    def distribution(self, sampler: Sampler) -> Distribution:
-        return distribution_of(self.origin, sampler)
-
     def view(self, sampler: Sampler, display: Display) -> DistributionView:
-        return DistributionView(self.t, display, self.distribution(sampler), self.describe)
-
-
-def distribution_of(origin: Run | Typed, sampler: Sampler) -> Distribution:
-    return origin.distribution(sampler) if isinstance(origin, Run) else sampler.apply(origin.logits)
+        return DistributionView(self.t, display, self.origin.distribution(sampler), self.describe)
 
 
 def remark_on(page: Page, slot: str, run: Run) -> None:

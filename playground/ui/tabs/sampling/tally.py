@@ -23,7 +23,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
         page.clear("tally", "tally_verdict", charts=["tally"])
         return
     t, display, n = page.t, page.display, scene.draws
-    d = prediction.distribution(scene.sampler)
+    d = prediction.origin.distribution(scene.sampler)
     drawn = d.draws(n, scene.seed)
     counts = np.bincount(drawn, minlength=len(d.order))[d.order]
 

@@ -20,7 +20,7 @@ from playground.ui.framework.charts import Chart, Table
 from playground.ui.framework.formats import percent, power_of_two, precise
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
-from playground.ui.tabs.sampling.predictions import Prediction, distribution_of
+from playground.ui.tabs.sampling.predictions import Prediction
 from playground.ui.tabs.sampling.scene import SamplingScene
 from playground.ui.widgets.distribution import facts_of
 from playground.ui.widgets.strip import label_html
@@ -44,7 +44,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     samplers = [replace(scene.sampler, temperature=temperature) for temperature in temperatures]
     for column, sampler in zip(_COLUMNS, samplers, strict=True):
         _render_column(page, column, prediction, sampler, scene.bars_beside_others(page.display))
-    distributions = [prediction.distribution(sampler) for sampler in samplers]
+    distributions = [prediction.origin.distribution(sampler) for sampler in samplers]
     page.text("temperature_verdict", _verdict(page.t, prediction, distributions))
     _render_ratio(page, scene, prediction, distributions)
     if not scene.curves:
@@ -76,7 +76,7 @@ def _verdict(t: Texts, prediction: Prediction, distributions: list[Distribution]
 @cached(lambda curve: 8192)
 def over_temperature(origin: Run | Typed, sampler: Sampler, highest: float) -> list[Point]:
     """Temperature never changes the order, so one sort serves for all."""
-    d = distribution_of(origin, sampler)
+    d = origin.distribution(sampler)
     logits, points = d.logits[d.order[: d.possible]], []
     for temperature in np.linspace(0, float(highest), _CURVE_POINTS).tolist():
         work.checkpoint()

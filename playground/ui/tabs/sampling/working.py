@@ -23,7 +23,7 @@ def render(page: Page, scene: SamplingScene, prediction: Prediction | None) -> N
     if prediction is None:
         page.clear("working", "working_verdict")
         return
-    d = prediction.distribution(scene.sampler)
+    d = prediction.origin.distribution(scene.sampler)
     shown = min(page.display.rows(scene.bars), d.possible)
     # Past the first rows, tokens are summed; but the last that each cut keeps has a row of its own.
     lasts = set(d.left.values()) - {d.possible}
@@ -69,7 +69,7 @@ def _columns(scene: SamplingScene, prediction: Prediction, d: Distribution, *, i
     columns = ["token"] if is_narrow else ["token", "rank"]
     if kind != "probabilities" or d.temperature != 1:
         columns.append("logit")
-    if not np.array_equal(d.logits, prediction.logits):
+    if not np.array_equal(d.logits, prediction.origin.logits):
         columns.append("penalised")
     scaled = [] if d.temperature in (0, 1) else ["scaled"]
     columns += [*scaled, "softmax"] if sampler.cuts_see_temperature else ["softmax_at_1"]
@@ -110,7 +110,7 @@ def _row(prediction: Prediction, d: Distribution, start: int, end: int) -> dict[
     return row | {
         "token": label_html(prediction.label(token_id)),
         "rank": f"{end:,}",
-        "logit": _signed(float(prediction.logits[token_id])),
+        "logit": _signed(float(prediction.origin.logits[token_id])),
         "penalised": _signed(logit),
         "scaled": _signed(logit / d.temperature) if d.temperature else "",
     }

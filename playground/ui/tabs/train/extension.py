@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from playground.corpus import corpus
 from playground.tokens.display.groups import Group
 from playground.tokens.display.labels import Label
 from playground.tokens.tokenizer import FileTokenizer, Tokenizer
@@ -25,32 +24,18 @@ from playground.ui.widgets import strip
 _PIECES_SHOWN = 14
 
 
-class Measures(NamedTuple):
-    vocab_size: int
-    tokens: int
-    split_characters: int
-    """Both on the held-out text."""
-    english: int
-    """Tokens in the built-in English corpus."""
-    sample: list[Group]
-
-    @classmethod
-    def of(cls, tokenizer: Tokenizer, dataset: Dataset) -> "Measures":
-        held_out, english = tokenizer.tokenize(dataset.held_out), tokenizer.encode(corpus("en"))[0]
-        sample = sample_groups(tokenizer, dataset)
-        return cls(tokenizer.vocab_size, len(held_out), held_out.split_characters, len(english), sample)
-
-
 class Outcome(NamedTuple):
-    before: Measures
-    after: Measures
+    """What is shown of the extended tokenizer, which is far smaller than the tokenizer itself."""
+
+    added: int
+    before: int
+    after: int
+    """Tokens in the held-out text."""
+    samples: list[list[Group]]
+    """Before and after."""
     first: list[Label]
     last: list[Label]
     """Of the new tokens."""
-
-    @property
-    def added(self) -> int:
-        return self.after.vocab_size - self.before.vocab_size
 
 
 def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
@@ -63,20 +48,20 @@ def use(page: Page, scene: TrainScene, where: object) -> TrainScene:
 def render(page: Page, scene: TrainScene) -> None:
     dataset = dataset_of(page, scene)
     outcome = _outcome(page, scene, dataset)
-    shorter = percent(1 - outcome.after.tokens / outcome.before.tokens)
+    shorter = percent(1 - outcome.after / outcome.before)
     page.render(
         "extension", "train_tokenizers.extension", outcome=outcome, shorter=shorter, asked=scene.new_tokens
     )
     first, last = (list(map(strip.label_html, labels)) for labels in (outcome.first, outcome.last))
-    page.render("new-tokens", "train_tokenizers.new_tokens", outcome=outcome, first=first, last=last)
-    for slot, sample in (("before", outcome.before.sample), ("after", outcome.after.sample)):
+    page.render("new-tokens", "train_tokenizers.new_tokens", first=first, last=last)
+    for slot, sample in zip(("before", "after"), outcome.samples, strict=True):
         page.html(slot, strip.cards(page.t, sample))
         count = sum(len(group.tokens) for group in sample)
         page.text(f"{slot}-count", page.t("train.extend.sample", n=count))
     page.facts(
         added=f"{outcome.added:,}",
-        tokens_before=f"{outcome.before.tokens:,}",
-        tokens_after=f"{outcome.after.tokens:,}",
+        tokens_before=f"{outcome.before:,}",
+        tokens_after=f"{outcome.after:,}",
         shorter=shorter,
     )
 
@@ -91,7 +76,9 @@ def _measure(dataset: Dataset, base: Tokenizer, new_tokens: int) -> Outcome:
     new = range(base.vocab_size, extended.vocab_size)
     first, last = new[:_PIECES_SHOWN], new[_PIECES_SHOWN:][-_PIECES_SHOWN:]
     labels = (list(map(extended.vocabulary.label, ids)) for ids in (first, last))
-    return Outcome(Measures.of(base, dataset), Measures.of(extended, dataset), *labels)
+    before, after = (len(tokenizer.encode(dataset.held_out)[0]) for tokenizer in (base, extended))
+    samples = [sample_groups(tokenizer, dataset) for tokenizer in (base, extended)]
+    return Outcome(len(new), before, after, samples, *labels)
 
 
 def _extend(dataset: Dataset, base: Tokenizer, new_tokens: int) -> FileTokenizer:

@@ -6,10 +6,6 @@ from playground.ui.framework.canvas import Canvas
 from playground.ui.framework.charts import Display, Json, escape
 
 
-def chart_height(display: Display) -> int:
-    return 260 if display.narrow else 380
-
-
 def line(name: str, x: Sequence[float], y: Sequence[float], **style: object) -> Json:
     hover = f"{escape(name)}: %{{y:.3f}}<extra></extra>"
     return {"name": escape(name), "x": x, "y": y, "mode": "lines", "line": style, "hovertemplate": hover}

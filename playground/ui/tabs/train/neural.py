@@ -15,7 +15,7 @@ from playground.ui.framework.formats import power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.tasks import Task
 from playground.ui.tabs.train.dataset import keep_unless_kept
-from playground.ui.tabs.train.line_charts import chart_height, curves, line, ring
+from playground.ui.tabs.train.line_charts import curves, line, ring
 from playground.ui.tabs.train.ngram_counts import (
     CountedText,
     HeldOutScore,
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 
 _BYTES_PER_ROW = 64 * 36
 """For each of a row's 64 weights: itself, its gradient, Adam's two averages and five copies."""
-_CHART_HEIGHT = 310
-"""It shares the screen with the samples."""
 _SAMPLER = Sampler(temperature=0.7)
 _SAMPLE_BYTES, _SAMPLE_TOKENS = 78, 78
 """Bytes, so that Japanese and English fill a line alike."""
@@ -76,6 +74,7 @@ def render(page: Page, scene: TrainScene) -> None:
     dataset, counted = counted_of(page, scene)
     task, rival = task_of(page, scene), pretrained_of(page, scene, dataset)
     ngrams = held_out_scores(counted, "kneser_ney", 1.0)
+    best_ngram = min(ngrams, key=lambda ngram: ngram.bits)
     in_order: list[Task[Any]] = [task, rival.task] if rival else [task]
 
     def show() -> None:
@@ -85,8 +84,10 @@ def render(page: Page, scene: TrainScene) -> None:
         page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
         paused = task.state is not None and not (running or done)
         page.render("neural-buttons", "train.start_and_stop", shown=True, resumes=paused)
-        _show(page, training, ngrams)
-        _show_comparison(page, scene, counted, training, min(ngrams, key=lambda ngram: ngram.bits), rival)
+        _show_verdict(page, training, best_ngram)
+        _show_samples(page, training)
+        _show_comparison(page, scene, counted, training, best_ngram, rival)
+        page.chart("loss", _chart(page, training, ngrams, best_ngram))
         _show_progress(page, task, rival)
 
     for each in in_order:  # One after the other, or the large model's long steps would hold up the curve.
@@ -130,6 +131,12 @@ def _keep(page: Page, scene: TrainScene, task: "Task[Training]") -> str | None:
     return keep_unless_kept(page, "model", title, key, lambda _: (Model(best), best.nbytes))
 
 
+def _show_samples(page: Page, training: "Training | None") -> None:
+    snapshots = dict(training.snapshots) if training else {}  # Another visitor may be taking a step.
+    samples = {step: _sample(network) for step, network in snapshots.items()}
+    page.render("neural-samples", "train_models.samples", samples=samples, temperature=_SAMPLER.temperature)
+
+
 @cached(lambda text: 1024)
 def _sample(network: Predictor) -> str:
     """Every snapshot draws with the same random numbers, so only what it has learned differs."""
@@ -164,27 +171,24 @@ def _show_comparison(
     page.render("neural-comparison", "train_models.comparison", bits=bits, figures=figures, **about)
 
 
-def _show(page: Page, training: "Training | None", ngrams: list[HeldOutScore]) -> None:
-    snapshots = dict(training.snapshots) if training else {}  # Another visitor may be taking a step.
-    samples = {step: _sample(network) for step, network in snapshots.items()}
-    page.render("neural-samples", "train_models.samples", samples=samples, temperature=_SAMPLER.temperature)
-    best_ngram = min(ngrams, key=lambda ngram: ngram.bits)
-    page.render("neural-verdict", "train_models.neural_verdict", training=training, best=best_ngram)
-    page.render("neural-scores", "train_models.neural_scores", training=training, ngrams=ngrams)
-    page.chart("loss", _chart(page, training, ngrams, best_ngram))
-    page.facts(best_order=str(best_ngram.order), ngram_perplexity=power_of_two(best_ngram.bits))
+def _show_verdict(page: Page, training: "Training | None", ngram: HeldOutScore) -> None:
+    t, perplexity = page.t, power_of_two(ngram.bits)
+    outcome, neural, step, winner = "to_beat", "–", "–", "–"
     if training:
-        winner = (
-            page.t("train.neural.name")
-            if training.lowest.held_out < best_ngram.bits
-            else f"{best_ngram.order}-gram"
-        )
         lowest = training.lowest
-        page.facts(
-            neural_perplexity=power_of_two(lowest.held_out), best_step=f"{lowest.step:,}", winner=winner
+        neural, step, is_ahead = (
+            power_of_two(lowest.held_out),
+            f"{lowest.step:,}",
+            lowest.held_out < ngram.bits,
         )
-    else:
-        page.facts(neural_perplexity="–", best_step="–", winner="–")
+        winner = t("train.neural.name") if is_ahead else f"{ngram.order}-gram"
+        outcome = ("wins" if is_ahead else "loses") + ("" if training.done else "_so_far")
+    page.text(
+        "neural-verdict", t(f"train.neural.{outcome}", order=ngram.order, ngram=perplexity, neural=neural)
+    )
+    page.render("neural-kept", "train_models.kept", training=training)
+    page.facts(best_order=str(ngram.order), ngram_perplexity=perplexity)
+    page.facts(neural_perplexity=neural, best_step=step, winner=winner)
 
 
 def _chart(
@@ -192,7 +196,11 @@ def _chart(
 ) -> Chart:
     t, display, palette = page.t, page.display, page.display.palette
     points, end = (list(training.points), training.steps) if training else ([], 1)
-    data = [_flat_line(page, ngram, end, is_best=ngram is best_ngram) for ngram in ngrams]
+    data = []
+    for ngram in ngrams:
+        colour, width = (palette.ink, 2) if ngram is best_ngram else (palette.neither, 1)
+        flat = line(f"{ngram.order}-gram", [0, end], [ngram.bits] * 2, color=colour, width=width)
+        data.append(flat | {"showlegend": False})
     steps = [point.step for point in points]
     data += curves(page, steps, [point.held_out for point in points], [point.training for point in points])
     # Higher orders lie too close together to name each. The best is the lowest, so its name goes below.
@@ -215,7 +223,7 @@ def _chart(
             notes.append(_note(lowest.step, 1, text, yref="paper", xanchor="left", yanchor="top"))
     layout = charts.layout(
         display,
-        min(chart_height(display), _CHART_HEIGHT),
+        260 if display.narrow else 310,
         margin=(28, 56, 40, 44),
         showlegend=True,
         annotations=notes,
@@ -228,12 +236,6 @@ def _chart(
     return Chart(
         data, layout, Table([t("train.neural.steps"), t("train.held_out"), t("train.training")], rows)
     )
-
-
-def _flat_line(page: Page, ngram: HeldOutScore, end: int, *, is_best: bool) -> Json:
-    palette = page.display.palette
-    style = {"color": palette.ink if is_best else palette.neither, "width": 2 if is_best else 1}
-    return line(f"{ngram.order}-gram", [0, end], [ngram.bits] * 2, **style) | {"showlegend": False}
 
 
 def _note(x: float, y: float, text: str, **more: str) -> Json:

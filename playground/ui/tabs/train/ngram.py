@@ -13,9 +13,7 @@ from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import label_bytes, label_text, plain
 from playground.tokens.tokens import Tokens
 from playground.tokens.vocabulary import Vocabulary
-from playground.ui.framework import charts
 from playground.ui.framework.canvas import Canvas, part
-from playground.ui.framework.charts import Action, Chart, Table
 from playground.ui.framework.formats import large, percent, power_of_two
 from playground.ui.framework.page import Page
 from playground.ui.framework.texts import Texts
@@ -164,7 +162,6 @@ def _render_held_out(
     canvas.render("held-out", "train_models.held_out", result=result, impossible=impossible)
     rows = list(zip(counted.sparsity, found, strict=True))
     canvas.render("orders", "train_models.orders", rows=rows, order=order, best=best, counted=counted)
-    canvas.chart("unseen", _unseen_chart(canvas, counted, order))
     canvas.facts(
         order=str(order),
         perplexity=power_of_two(result.bits),
@@ -173,34 +170,3 @@ def _render_held_out(
         possible=large(sparse.possible),
         unseen_share=percent(sparse.unseen_share),
     )
-
-
-def _unseen_chart(canvas: Canvas, counted: CountedText, order: int) -> Chart:
-    t, display, palette = canvas.t, canvas.display, canvas.display.palette
-    orders, shares = [s.order for s in counted.sparsity], [s.unseen_share for s in counted.sparsity]
-    actions = [Action("order", n) for n in orders]
-    bars = {
-        "type": "bar",
-        "x": orders,
-        "y": shares,
-        "text": [charts.escape(percent(share)) for share in shares],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "marker": {
-            "color": [palette.accent if n == order else palette.neither for n in orders],
-            "cornerradius": 3,
-        },
-        "customdata": actions,
-        "hoverinfo": "none",
-    }
-    layout = charts.layout(
-        display,
-        display.px(190),
-        margin=(18, 8, 40, 44),
-        xaxis=charts.axis(display, t("field.order"), dtick=1),
-        yaxis=charts.axis(display, range=[0, 1], tickformat=".0%", showgrid=True),
-    )
-    rows = [
-        [str(s.order), f"{s.unseen:,} / {s.held_out:,}", percent(s.unseen_share)] for s in counted.sparsity
-    ]
-    return Chart([bars], layout, Table([t("field.order"), "n-gram", t("train.ngram.unseen")], rows, actions))

@@ -20,7 +20,7 @@ from playground.ui.tabs.train.dataset import (
     sample_groups,
     trained,
 )
-from playground.ui.tabs.train.line_charts import chart_height, curves, ring
+from playground.ui.tabs.train.line_charts import curves, ring
 from playground.ui.tabs.train.scene import TrainScene
 from playground.ui.widgets import strip
 
@@ -153,7 +153,7 @@ def _chart(page: Page, curve: list[Trial], chosen: Trial | None) -> Chart:
         data.append(ring(display, chosen.vocab_size, chosen.held_out))
     layout = charts.layout(
         display,
-        chart_height(display),
+        260 if display.narrow else 380,
         margin=(28, 16, 40, 52),
         showlegend=True,
         xaxis=charts.axis(display, t("field.vocab_size"), tickformat=",d"),
