@@ -98,10 +98,10 @@ class _LineReader(io.TextIOBase):
             while not (text := self._piece.readline(size)):
                 if (piece := next(self._pieces, None)) is None:
                     return ""
-                self._piece = io.StringIO(piece)
+                self._piece = io.StringIO(self.size.add(piece))
             self.line = self._next_line
             self._next_line += text.count("\n")
-            return self.size.add(text)
+            return text
         except BaseException as error:
             self.failure = error
             raise
