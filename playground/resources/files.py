@@ -54,7 +54,9 @@ _FORMATS = {
 """How files start that people take for text. The first three would pass for it."""
 _CHUNK_BYTES = MB // 4
 _CONTEXT_BYTES, _SAMPLE_BYTES = 256, 20_000
-"""chardet sees so much of the ASCII before the first other byte, and so much in all."""
+"""The sample starts so far before the first byte beyond ASCII, and has so much in all."""
+_LONG_ASCII = re.compile(rb"([\s -~]{20})(?:[\s -~]{2})+([\s -~]{20})")
+"""Its middle is left out of the sample: in pairs, since kana in UTF-16 and ISO-2022-JP look like ASCII."""
 _BEYOND_ASCII = re.compile(rb"[\0\x80-\xff]|\x1b\$")
 """UTF-16 has NULs, and ISO-2022-JP switches to kanji with ESC $."""
 
@@ -146,8 +148,8 @@ class TextStream:
         while chunk:
             following = self._file.read(_CHUNK_BYTES)
             if not self._settled and (beyond := _BEYOND_ASCII.search(chunk)):
-                sample = chunk[max(0, beyond.start() - _CONTEXT_BYTES) :] + following
-                self.encoding, self._settled = _detect(sample, self.name), True
+                start = max(0, beyond.start() - _CONTEXT_BYTES) // 2 * 2  # UTF-16 is in pairs of bytes.
+                self.encoding, self._settled = _detect(chunk[start:] + following, self.name), True
                 self._decoder = codecs.getincrementaldecoder(self.encoding)()
             is_first = self.bytes_read == 0
             text = self._decode(chunk, is_last=not following)
@@ -231,13 +233,12 @@ def _not_text(name: str, line: int) -> Problem:
 
 
 def _detect(sample: bytes, name: str) -> str:
-    lines = [sample] if b"\0" in sample else sample.splitlines(keepends=True)  # UTF-16 cannot be cut so.
     guess = chardet.detect(
-        b"".join(filter(_BEYOND_ASCII.search, lines)),  # Lines of ASCII would outweigh the rest.
+        _LONG_ASCII.sub(rb"\1\2", sample),  # Plain English would pass for evidence of a Western encoding.
         max_bytes=_SAMPLE_BYTES,
         prefer_superset=True,
         compat_names=False,
-        exclude_encodings=["shift_jis_2004"],  # It would read a Windows file's backslash as ¥.
+        exclude_encodings=["shift_jis_2004", "mac-latin2"],  # They read Windows' \ as ¥, and its ’ as í.
         no_match_encoding=None,
     )
     if guess["confidence"] >= _LEAST_CONFIDENCE:

@@ -129,6 +129,32 @@ def test_a_stray_byte_gets_no_sound_line_blamed(encoding, known_as):
         decode_text(data, "a.csv", known_as)
 
 
+ENGLISH = passages()["en"].text
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
+@pytest.mark.parametrize("word", ["顧客一覧", "ありがとう", "コーヒー", "株式会社"])
+def test_a_japanese_word_in_a_long_english_line_is_read_or_asked_about(word, encoding):
+    text = f"{ENGLISH} {word} {ENGLISH}"
+    try:
+        assert decode_text(text.encode(encoding), "a.txt").text == text
+    except pg.Problem as problem:
+        assert word in problem.values["readings"][files.known_as(files.check_encoding(encoding))]
+
+
+@pytest.mark.parametrize("stray", [b"\x92", b"\xe9", b"\x81"])
+def test_english_in_utf8_with_an_early_stray_byte_is_asked_about(stray):
+    with pytest.raises(pg.Problem, match="in doubt"):
+        decode_text(b"Note" + stray + f" {ENGLISH} It’s 東京. {ENGLISH}".encode(), "a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "iso2022_jp"])
+@pytest.mark.parametrize("start", ["Kana: ", "In kana: ", "あ" * 200], ids=len)
+def test_kana_whose_bytes_look_like_a_long_run_of_ascii_are_read(start, encoding):
+    text = start + ENGLISH + "ありがとうございます" * 9 + "\n"
+    assert decode_text(text.encode(encoding), "a.txt").text == text
+
+
 @pytest.mark.parametrize("line", [JAPANESE[:9], "It’s a sunny day.\r\n"], ids=len)
 def test_a_stray_byte_far_into_utf8_is_reported_with_its_place(line):
     before = (line * 50_000).encode()
