@@ -29,15 +29,15 @@ class GgufTokenizer(Tokenizer):
         self.nbytes = self._worker.nbytes + _BYTES_PER_PIECE * self.vocab_size
 
     def encode(self, text: str) -> Encoded:
-        [ids] = self._encode_batch([text])
+        ids = self._call(Vocab.encode, text)
         return ids, lambda: self._offsets(text, ids)
 
     def encode_with_special(self, text: str) -> Encoded:
-        [ids] = self._call(Vocab.encode, [text], True)
+        ids = self._call(Vocab.encode, text, True)
         return ids, lambda: self._offsets(text, ids)
 
     def _encode_batch(self, texts: list[str]) -> list[list[int]]:
-        return self._call(Vocab.encode, texts, False)
+        return self._call(Vocab.encode_batch, texts)
 
     def words(self, text: str) -> list[str]:
         """The whole text as one, since llama.cpp does not tell where it cuts a text before BPE."""
@@ -77,6 +77,5 @@ class GgufTokenizer(Tokenizer):
         try:
             return self._worker.call(function, *args)
         except ChildProcessError:
-            raise Problem(
-                "cannot_tokenize", f"{self.name} failed: llama.cpp stopped", name=self.name
-            ) from None
+            message = f"{self.name} failed: llama.cpp stopped"
+            raise Problem("cannot_tokenize", message, name=self.name) from None

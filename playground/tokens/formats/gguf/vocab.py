@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from playground.problems import Problem
 from playground.resources.gguf.files import Files
+from playground.runtime.cores import usable_cores
+from playground.runtime.engine import in_parallel
 from playground.tokens.formats.gguf import binding
 from playground.tokens.vocabulary import Spelling, Vocabulary
 
@@ -63,14 +65,15 @@ class Vocab:
         algorithm = "unigram_bytes" if self._type in _PLAMO else algorithm
         return Description(algorithm, vocabulary, prefix, suffix, roles, ends)
 
-    def encode(self, texts: list[str], special: bool) -> list[list[int]]:
-        batch = []
-        for data in map(str.encode, texts):
-            # A byte gives one token at most, a stretch between two special tokens an added space too.
-            ids = (ctypes.c_int32 * (4 * len(data) + 4))()
-            count = self._api.llama_tokenize(self._vocab, data, len(data), ids, len(ids), False, special)
-            batch.append(ids[:count])
-        return batch
+    def encode(self, text: str, special: bool = False) -> list[int]:
+        data = text.encode()
+        # A byte gives one token at most, a stretch between two special tokens an added space too.
+        ids = (ctypes.c_int32 * (4 * len(data) + 4))()
+        return ids[: self._api.llama_tokenize(self._vocab, data, len(data), ids, len(ids), False, special)]
+
+    def encode_batch(self, texts: list[str]) -> list[list[int]]:
+        """llama.cpp has no call for a batch, but several threads may share a vocabulary."""
+        return in_parallel(self.encode, texts, usable_cores())
 
     def rules(self) -> dict[str, Any] | None:
         if self._type in _PLAMO:
@@ -115,5 +118,5 @@ class Vocab:
             elif byte_level and kind & _USER_DEFINED:
                 data[n] = pieces[n].encode()  # Added tokens are plain text, not byte aliases.
         unknown = next((n for n in sorted(special) if kinds[n] & _UNKNOWN), None)
-        adds_space = b"".join(data[n] for n in self.encode(["a"], False)[0]).startswith(b" ")
+        adds_space = b"".join(data[n] for n in self.encode("a")).startswith(b" ")
         return Vocabulary(pieces, data, spelling, special, unknown, adds_space)
