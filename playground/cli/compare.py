@@ -8,19 +8,20 @@ from itertools import combinations
 from typing import get_args
 
 from playground.analysis.comparison import CONTEXT_LIMIT, Comparing, Comparison
-from playground.analysis.usage import CostlyCharacter, LostCharacter
+from playground.analysis.usage import Usage
 from playground.cli import terminal
-from playground.cli.wording import t, worded
+from playground.cli.wording import t, texts, worded
 from playground.problems import check_whole
 from playground.resources.documents.reading import Documents, Format, Source, Unit, read_documents
 from playground.resources.files import known_as
 from playground.tokens.display.labels import label_text, plain
+from playground.ui.widgets.cheapest import verdict
 
 _CHARACTERS_SHOWN = 5
 _DIFFERENCES_SHOWN = 5
 _EXCERPT_SHOWN = 24
 _FIRST_DOCUMENT_SHOWN = 60
-_FIELDS_SHOWN = 20
+_FIELDS_SHOWN = 200
 _CHARACTERS_IN_JSON = 100
 _EXCERPT_IN_JSON = 200
 _COLUMNS = {
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     given = _parser().parse_intermixed_args(arguments)
     check_whole("--context-limit", given.context_limit, 1)
     documents = read_documents(
-        *((t("standard_input"), sys.stdin.buffer) if file == "-" else file for file in given.files),
+        *((t("shell.standard_input"), sys.stdin.buffer) if file == "-" else file for file in given.files),
         field=given.field,
         format=given.format,
         encoding=given.encoding,
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str]) -> None:
             bar.update(documents.bytes_read - bar.n)
     for source in documents.sources:
         for problem in source.bad_rows:
-            print(terminal.printable(t("file.skipped_row", problem=worded(problem))), file=sys.stderr)
+            print(terminal.printable(t("report.file.skipped_row", problem=worded(problem))), file=sys.stderr)
     if given.json:
         terminal.print_json(_as_json(comparison, documents, given.context_limit))
         return
@@ -65,10 +66,9 @@ def main(arguments: Sequence[str]) -> None:
         rows = [["", f"{each.line}:", _excerpt(each.text, _FIRST_DOCUMENT_SHOWN)] for each in source.first]
         terminal.print_table(rows, "<><")
     if any(source.is_aozora for source in documents.sources):
-        print(t("file.without_markup" if given.strip_aozora else "file.with_markup"))
+        print(t("report.file.without_markup" if given.strip_aozora else "report.file.with_markup"))
     _print_figures(comparison, given.context_limit)
-    _print_costly(comparison)
-    _print_lost(comparison)
+    _print_characters(comparison)
     _print_differences(comparison)
 
 
@@ -127,87 +127,67 @@ def _as_json(comparison: Comparison, documents: Documents, context_limit: int) -
 
 
 def _described(source: Source, unit: Unit) -> str:
-    kind = t(f"file.{unit}") if source.format == "text" else source.format.upper()
+    kind = t(f"report.file.{unit}") if source.format == "text" else source.format.upper()
     parts = [kind, known_as(source.encoding)]
     if source.field:
-        others = t("comma").join(source.fields[1 : _FIELDS_SHOWN + 1]) + (
-            "..." if source.fields[_FIELDS_SHOWN + 1 :] else ""
-        )
+        others = _excerpt(t("shell.comma").join(source.fields[1:]), _FIELDS_SHOWN)
         key = "field" if not source.guessed else "guessed_field" if others else "only_field"
-        parts.append(t(f"file.{key}", field=source.field, others=others))
-    parts.append(t("count.documents", n=source.documents))
+        parts.append(t(f"report.file.{key}", field=source.field, others=others))
+    parts.append(t("corpus.documents", n=source.documents))
     if source.skipped:
-        parts.append(t("file.skipped", n=source.skipped))
+        parts.append(t("corpus.skipped", n=source.skipped))
     if source.is_aozora:
-        parts.append(t("file.aozora"))
-    return f"{source.name}: {t('comma').join(parts)}"
+        parts.append(t("report.file.aozora"))
+    return f"{source.name}: {t('shell.comma').join(parts)}"
 
 
 def _print_figures(comparison: Comparison, context_limit: int) -> None:
-    sizes = t("count.documents", n=comparison.documents), t("count.characters", n=comparison.characters)
-    print(f"\n{t('comma').join(sizes)}")
-    header = [t(f"column.{key}", limit=context_limit) for key in _COLUMNS]
+    sizes = t("corpus.documents", n=comparison.documents), t("count.characters", n=comparison.characters)
+    print(f"\n{t('shell.comma').join(sizes)}")
+    header = [t(f"report.column.{key}", limit=context_limit) for key in _COLUMNS]
     rows = [[format(row[key], _COLUMNS[key]) for key in _COLUMNS] for row in comparison.rows(context_limit)]
     terminal.print_table([header, *rows], "<>>>>>>>>")
-    print(t("compare.legend", limit=context_limit))
+    print(t("report.legend", limit=context_limit))
     if len(comparison.usages) > 1:
-        print("", *map(terminal.printable, _verdict(comparison)), sep="\n")
+        names = [usage.name for usage in comparison.usages]
+        print("", *map(terminal.printable, verdict(texts(), comparison, names)), sep="\n")
 
 
-def _verdict(comparison: Comparison) -> list[str]:
-    cheapest, fewest = comparison.cheapest, min(comparison.usages, key=lambda usage: usage.tokens)
-    if cheapest is None:
-        return [t("compare.all_lose")]
-    equals = [usage.name for usage in comparison.usages if comparison.is_cheapest(usage)]
-    sentences = [t("compare.cheapest", names=t("comma").join(equals))]
-    if fewest.tokens < cheapest.tokens:
-        lost = t("count.characters", n=fewest.lost_characters)
-        sentences.append(t("compare.fewer", name=fewest.name, characters=lost))
-    return sentences
-
-
-def _print_costly(comparison: Comparison) -> None:
-    rows = [
-        [usage.name, "  ".join(map(_cost, usage.costly[:_CHARACTERS_SHOWN]))]
-        for usage in comparison.usages
-        if usage.costly
-    ]
-    if rows:
-        print(f"\n{t('compare.costly')}")
-        terminal.print_table(rows, "<<")
-
-
-def _cost(costly: CostlyCharacter) -> str:
-    return f"{_shown(costly.character)} +{costly.extra_tokens:,}"
-
-
-def _print_lost(comparison: Comparison) -> None:
-    """Under each tokenizer, a line for each cause."""
-    if losing := [usage for usage in comparison.usages if usage.lost]:
-        print(f"\n{t('compare.lost')}")
-    for usage in losing:
-        by_cause: dict[str, list[str]] = {}
-        for lost in usage.lost[:_CHARACTERS_SHOWN]:
-            by_cause.setdefault(t(f"cause.{lost.cause}"), []).append(_loss(lost))
+def _print_characters(comparison: Comparison) -> None:
+    if usages := [usage for usage in comparison.usages if usage.costly or usage.lost]:
+        print(f"\n{t('corpus.characters')}")
+    for usage in usages:
         print(terminal.printable(usage.name))
-        terminal.print_table([["", cause, t("comma").join(each)] for cause, each in by_cause.items()], "<<<")
+        rows = [["", cause, t("shell.comma").join(each)] for cause, each in _by_cause(usage).items()]
+        terminal.print_table(rows, "<<<")
 
 
-def _loss(lost: LostCharacter) -> str:
-    key = "compare.rewritten" if lost.becomes else "compare.loss"
-    return t(key, character=_shown(lost.character), becomes=_shown(lost.becomes), times=lost.times)
+def _by_cause(usage: Usage) -> dict[str, list[str]]:
+    costly = [f"{_shown(each.character)} +{each.extra_tokens:,}" for each in usage.costly[:_CHARACTERS_SHOWN]]
+    by_cause = {t("corpus.costly"): costly} if costly else {}
+    for lost in usage.lost[:_CHARACTERS_SHOWN]:
+        key = "report.rewritten" if lost.becomes else "report.loss"
+        loss = t(key, character=_shown(lost.character), becomes=_shown(lost.becomes), times=lost.times)
+        by_cause.setdefault(t(f"corpus.cause.{lost.cause}"), []).append(loss)
+    return by_cause
 
 
 def _print_differences(comparison: Comparison) -> None:
     """For the first two tokenizers. The JSON has every pair."""
     if len(comparison.usages) < 2 or not (differences := comparison.differences(0, 1)):
         return
-    rows = [[t("column.document"), *(usage.name for usage in comparison.usages[:2]), t("column.text")]]
+    rows = [
+        [
+            t("report.column.document"),
+            *(usage.name for usage in comparison.usages[:2]),
+            t("report.column.text"),
+        ]
+    ]
     for each in differences[:_DIFFERENCES_SHOWN]:
         text, file, line = each.document
         excerpt = _excerpt(text, _EXCERPT_SHOWN)
         rows.append([f"{file}:{line}", *(f"{tokens:,}" for tokens in each.tokens[:2]), excerpt])
-    print(f"\n{t('compare.differences')}")
+    print(f"\n{t('report.differences')}")
     terminal.print_table(rows, "<>><")
 
 

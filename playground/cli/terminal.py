@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from tqdm import tqdm
-from wcwidth import wcswidth
+from wcwidth import ljust, rjust, wcswidth
 
 from playground.cli.wording import for_argparse, t, with_hint
 from playground.problems import Problem
 from playground.resources import catalogue
+from playground.runtime.memory import exempt_from_collection
 from playground.tokens.loading import load_tokenizer
 from playground.tokens.tokenizer import Tokenizer
 
@@ -36,8 +37,8 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         if "-t/--tokenizer" in message:  # The first mistake of every new user.
-            message = t("no_tokenizer")
-        self.exit(2, f"{self.prog}: {t('see_help', message=printable(message))}\n")
+            message = t("shell.no_tokenizer")
+        self.exit(2, f"{self.prog}: {t('shell.see_help', message=printable(message))}\n")
 
 
 def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> int:
@@ -60,7 +61,8 @@ def run(command: Callable[[Sequence[str]], None], arguments: Sequence[str]) -> i
 
 
 def load_tokenizers(names: Sequence[str]) -> list[Tokenizer]:
-    tokenizers = [load_tokenizer(name) for name in dict.fromkeys(names)]
+    with exempt_from_collection():  # Collecting would take a third of the time on a large vocabulary.
+        tokenizers = [load_tokenizer(name) for name in dict.fromkeys(names)]
     for tokenizer in tokenizers:
         tokenizer.cache_words()
     return tokenizers
@@ -87,23 +89,22 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], alignment: str) -> None:
-    """`alignment` has `<` or `>` for each column. A kanji is two columns wide."""
+    """`alignment` has `<` or `>` for each column."""
+    columns = list(map(_aligned, zip(*rows, strict=True), alignment))
+    print("\n".join("  ".join(row).rstrip(" ") for row in zip(*columns, strict=True)))
+
+
+def _aligned(column: Sequence[str], alignment: str) -> list[str]:
+    """A kanji is two columns wide. So are ① and the like where the encoding gives them two bytes."""
     encoding = sys.stdout.encoding or "utf-8"
-    cells = [[printable(c).encode(encoding, "backslashreplace").decode(encoding) for c in r] for r in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(_padded, row, widths, alignment)).rstrip(" "))
-
-
-def _padded(cell: str, width: int, alignment: str) -> str:
-    padding = " " * (width - _width(cell))
-    return cell + padding if alignment == "<" else padding + cell
-
-
-def _width(cell: str) -> int:
-    """① and the like are wide where the encoding gives them two bytes, as cp932 does."""
-    is_double_byte = len("①".encode(sys.stdout.encoding or "utf-8", "replace")) == 2
-    return wcswidth(cell, ambiguous_width=2 if is_double_byte else 1)
+    ambiguous = 2 if len("①".encode(encoding, "replace")) == 2 else 1
+    written = {
+        cell: printable(cell).encode(encoding, "backslashreplace").decode(encoding) for cell in set(column)
+    }
+    width = max(wcswidth(cell, ambiguous_width=ambiguous) for cell in written.values())
+    pad = ljust if alignment == "<" else rjust
+    padded = {cell: pad(text, width, ambiguous_width=ambiguous) for cell, text in written.items()}
+    return [padded[cell] for cell in column]
 
 
 def writes_unicode() -> bool:

@@ -14,11 +14,12 @@ from playground.resources.files import TextStream
 from playground.tokens.display.labels import hexadecimal
 from playground.tokens.tokenizer import Tokenizer
 from playground.tokens.tokens import Tokens
+from playground.ui.widgets.export import token_columns
 
 
 def main(arguments: Sequence[str]) -> None:
     given = _parser().parse_args(arguments)
-    stream = TextStream(sys.stdin.buffer, t("standard_input"), given.encoding)
+    stream = TextStream(sys.stdin.buffer, t("shell.standard_input"), given.encoding)
     if given.text is not None:
         check_text(given.text)
     pieces = stream if given.text in (None, "-") else [given.text]
@@ -67,7 +68,7 @@ def _as_json(name: str, tokens: Tokens) -> dict[str, object]:
         "unknowns": tokens.unknowns,
         "ids": tokens.ids,
         "pieces": [tokens.vocabulary.pieces[token_id] for token_id in tokens.ids],
-        "bytes": [hexadecimal(token.bytes) for token in tokens],
+        "bytes": token_columns(tokens, len(tokens), hexadecimal)["bytes"],
         "offsets": tokens.offsets.tolist(),
     }
 
@@ -75,16 +76,15 @@ def _as_json(name: str, tokens: Tokens) -> dict[str, object]:
 def _print_tokens(name: str, tokens: Tokens) -> None:
     key = "tokenize.lossless" if tokens.lossless else "tokenize.lossy"
     print(terminal.printable(t(key, name=name, tokens=len(tokens), characters=len(tokens.text))))
-    header = [t(f"column.{column}") for column in ("id", "token", "characters", "bytes")]
-    rows = [
-        [str(each.id), each.label, f"{each.start}-{each.end}", hexadecimal(each.bytes)] for each in tokens
-    ]
+    header = [t(f"report.column.{column}") for column in ("id", "token", "characters", "bytes")]
+    ids, labels, data, starts, ends = token_columns(tokens, len(tokens), hexadecimal).values()
+    rows = zip(map(str, ids), labels, map("{}-{}".format, starts, ends), data, strict=True)
     terminal.print_table([header, *rows], "><><")
 
 
 def _lines(pieces: Iterable[str]) -> Iterator[Document]:
     """Blank ones too, so that each line of the output answers the same line of the input."""
-    name = t("standard_input")
+    name = t("shell.standard_input")
     for number, line in enumerate(lines_of(pieces, name), 1):
         if is_too_long(line):
             raise too_long(name, number)

@@ -84,7 +84,8 @@ def texts_in(language: str) -> Texts:
 
 
 def text_files(language: str) -> list[Path]:
-    return [*UI.rglob(f"{language}.toml"), *UI.rglob(f"*.{language}.toml")]
+    """The shell's too, which shares the words for problems and figures."""
+    return [*UI.parent.rglob(f"{language}.toml"), *UI.rglob(f"*.{language}.toml")]
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

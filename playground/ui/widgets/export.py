@@ -31,11 +31,12 @@ def token_columns(tokens: Tokens, count: int, write_bytes: Callable[[bytes], str
     ids, vocabulary = tokens.ids[:count], tokens.vocabulary
     labels = {token_id: plain(vocabulary.label(token_id)) for token_id in set(ids)}
     data = {token_id: write_bytes(vocabulary.data[token_id]) for token_id in labels}
+    first = [write_bytes(tokens[0].bytes)] if ids else []  # Without a space that the tokenizer added.
     starts, ends = tokens.offsets[:count].T.tolist()
     return {
         "id": ids,
         "token": [labels[token_id] for token_id in ids],
-        "bytes": [data[token_id] for token_id in ids],
+        "bytes": first + [data[token_id] for token_id in ids[1:]],
         "start": starts,
         "end": ends,
     }

@@ -8,8 +8,8 @@ from playground.analysis.usage import CostlyCharacter, LostCharacter
 from playground.tokens.display.labels import label_text, plain
 from playground.ui.framework.canvas import Canvas
 from playground.ui.framework.charts import Chart
-from playground.ui.framework.formats import percent
 from playground.ui.framework.texts import Texts
+from playground.ui.widgets.cheapest import verdict
 from playground.ui.widgets.counts import Count, count_chart
 from playground.ui.widgets.export import csv_bytes
 from playground.ui.widgets.strip import label_html
@@ -33,7 +33,7 @@ def render(
     if comparison is None or not is_final:
         canvas.clear("cheapest", "figures", "characters", "pairs", "differences")
         return
-    canvas.text("cheapest", _headline(canvas.t, comparison, titles))
+    canvas.text("cheapest", canvas.t.sentences(verdict(canvas.t, comparison, titles)))
     canvas.render(
         "figures",
         "corpus.figures",
@@ -82,21 +82,6 @@ def _listed(found: Sequence[CostlyCharacter | LostCharacter]) -> str:
 
 def _pairs(comparison: Comparison) -> dict[str, tuple[int, int]]:
     return {f"{a + 1}-{b + 1}": (a, b) for a, b in combinations(range(len(comparison.usages)), 2)}
-
-
-def _headline(t: Texts, comparison: Comparison, titles: list[str]) -> str:
-    named = list(zip(titles, comparison.usages, strict=True))
-    title, fewest = min(named, key=lambda each: each[1].tokens)
-    lost = t("count.characters", n=fewest.lost_characters)
-    if (cheapest := comparison.cheapest) is None:
-        return t("corpus.all_lose", name=title, lost=lost)
-    names = t("picker.and").join(title for title, usage in named if comparison.is_cheapest(usage))
-    sentences = [t("corpus.cheapest", names=names, tokens=t("count.tokens", n=cheapest.tokens))]
-    if fewest.tokens < cheapest.tokens:
-        sentences.append(
-            t("corpus.fewer", name=title, saving=percent(1 - fewest.tokens / cheapest.tokens), lost=lost)
-        )
-    return t.sentences(sentences)
 
 
 def _chart(canvas: Canvas, comparison: Comparison, titles: list[str], is_final: bool) -> Chart:

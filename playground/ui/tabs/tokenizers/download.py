@@ -33,10 +33,7 @@ def _table(page: Page, scene: TokenizersScene, name: Any) -> tuple[Tokens, dict[
     name = check_choice("tokenizers", name, scene.tokenizers)
     tokens = tokenized(page, name, chosen_text(page, scene), as_library=scene.as_library).tokens
     check_rows(len(tokens))
-    columns = token_columns(tokens, len(tokens), bytes_cell)
-    if tokens:
-        columns["bytes"][0] = bytes_cell(tokens[0].bytes)  # Without a space that the tokenizer added.
-    return tokens, columns
+    return tokens, token_columns(tokens, len(tokens), bytes_cell)
 
 
 def _filename(page: Page, name: str, suffix: str) -> str:
