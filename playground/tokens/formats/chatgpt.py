@@ -64,9 +64,8 @@ class TiktokenTokenizer(Tokenizer):
     def rules(self) -> dict[str, Any]:
         pieces = self.vocabulary.pieces
         ids = {pieces[token_id]: token_id for token_id in self._encoding._mergeable_ranks.values()}
-        merged = sorted((piece for piece in ids if len(piece) > 1), key=ids.__getitem__)
-        ranks = {piece: rank for rank, piece in enumerate(merged, 1)}
-        return {"type": "BPE", "vocab": ids, "ranks": ranks, "ignore_merges": True}
+        scores = {piece: -token_id for piece, token_id in ids.items()}
+        return {"type": "BPE", "vocab": ids, "scores": scores, "ignore_merges": True}
 
 
 def encoding_named(name: str) -> str | None:

@@ -3,7 +3,6 @@
 import copy
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -112,13 +111,10 @@ class SentencePieceTokenizer(Tokenizer):
             return {"type": "Unigram", "vocab": scored}
         if not self.algorithm.startswith("char_bpe"):
             return None
-        # There is no list of merges: any two neighbours join if they make a piece, the best score first.
-        merged = [piece for piece in pieces if piece.type == _Piece.NORMAL and len(piece.piece) > 1]
-        costs = sorted(-piece.score for piece in merged)
         return {
             "type": "BPE",
             "vocab": {piece.piece: n for n, piece in enumerate(pieces) if piece.type in usable},
-            "ranks": {piece.piece: bisect_left(costs, -piece.score) + 1 for piece in merged},
+            "scores": {piece.piece: piece.score for piece in pieces if piece.type == _Piece.NORMAL},
             "whole_words": self._user_defined,
             "fuse_unk": True,
         }

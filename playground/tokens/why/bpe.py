@@ -2,9 +2,10 @@
 
 With the merges (l, o), (e, r), (lo, w):   l o w e r  →  lo w e r  →  lo w er  →  low er
 
-SentencePiece and tiktoken keep no list of pairs. They rank the pieces, and join any two that make one.
+SentencePiece and tiktoken keep no list of pairs. They score the pieces, and join any two that make one.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -50,7 +51,9 @@ class Bpe(Pieces):
         self._fuses_unknowns = bool(model.get("fuse_unk"))
         self._whole_words = self.ids if model.get("ignore_merges") else set(model.get("whole_words", ()))
         self._pieces = vocabulary.pieces
-        self._ranks: dict[str, int] = model.get("ranks", {})
+        costs = {piece: -score for piece, score in model.get("scores", {}).items() if len(piece) > 1}
+        ordered = sorted(costs.values())
+        self._ranks = {piece: bisect_left(ordered, cost) + 1 for piece, cost in costs.items()}
         ids, mark = self.ids, len(self.spelling.continuation)
         pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model.get("merges", ()))
         self._merges = {

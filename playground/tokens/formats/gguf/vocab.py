@@ -2,7 +2,7 @@
 
 import ctypes
 import re
-from bisect import bisect_left
+from functools import partial
 from typing import Any, NamedTuple
 
 from playground.problems import Problem
@@ -83,11 +83,9 @@ class Vocab:
             pairs = (merge.split(" ") for merge in binding.array(self._path, "tokenizer.ggml.merges"))
             merges = [pair for pair in pairs if len(pair) == 2 and {*pair, "".join(pair)} <= ids.keys()]
             return {"type": "BPE", "vocab": ids, "merges": merges}
-        merged = (piece for piece, n in ids.items() if self._kinds[n] & _NORMAL and len(piece) > 1)
-        costs = {piece: -self._api.llama_vocab_get_score(self._vocab, ids[piece]) for piece in merged}
-        ordered = sorted(costs.values())
-        ranks = {piece: bisect_left(ordered, cost) + 1 for piece, cost in costs.items()}
-        return {"type": "BPE", "vocab": ids, "ranks": ranks}
+        score = partial(self._api.llama_vocab_get_score, self._vocab)
+        scores = {piece: score(n) for piece, n in ids.items() if self._kinds[n] & _NORMAL}
+        return {"type": "BPE", "vocab": ids, "scores": scores}
 
     def _keep_ordinary_tokens(self, chat_template: str) -> None:
         """llama.cpp takes some pieces for ends by their look alone, such as Gemma's HTML tag `</s>`."""
