@@ -230,9 +230,9 @@ class Source:
         return Problem("empty_file", f"{self.name} has no text", file=self.name)
 
     def _skip(self, problem: Problem) -> None:
+        self.skipped += 1  # Also if it ends the reading, which tells that skipping would help.
         if not self._options.skip_bad_rows:
             raise problem
-        self.skipped += 1
         if len(self.bad_rows) < _LISTED:
             self.bad_rows.append(problem)
 

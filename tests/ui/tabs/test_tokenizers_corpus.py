@@ -81,6 +81,12 @@ def test_a_bad_row_is_named_by_its_line_and_can_be_skipped(opened):
     assert re.search("1 bad row was skipped.*line 4", visitor.text("files"), re.DOTALL)
 
 
+def test_skipping_is_offered_only_where_it_would_help(opened):
+    visitor = opened({"a.json": b'[{"text": "a"},\n{"text": oops}]'})
+    assert "line 2" in visitor.problem and "Skip bad rows" not in visitor.text("files")
+    assert "Skip bad rows" in opened({"a.jsonl": b'{"text": \n' + JSONL}).text("files")
+
+
 def test_the_figures_the_download_and_the_documents_that_differ_most(opened):
     visitor = opened({"a.jsonl": JSONL}, context_limit=10)
     # The documents have 8, 4 and 19 characters.

@@ -23,15 +23,6 @@ _SMALL_BYTES = MB
 """A corpus up to this size is compared without being asked for."""
 _BYTES_PER_TOKENIZER = 5 * MB
 """Its counts by id and by code point."""
-_BAD_ROWS = (
-    "bad_json",
-    "bad_quotes",
-    "too_many_cells",
-    "record_too_large",
-    "row_without_text",
-    "row_with_surrogate",
-    "document_too_long",
-)
 
 
 @dataclass(frozen=True)
@@ -142,7 +133,6 @@ def _show(page: Page, scene: TokenizersScene, corpus: _Corpus) -> None:
         files=list(zip(corpus.files, reports, strict=True)),
         is_example=not scene.corpus,
         is_read=corpus.result is not None,
-        has_bad_row=bool(progress and progress.problem and progress.problem.code in _BAD_ROWS),
         encodings=ENCODINGS,
         formats=get_args(Format),
     )
