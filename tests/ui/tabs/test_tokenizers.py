@@ -304,6 +304,10 @@ def test_a_replay_names_the_character_that_each_byte_is_from(compare, tiny_folde
     assert "鬱" in replay and "E9" not in replay
 
 
+def test_a_replay_says_that_a_character_is_dropped_from_inside_a_token(compare):
+    assert "One character is dropped" in compare(BERT, view="why", word="a\x04b").text("split")
+
+
 def test_costs_are_charted_worded_and_flagged(compare):
     visitor = compare(BYTES, T5, view="cost")
     ratio = len(passages()["ja"].text.encode()) / len(passages()["en"].text.encode())
@@ -314,6 +318,7 @@ def test_costs_are_charted_worded_and_flagged(compare):
     assert f"With Bytes, Japanese takes {ratio:.2f} times" in visitor.text("cost")
     visitor.edit(own_pair=True, reference="abc", translation="猫猫")
     assert "2.00 times as large, and a context window holds 50%" in visitor.text("cost")
+    assert visitor.charts["costs"]["table"]["rows"][0][1] == "2.00× (6 / 3)"
     assert len(visitor.act("add", "built-in/spaces").charts["costs"]["data"]) == 2
     assert "Split on spaces is not in the chart" in visitor.text("cost-notes")
     assert "is empty" in visitor.edit(reference="").text("cost")

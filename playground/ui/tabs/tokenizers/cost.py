@@ -58,12 +58,15 @@ def _render_figures(
     languages = {each: _language(page, each) for each in ([_OWN] if scene.own_pair else _translations())}
     charted = [one for one in series if one.is_charted]
     page.chart("costs", cost_chart(page, languages, code, charted) if charted else None)
-    names = {
-        "language": _language(page, code),
-        "reference": page.t("costs.first") if scene.own_pair else _language(page, "en"),
-    }
-    page.render("cost", "costs.headline", fair=fair, has_rows=bool(rows), missing=missing, **names)
-    page.render("cost-table", "costs.table", rows=rows, **names)
+    page.render(
+        "cost",
+        "costs.headline",
+        fair=fair,
+        has_rows=bool(rows),
+        missing=missing,
+        language=_language(page, code),
+        reference=page.t("costs.first") if scene.own_pair else _language(page, "en"),
+    )
     page.render(
         "cost-notes",
         "costs.notes",

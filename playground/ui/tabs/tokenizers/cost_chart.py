@@ -22,6 +22,10 @@ def _ratio(cost: Cost) -> str:
     return f"{cost.ratio:.2f}×{'†' if cost.flattered else ''}"
 
 
+def _counted(cost: Cost) -> str:
+    return f"{_ratio(cost)} ({cost.text.tokens:,} / {cost.reference.tokens:,})"
+
+
 def cost_chart(page: Page, languages: dict[str, str], chosen: str, series: list[Series]) -> Chart:
     """Bars stand side by side on a wide screen, and lie down on a phone or for one pair of texts.
 
@@ -33,10 +37,7 @@ def cost_chart(page: Page, languages: dict[str, str], chosen: str, series: list[
 
     def trace(one: Series) -> Json:
         found = [one.costs[code] for code in codes]
-        hints = [
-            f"{name} · {one.title}: {_ratio(cost)} ({cost.text.tokens:,} / {cost.reference.tokens:,})"
-            for name, cost in zip(names, found, strict=True)
-        ]
+        hints = [f"{name} · {one.title}: {_counted(cost)}" for name, cost in zip(names, found, strict=True)]
         colour = display.palette.series[one.place]
         return {
             "type": "bar",
@@ -85,9 +86,6 @@ def cost_chart(page: Page, languages: dict[str, str], chosen: str, series: list[
     layout = charts.layout(
         display, display.px(height), showlegend=True, shapes=[english], bargap=0.18, **axes
     )
-    rows = [
-        [name, *(f"{_ratio(one.costs[code])} ({one.costs[code].text.tokens:,})" for one in series)]
-        for name, code in zip(names, codes, strict=True)
-    ]
+    rows = [[name, *(_counted(one.costs[code]) for one in series)] for code, name in languages.items()]
     table = Table([t("costs.language_head"), *(one.title for one in series)], rows)
     return Chart(list(map(trace, series)), layout, table)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from playground.problems import check_choice, check_whole
 from playground.tokens.display.groups import groups
 from playground.tokens.display.labels import Span, label_bytes
+from playground.tokens.summary import summarize
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.why import Explanation, Matches, Merges, Segmentations, explain
 from playground.ui.framework.page import Page
@@ -89,7 +90,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
         word=scene.word.strip() or scene.word,
         n=len(tokens),
         unknowns=tokens.unknowns,
-        dropped=tokens.dropped,
+        dropped=summarize(tokenizer, tokens).dropped.total(),
         step=scene.steps,
         last=last,
     )
