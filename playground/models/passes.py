@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from playground.models.predictor import Context
+from playground.models.prediction import Context
 from playground.runtime.cache import MB
 from playground.runtime.engine import Runner, Task
 from playground.runtime.work import Urgency
