@@ -34,8 +34,9 @@ class TokenScores(NamedTuple):
         """How each row of `logits` predicts its token in `actual`."""
         nats = np.empty((2, len(logits)))
         for n, (row, token_id) in enumerate(zip(logits, actual, strict=True)):
-            log_p = row.astype(np.float64) - row.max()
-            log_p -= np.log(np.exp(log_p).sum())
-            possible = log_p[np.isfinite(log_p)]
-            nats[:, n] = -log_p[token_id], -(np.exp(possible) * possible).sum()
+            z = np.subtract(row, row.max(), dtype=np.promote_types(row.dtype, np.float32))
+            weights = np.exp(z)  # The probabilities are weights / total, so -log p is log(total) - z.
+            total = float(weights.sum())
+            mean_z = (weights * np.maximum(z, -1e30)).sum() / total  # Finite, or 0 × -inf would be NaN.
+            nats[:, n] = math.log(total) - float(z[token_id]), math.log(total) - mean_z
         return cls(*nats / math.log(2))

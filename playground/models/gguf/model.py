@@ -1,6 +1,5 @@
 """A GGUF file as a predictor. Its logits are llama.cpp's own, over the whole vocabulary."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +15,7 @@ from playground.models.batched import BatchedPredictor
 from playground.models.chat_template import ChatTemplate
 from playground.models.gguf.network import Network
 from playground.models.gguf.passes import LlamaCppPasses
-from playground.models.prediction import Context, Logits, TokenScores
+from playground.models.prediction import Context, Logits
 from playground.models.predictor import ExecutionPath
 from playground.problems import Problem
 from playground.resources.gguf.files import fetch
@@ -84,17 +83,6 @@ class Gguf(BatchedPredictor):
     def _no_insides(self) -> Problem:
         message = f"llama.cpp gives only the output of {self.name}, not its layers, attention or embeddings"
         return Problem("no_insides", message, name=self.name)
-
-    def _scores(self, logits: NDArray[np.float32], actual: Context) -> TokenScores:
-        """`TokenScores.of` in float32, since in float64 it would take longer than a small network does."""
-        logits[:, self._tokenless] = -1e30  # Finite, so that p log p is 0 and not NaN.
-        nats = np.empty((2, len(logits)))
-        for n, (z, token_id) in enumerate(zip(logits, actual, strict=True)):
-            z -= z.max()
-            weights = np.exp(z)
-            total = float(weights.sum())
-            nats[:, n] = math.log(total) - z[token_id], math.log(total) - (weights * z).sum() / total
-        return TokenScores(*nats / math.log(2))
 
 
 def threads() -> int:
