@@ -220,10 +220,16 @@ class FileTokenizer(Tokenizer):
     @lazy
     def _library(self) -> tokenizers.Tokenizer:
         """Unlike `backend`, it reads special tokens from the text."""
-        backend = _pipeline(self.spec())
-        backend.post_processor = None  # It would trim the spaces out of the offsets.
-        self.nbytes *= 2
-        return backend
+        if self.algorithm.startswith("unigram"):  # `for_plain_text` has changed its pieces.
+            library = _pipeline(self.spec())
+            self.nbytes *= 2
+        else:  # It shares the model, which would take seconds to build again.
+            library = tokenizers.Tokenizer(self.backend.model)
+            library.normalizer, library.pre_tokenizer = self.backend.normalizer, self.backend.pre_tokenizer
+            added = self.backend.get_added_tokens_decoder()
+            library.add_tokens([added[token_id] for token_id in sorted(added)])
+        library.post_processor = None  # It would trim the spaces out of the offsets.
+        return library
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
         with self._running():
