@@ -6,10 +6,11 @@ commits would lie in two folders, and might not fit each other. Only huggingface
 
 import contextlib
 import errno
+import hashlib
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,12 @@ def stored(name: str, filename: str) -> Path | None:
 
 def has_weights(name: str) -> bool:
     return bool(stored(name, _WEIGHTS) or stored(name, _SHARD_INDEX))
+
+
+def revision(paths: Iterable[Path]) -> str:
+    """Changes when one of the files does."""
+    stats = [(str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    return hashlib.sha256(repr(stats).encode()).hexdigest()[:16]
 
 
 def is_damage(error: BaseException) -> bool:

@@ -3,12 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import PurePath
+from weakref import WeakValueDictionary
 
 from playground.problems import Problem
 from playground.resources.files import read_bytes
 from playground.resources.gguf import files as gguf
+from playground.resources.hub import revision
+from playground.runtime.tasks import once
 from playground.tokens.built_in import BUILDERS
 from playground.tokens.formats import bert, chatgpt, config, files, gpt2
 from playground.tokens.formats.gguf.binding import check_installed
@@ -21,6 +25,7 @@ _SENTENCEPIECE_START = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?\x15", r
 """In protobuf, a first piece: its text, then its score."""
 _MODEL_OBJECT = re.compile(rb'"model"\s*:\s*\{')
 _FAMILIES = {"unigram": "Unigram", "bpe": "BPE", "wordpiece": "WordPiece", "characters": "Characters"}
+_IN_USE: WeakValueDictionary[str, Tokenizer] = WeakValueDictionary()
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
@@ -30,13 +35,25 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     """
     if gguf.is_gguf(name := os.fspath(name)):
         check_installed(name)
-        return GgufTokenizer(name, gguf.fetch(name))
+        model = gguf.fetch(name)
+        return _shared(name + model.revision, partial(GgufTokenizer, name, model))
     name = files.repository(name)
     if name in BUILDERS:
         return BUILDERS[name](name)
     if encoding := _chatgpt_encoding(name):
         return chatgpt.load(name, encoding)
-    return tokenizer_from_files({path.name: read_bytes(path) for path in files.fetch(name)}, name=name)
+    paths = files.fetch(name)
+    return _shared(
+        name + revision(paths),
+        lambda: tokenizer_from_files({path.name: read_bytes(path) for path in paths}, name=name),
+    )
+
+
+def _shared(identity: str, load: Callable[[], Tokenizer]) -> Tokenizer:
+    """A model takes the tokenizer that the page has loaded meanwhile, since a large one takes seconds."""
+    tokenizer = _IN_USE[identity] = once(identity, lambda: _IN_USE.get(identity) or load())
+    vars(tokenizer)["identity"] = vars(tokenizer.vocabulary)["identity"] = identity
+    return tokenizer
 
 
 def download_tokenizer(name: str) -> None:

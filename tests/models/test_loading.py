@@ -1,6 +1,7 @@
 """Getting models, from a stand-in for the hub on loopback."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -121,3 +122,11 @@ def test_the_download_flag_lists_only_what_it_got(hub, monkeypatch, capsys):
         main()
     ready, failed = capsys.readouterr()
     assert ("SmolLM2-135M" in ready, "llm-jp" in ready, "llm-jp" in failed) == (True, False, True)
+
+
+def test_a_model_takes_the_loaded_tokenizer_unless_its_files_have_changed(tiny_folder, tmp_path):
+    folder = shutil.copytree(tiny_folder, tmp_path / "copy")
+    tokenizer = pg.load_tokenizer(folder)
+    assert pg.load_model(folder).tokenizer is tokenizer
+    os.utime(folder / "tokenizer.json", (0, 0))
+    assert pg.load_model(folder).tokenizer.identity != tokenizer.identity

@@ -56,3 +56,7 @@ def test_behind_a_launcher_the_worker_itself_is_measured_and_ended(tmp_path, mon
     del worker
     _, alive = psutil.wait_procs(processes, 2)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_a_worker_imports_only_what_its_value_needs():
+    assert Worker(partial(str, "'playground.api' in __import__('sys').modules")).call(eval) is False

@@ -85,10 +85,8 @@ class Checkpoint:
 
     @property
     def revision(self) -> str:
-        """Changes when a file does."""
-        folders = dict.fromkeys([*self._folders, self._tokenizer_folder])
-        paths = (path for folder in folders for path in sorted(folder.iterdir()) if path.is_file())
-        return repr([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths])
+        folders = [*self._folders, self._tokenizer_folder]
+        return hub.revision(path for folder in folders for path in sorted(folder.iterdir()) if path.is_file())
 
     def load_as_stored(self) -> Any:
         """transformers' network with its weights mapped from the file, which is quick and copies nothing."""

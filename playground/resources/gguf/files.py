@@ -46,8 +46,7 @@ class Files:
 
     @property
     def revision(self) -> str:
-        """Changes when a file does."""
-        return repr([(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, self.parts)])
+        return hub.revision(self.parts)
 
 
 def is_gguf(name: str) -> bool:
