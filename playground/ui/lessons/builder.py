@@ -162,7 +162,7 @@ def _steps(scene: BuilderScene, names_every_model: bool = False) -> list[Step]:
         step = check_step(number, {key: value for key, value in table.items() if key != "made_on"})
         if names_every_model and (model := table.get("made_on")):
             step = check_step(number, vars(step) | {"scene": {"model": model} | step.scene})
-        elif "made_on" in table and step.scene.get("mode") == "chat" and not step.needs:
+        elif "made_on" in table and step.is_chat and not step.needs:
             step = step.but(needs=["chat"])
         steps.append(step)
     return steps

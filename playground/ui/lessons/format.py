@@ -49,6 +49,10 @@ class Step(Scene):
     def versions(self) -> tuple["Step", ...]:
         return (self, Step.checked(self.otherwise)) if self.otherwise else (self,)
 
+    @property
+    def is_chat(self) -> bool:
+        return self.scene.get("mode") == "chat"
+
     def fields(self, language: str) -> dict[str, Any]:
         return {name: worded(value, language) for name, value in self.scene.items()}
 
@@ -56,7 +60,8 @@ class Step(Scene):
         """Without its scene, and without the answer while that is closed."""
         others = [other.words_on_show(is_look_open).as_table() for other in self.versions[1:]]
         look = self.look if is_look_open else ""
-        return self.but(scene={}, look=look, recap="", otherwise=others[0] if others else {})
+        mode = {"mode": "chat"} if self.is_chat else {}  # Its words change if no model can chat.
+        return self.but(scene=mode, look=look, recap="", otherwise=others[0] if others else {})
 
     def as_table(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

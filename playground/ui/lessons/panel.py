@@ -225,7 +225,7 @@ def _as_told(page: Page, planned: Step, scene: LessonScene) -> Step:
         return Step(tab=step.tab, question=t("lesson.twins"), look=t.problem(no_twin()))
     if model is not None:
         return step
-    if step.scene.get("mode") == "chat":
+    if step.is_chat:
         look = t.sentences([t("lesson.script_look"), t.problem(unmet(step))])
         return Step(question=t("lesson.script", button=t("chat.script.try")), look=look, play=True)
     return step.but(look=t.problem(unmet(step)))
