@@ -22,6 +22,7 @@ from playground.ui.widgets.text_file import decoded
 
 _FAULTS_SHOWN = 10
 _LESSONS_SUGGESTED = 2
+_SCRIPT_TOKENS = 12
 _Facts = Annotated[dict[Name, Prompt], Field(max_length=100)]
 
 
@@ -226,8 +227,8 @@ def _as_told(page: Page, planned: Step, scene: LessonScene) -> Step:
     if model is not None:
         return step
     if step.is_chat:
-        look = t.sentences([t("lesson.script_look"), t.problem(unmet(step))])
-        return Step(question=t("lesson.script", button=t("chat.script.try")), look=look, play=True)
+        question = t("lesson.script", button=t("chat.script.try"))
+        return Step(question=question, look=t("lesson.script_look"), play=True, stop_at=_SCRIPT_TOKENS)
     return step.but(look=t.problem(unmet(step)))
 
 

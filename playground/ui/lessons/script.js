@@ -10,6 +10,8 @@ const MAIN_BUTTON = '.button.primary[data-action]:not([data-action="stop"], [ari
 const PLAY = '[data-tool="play"]';
 /** It stands in for Play while the model cannot chat. */
 const AS_SCRIPT = "#as-script";
+/** A clicker cannot slide, so for a sentence that is still to be learned it sets so many. */
+const TRAINING_STEPS = 20;
 
 /** @param {App} app */
 export function enableLessons(app) {
@@ -157,7 +159,9 @@ function followClicker(app) {
       if (press === "backward") return lesson.act(press);
       if (!app.panels[app.tab].scene) return; // The step has not opened yet.
       const button = nextButton(find(lesson.element, ".lesson"));
+      const { what_if: change, learn_steps: steps } = app.panels[app.tab].scene ?? {};
       if (button) button.click();
+      else if (change === "learn" && steps === 0) app.panels[app.tab].edit({ learn_steps: TRAINING_STEPS });
       else lesson.act(press);
     },
     { capture: true },

@@ -205,7 +205,7 @@ def test_a_chat_step_gets_the_instruct_model_of_the_visitors_own_if_it_is_downlo
     def model_of_the_chat(*downloaded):
         monkeypatch.setattr("playground.resources.hub.has_weights", lambda name: name in downloaded)
         guide = Visitor(Host(Settings()), "lesson").edit(own_model=SMOL).act("start", "chat").act("turn", 1)
-        return guide.last("open")["fields"]["model"], "none has been downloaded" in guide.text("bar")
+        return guide.last("open")["fields"]["model"], "No model here can chat" in guide.text("bar")
 
     assert model_of_the_chat(SMOL, "Qwen/Qwen3-0.6B", f"{SMOL}-Instruct") == (f"{SMOL}-Instruct", False)
     assert model_of_the_chat(SMOL, "Qwen/Qwen3-0.6B") == ("Qwen/Qwen3-0.6B", False)

@@ -41,16 +41,23 @@ export function enableTeaching(place) {
   const isTeacher = () => place.seat?.role === "teacher";
   const sentence = () => find(generate.element, "#sentence").textContent ?? "";
 
+  /** All that a guess should go by. */
+  function readSoFar() {
+    const { mode, message, what_if: change, read_first: first } = generate.scene ?? {};
+    const reply = find(generate.element, "#reply .written").textContent;
+    const text = mode === "chat" ? `${message}\n${reply}` : sentence();
+    return change === "read" && first ? `${first}\n${text}` : text;
+  }
+
   function shown() {
     const { tab } = app;
     const isCovered = tab === "generate" && generate.element.classList.contains("concealed");
-    const chat = `${generate.scene?.message}\n${find(generate.element, "#reply .written").textContent}`;
     return {
       tab,
       scene: tab === "game" ? null : app.panels[tab].scene,
       lesson: lesson.scene,
       game: game.scene ?? {},
-      covered: isCovered ? (generate.scene?.mode === "chat" ? chat : sentence()) : null,
+      covered: isCovered ? readSoFar() : null,
     };
   }
 
