@@ -96,6 +96,18 @@ def test_without_a_model_that_chats_a_clicker_writes_the_chat_as_a_script_and_pl
     expect(page.locator(GENERATED).first).to_be_visible()
 
 
+def test_a_clicker_teaches_a_sentence_that_is_still_to_be_learned(open_tiny):
+    page = open_tiny()
+    step = 'scene = { what_if = "learn", learn_text = "a red hat", learn_steps = 0 }'
+    source = f'title = "T"\n[[step]]\nquestion = "q"\n{step}'
+    page.set_input_files(".lessons input", {"name": "a.toml", "mimeType": "", "buffer": source.encode()})
+    steps = at_step(page, 1).locator("#learn-steps [type=number]")
+    expect(steps).to_have_value("0")
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("PageDown")
+    expect(steps).to_have_value("20")
+
+
 def test_a_lesson_built_in_the_page_travels_in_a_link_and_its_tokens_are_saved_whole(open_page):
     page = go(open_page(), "tokenizers")
     page.click(".lessons summary")

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from playground.ui.classroom import links
 from tests.browser.driving import go, settle
 
 
@@ -81,3 +82,12 @@ def test_a_phone_follows_wanders_plays_and_keeps_its_own_work(open_page):
 
     phone.click("#undo")  # The step that it took in the teacher's sentence.
     expect(phone.locator("#follow")).to_be_visible()
+
+
+def test_a_phone_that_is_to_guess_gets_what_the_model_read_first(open_page, server):
+    scene = {"what_if": "read", "read_first": "hot: cold", "prompt": "big:", "guess_first": True}
+    teacher = open_page(f"{server.url}#{links.encode('generate', scene)}")
+    teacher.click("header .more summary")
+    teacher.click('[data-live="open"]')
+    phone = open_page(f"{server.url}#class={teacher.inner_text('.short-code')}", width=390, wait=False)
+    expect(phone.locator(".written-so-far")).to_have_text("hot: cold big:?")

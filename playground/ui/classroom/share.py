@@ -46,7 +46,6 @@ def make(page: Page, _: ShareScene, value: Any) -> ShareScene:
 
     notes = ["private"] if left_behind else []
     notes += ["ending" if "finished" in lesson else "lesson"] if lesson and not is_one_step else []
-    notes += filter(None, [tab.link_note(tab.scene.checked(fields))])
     reachable = addresses_for_others(page.library.host, shared.address, shared.chosen)
     address, *others = reachable or [shared.address]
     notes += [] if reachable else ["local"]

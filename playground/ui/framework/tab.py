@@ -37,8 +37,6 @@ class Tab(Generic[S]):
     """The live figures that a lesson may quote, each with its meaning."""
     text_field: str = ""
     """Where a text that follows the visitor from another tab goes."""
-    link_note: Callable[[S], str] = lambda scene: ""
-    """The name of a `share.` text, if whoever opens a link to the scene must ask for its long work."""
 
     def answer(self, page: Page, asked: Asked) -> None:
         """Apply the edits and the action to the scene that the browser holds, and render the result.

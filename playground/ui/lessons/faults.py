@@ -14,9 +14,8 @@ from playground.ui.framework.library import Library
 from playground.ui.framework.scene import Scene
 from playground.ui.framework.texts import LANGUAGES
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, in_step, worded
-from playground.ui.lessons.needs import is_transformer, model_for
+from playground.ui.lessons.needs import is_transformer, model_for, no_twin, twin_of, unmet
 from playground.ui.lessons.portable import lacking_models
-from playground.ui.lessons.twin import no_twin, twin_of, wants_twin
 from playground.ui.tabs.sampling.scene import SIDES, SamplingScene
 from playground.ui.tabs.train.scene import TrainScene
 
@@ -58,22 +57,14 @@ def _of_step(library: Library, step: Step, language: str, own_model: str) -> Ite
     yield from _tokenizers(library, fields)
     yield from _distributions(scene)
     for field, name in lacking_models(library, scene).items():
-        yield Fault(f"scene.{field}", _not_offered(name), tuple(offer.name for offer in library.models()))
+        yield Fault(f"scene.{field}", lacks_model(name), tuple(offer.name for offer in library.models()))
     model = fields.get("model") or model_for(library, step.needs, own_model)
     if model is not None:
         yield from _ids(library, scene, model)
-        if wants_twin(step) and not twin_of(library, model):
+        if step.wants_twin and not twin_of(library, model):
             yield Fault("scene.other_model", no_twin())
     elif not step.otherwise:
         yield Fault("needs", unmet(step))
-
-
-def unmet(step: Step) -> Problem:
-    if "chat" in step.needs:
-        return Problem("needs_chat", "no model that can chat is downloaded")
-    if "transformer" in step.needs or "teachable" in step.needs:
-        return Problem("needs_transformer", "no transformer is downloaded")
-    return Problem("needs_base", "no base model is downloaded")
 
 
 def _uploads(fields: Mapping[str, Any]) -> Iterator[Fault]:
@@ -130,5 +121,5 @@ def _vocabulary_size(library: Library, scene: Scene, field: str, model: str) -> 
     return len(library.tokenizer(model).vocabulary)
 
 
-def _not_offered(name: str) -> Problem:
+def lacks_model(name: str) -> Problem:
     return Problem("lesson_lacks_model", f"this host does not offer {name}", model=name)

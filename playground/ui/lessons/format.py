@@ -53,6 +53,11 @@ class Step(Scene):
     def is_chat(self) -> bool:
         return self.scene.get("mode") == "chat"
 
+    @property
+    def wants_twin(self) -> bool:
+        """It shows another model and names none, so it gets the model's own base or instruct model."""
+        return self.scene.get("what_if") == "model" and not self.scene.get("other_model")
+
     def fields(self, language: str) -> dict[str, Any]:
         return {name: worded(value, language) for name, value in self.scene.items()}
 

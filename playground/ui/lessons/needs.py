@@ -3,10 +3,12 @@
 from collections.abc import Collection
 
 from playground.models.kinds import registered
+from playground.problems import Problem
 from playground.resources import catalogue
 from playground.runtime.store import OWN
 from playground.ui.framework.library import Library
 from playground.ui.lessons.format import Need, Step
+from playground.ui.tabs.generate.what_if.examples import twins
 
 
 def model_for(library: Library, needs: Collection[Need], own: str) -> str | None:
@@ -25,6 +27,24 @@ def model_for(library: Library, needs: Collection[Need], own: str) -> str | None
     if "chat" in needs:  # Any other would have to be loaded to find out.
         ready = [name for name in ready if name in catalogue.MODELS]
     return max((name for name in ready if _meets(library, name, needs)), key=nearness, default=None)
+
+
+def twin_of(library: Library, model: str) -> str:
+    """Empty if there is none that needs no download."""
+    paired = twins(library, model or library.host.default_model)
+    return next((o.name for o in library.models() if o.name in paired and not o.needs_download), "")
+
+
+def unmet(step: Step) -> Problem:
+    if "chat" in step.needs:
+        return Problem("needs_chat", "no model that can chat is downloaded")
+    if "transformer" in step.needs or "teachable" in step.needs:
+        return Problem("needs_transformer", "no transformer is downloaded")
+    return Problem("needs_base", "no base model is downloaded")
+
+
+def no_twin() -> Problem:
+    return Problem("needs_twin", "a base model and its instruct model are not both downloaded")
 
 
 def language_for(step: Step, model: str, language: str) -> str:

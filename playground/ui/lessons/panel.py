@@ -12,12 +12,11 @@ from playground.ui.framework.scene import ModelScene, Name, Prompt, Scene, Work,
 from playground.ui.framework.tab import Tab
 from playground.ui.host import limits
 from playground.ui.lessons import ending, offered
-from playground.ui.lessons.faults import FACT, faults_of, unmet
+from playground.ui.lessons.faults import FACT, faults_of, lacks_model
 from playground.ui.lessons.format import TAB_NAMED, Lesson, Step, source_of, worded
-from playground.ui.lessons.needs import language_for, model_for
+from playground.ui.lessons.needs import language_for, model_for, no_twin, twin_of, unmet
 from playground.ui.lessons.portable import lacking_models
 from playground.ui.lessons.syntax import without_comments
-from playground.ui.lessons.twin import no_twin, twin_of, wants_twin
 from playground.ui.widgets.text_file import decoded
 
 _FAULTS_SHOWN = 10
@@ -100,14 +99,13 @@ def turn(page: Page, scene: LessonScene, number: Any) -> LessonScene:
     step = _version_for(library, lesson.step[number], own)
     model = model_for(library, step.needs, own) or own
     fields = _as_offered(page, step, step.fields(language_for(step, model, page.t.language)))
-    if wants_twin(step):
+    if step.wants_twin:
         twin = twin_of(library, fields.get("model") or model)
         fields |= {"other_model": twin} if twin else {"what_if": ""}
-    is_chat = fields.get("mode") == "chat"
-    borrows = is_chat or model != own or bool(fields.get("model"))
+    borrows = step.is_chat or model != own or bool(fields.get("model"))
     if issubclass(TAB_NAMED[step.tab].scene, ModelScene) and (borrows or scene.borrows_model):
         fields["model"] = fields.get("model") or model
-    if is_chat:
+    if step.is_chat:
         fields.setdefault("parked_model", own)
     # The tab keeps this switch from scene to scene, so a lesson that turns it on must also turn it off.
     if step.tab == "generate" and any(
@@ -222,7 +220,7 @@ def _as_told(page: Page, planned: Step, scene: LessonScene) -> Step:
     t, library = page.t, page.library
     step = _version_for(library, planned, scene.own_model)
     model = model_for(library, step.needs, scene.own_model)
-    if wants_twin(step) and not twin_of(library, step.fields(t.language).get("model") or model or ""):
+    if step.wants_twin and not twin_of(library, step.fields(t.language).get("model") or model or ""):
         return Step(tab=step.tab, question=t("lesson.twins"), look=t.problem(no_twin()))
     if model is not None:
         return step
@@ -259,8 +257,7 @@ def _as_offered(page: Page, step: Step, fields: dict[str, Any]) -> dict[str, Any
     lacking = lacking_models(page.library, scene)
     if not lacking:
         return fields
-    name = ", ".join(lacking.values())
-    page.problem(Problem("lesson_lacks_model", f"this host does not offer {name}", model=name))
+    page.problem(lacks_model(", ".join(lacking.values())))
     scene = scene.edited(dict.fromkeys(lacking, ""))
     return {name: getattr(scene, name) for name in fields if name not in lacking}
 

@@ -6,17 +6,18 @@ event loop, outside the admission of ordinary requests, and holds no thread.
 """
 
 import asyncio
-import gzip
 import hashlib
-import json
 import secrets
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 from markupsafe import escape
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -39,6 +40,8 @@ from playground.ui.host.host import Host
 from playground.ui.host.lan import addresses_for_others
 from playground.ui.server.routes import Sender, log_stack, read_json, texts_of
 
+_VERBS = {"new", "show", "invite", "oversee", "resume", "hide", "close", "end", "watch", "guess", "leave"}
+"""Each is a method of `ClassRoutes`."""
 _SMALL_REQUEST = 1 * MB
 _OUTDATED_SECONDS = 0.5
 """A rendering gets up to so long to finish after the teacher has moved on, so that a drag still shows."""
@@ -65,15 +68,14 @@ class _Body(BaseModel):
 
 
 class _Item(NamedTuple):
-    """One item of news, encoded once however many are sent it."""
+    """One item of news. Its digest is worked out once, however many are sent it."""
 
     digest: str
-    json: bytes
+    value: object
 
     @classmethod
     def of(cls, value: object) -> "_Item":
-        data = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
-        return cls(hashlib.blake2b(data, digest_size=8).hexdigest(), data)
+        return cls(hashlib.blake2b(to_json(value), digest_size=8).hexdigest(), value)
 
 
 _News = dict[str, _Item]
@@ -92,32 +94,22 @@ class ClassRoutes:
     def __init__(self, host: Host, admission: Admission) -> None:
         self.host, self.admission, self.rooms = host, admission, Rooms()
         self._waiting_students = 0
-        self._verbs: dict[str, Callable[[_Call], Awaitable[Response | dict[str, Any]]]] = {
-            "new": self._new,
-            "show": self._show,
-            "invite": self._invite,
-            "oversee": self._oversee,
-            "resume": self._resume,
-            "hide": self._hide,
-            "close": self._close,
-            "end": self._end,
-            "watch": self._watch,
-            "guess": self._guess,
-            "leave": self._leave,
-        }
 
     def all(self) -> list[BaseRoute]:
-        return [Route("/play/class/{code}/{verb}", self._answer, methods=["POST"])]
+        zipped = [Middleware(GZipMiddleware, compresslevel=1)]
+        return [Route("/play/class/{code}/{verb}", self._answer, methods=["POST"], middleware=zipped)]
 
     async def _answer(self, request: Request) -> Response:
         t, code, verb = texts_in("en"), request.path_params["code"], request.path_params["verb"]
+        if verb not in _VERBS:
+            return Response(status_code=404)
         try:
             sender = Sender.model_validate_json(request.headers["x-playground"])
             t = texts_of(sender)
             data = await read_json(request, limits.CLASS_SCENE_BYTES if verb == "show" else _SMALL_REQUEST)
             call = _Call(request, code, sender.visitor, t, _Body.model_validate_json(data))
-            answer = await self._verbs[verb](call)
-            return answer if isinstance(answer, Response) else JSONResponse(answer)
+            answer = await getattr(self, f"_{verb}")(call)
+            return Response(to_json(answer, inf_nan_mode="null"), media_type="application/json")
         except Problem as problem:  # Not an HTTP error: a phone meets these in the normal course of a class.
             return JSONResponse({"problem": {"code": problem.code, "text": t.problem(problem)}})
         except (KeyError, ValueError, ClientDisconnect, TimeoutError):
@@ -145,7 +137,7 @@ class ClassRoutes:
         values = {"address": address, "link": link, "qr": qr_code(link), "is_local": not reachable}
         return {"html": call.t.render("live.invitation", code=call.code, others=others, **values)}
 
-    async def _oversee(self, call: _Call) -> Response:
+    async def _oversee(self, call: _Call) -> dict[str, Any]:
         """The teacher's `watch`: who is there, and what they have guessed."""
         room, t = self._steered(call), call.t
 
@@ -183,7 +175,7 @@ class ClassRoutes:
 
     # A student's verbs.
 
-    async def _watch(self, call: _Call) -> Response:
+    async def _watch(self, call: _Call) -> dict[str, Any]:
         room = self.rooms.find(call.code)
         if self._waiting_students >= limits.WAITING_STUDENTS:
             raise Problem("busy", "too many students are waiting")
@@ -247,7 +239,7 @@ class ClassRoutes:
 
 async def _when_there_is_news(
     call: _Call, room: Room, signal: Signal, news: Callable[[], Awaitable[_News]]
-) -> Response:
+) -> dict[str, Any]:
     """Answer with the items that the page has not seen, or with none after `WATCH_SECONDS`."""
 
     async def unseen() -> _News:
@@ -264,18 +256,7 @@ async def _when_there_is_news(
     left = asyncio.ensure_future(call.request.receive())  # After the body, only a disconnect can come.
     try:
         await asyncio.wait([found, left], timeout=limits.WATCH_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        body = _joined(found.result().items() if found.done() else ())
+        return {"news": found.result() if found.done() else {}}
     finally:
         found.cancel()
         left.cancel()
-    if "gzip" in call.request.headers.get("accept-encoding", ""):
-        return Response(
-            gzip.compress(body, 1), headers={"content-encoding": "gzip"}, media_type="application/json"
-        )
-    return Response(body, media_type="application/json")
-
-
-def _joined(items: Iterable[tuple[str, _Item]]) -> bytes:
-    """`{"news": {name: [digest, value]}}`."""
-    members = (b'"%s":["%s",%s]' % (name.encode(), item.digest.encode(), item.json) for name, item in items)
-    return b'{"news":{%s}}' % b",".join(members)

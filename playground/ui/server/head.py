@@ -48,9 +48,6 @@ def tags(address: str) -> str:
             *(f'<meta property="og:image:{side}" content="{size}">' for side, size in PICTURE_SIZE.items()),
             f'<meta property="og:image:alt" content="{escape(texts_in("en")("preview.headline"))}">',
             '<meta name="twitter:card" content="summary_large_image">',
-            f'<meta name="twitter:title" content="{TITLE}">',
-            f'<meta name="twitter:description" content="{description}">',
-            f'<meta name="twitter:image" content="{picture}">',
             f'<link rel="stylesheet" href="{folder}/{assets.STYLES}">',
             # Gradio's own scripts are needed first.
             f'<link rel="modulepreload" fetchpriority="low" href="{folder}/{assets.SCRIPT}">',

@@ -35,20 +35,14 @@ _AT_ONCE = 8
 _STEPS_A_TURN = 8
 
 
-class _Subject(Scene):
-    text: Text
+class _Asked(Scene):
+    """The arguments that have the page's limits."""
+
     model: Name
-
-
-class _Prompted(Scene):
-    prompt: Prompt
+    text: Text = ""
+    prompt: Prompt = ""
     chosen: Chosen = ()
-    model: Name
-
-
-class _Conversation(Scene):
-    messages: list[dict[str, Prompt]]
-    model: Name
+    messages: tuple[dict[str, Prompt], ...] = ()
 
     @model_validator(mode="after")
     def _is_no_longer_than_a_prompt(self) -> Self:
@@ -118,7 +112,7 @@ class HttpApi:
     def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> Any:
         """The tokens of a text. Without a tokenizer's name, the default model's is used."""
         with self._turn(request):
-            asked = _Subject.checked({"text": text, "model": tokenizer})
+            asked = _Asked.checked({"text": text, "model": tokenizer})
             library = self._library(asked.model)
             chosen = library.tokenizer(asked.model) if asked.model else library.model("").tokenizer
             tokens = chosen.tokenize(asked.text)
@@ -144,7 +138,7 @@ class HttpApi:
         """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
         with self._turn(request):
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
-            asked = _Prompted.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
+            asked = _Asked.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
             run = self._model(asked.model).start(asked.prompt).choose(*asked.chosen)
             d, vocabulary = run.distribution(settings), run.prompt.vocabulary
@@ -183,7 +177,7 @@ class HttpApi:
         with self._turn(request):
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
-            asked = _Prompted.checked({"prompt": prompt, "model": model})
+            asked = _Asked.checked({"prompt": prompt, "model": model})
             kept = _format(format)
             run = self._model(asked.model).start(asked.prompt, seed=seed, format=kept)
         for longer in self._write(run, settings, length, request):
@@ -207,7 +201,7 @@ class HttpApi:
         with self._turn(request):
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
-            asked = _Conversation.checked({"messages": messages, "model": model})
+            asked = _Asked.checked({"messages": messages, "model": model})
             kept = _format(format)
             run = self._model(asked.model).chat(asked.messages, seed=seed, thinking=thinking, format=kept)
         assert run.chat
@@ -229,7 +223,7 @@ class HttpApi:
     ) -> Iterator[dict[str, Any]]:
         """How well a model predicts a text. The last answer is the whole."""
         with self._turn(request):
-            asked = _Subject.checked({"text": text, "model": model})
+            asked = _Asked.checked({"text": text, "model": model})
             predictor = self._model(asked.model).predictor
             check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
             reading = zero_gpu.read_on(Score.unread(predictor, tokens))

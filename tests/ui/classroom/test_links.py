@@ -93,20 +93,6 @@ def test_a_link_whose_lesson_cannot_be_shown_opens_its_scene_and_says_all_that_i
     assert (opened.last("open")["fields"]["prompt"], opened.scene["lesson"]) == ("a", None)
 
 
-@pytest.mark.parametrize(
-    ("tab", "fields", "button"),
-    [
-        ("sampling", {"section": "continuations"}, "Write the continuations"),
-        ("train", {"section": "neural"}, "Train"),
-        ("perplexity", {"text": "猫が" * 400}, "Score"),
-    ],
-)
-def test_long_work_is_said_to_need_a_press(visit, tab, fields, button):
-    visitor = visit(tab)
-    assert "presses" not in share(visitor).text("link")
-    assert f"presses “{button}”" in share(visitor.edit(**fields)).text("link")
-
-
 def test_an_address_that_only_this_machine_can_open_is_said_to_be_so(visit):
     assert "--lan" in share(visit("generate"), "http://localhost:7860/").text("link")
 

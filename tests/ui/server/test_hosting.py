@@ -265,7 +265,7 @@ def test_a_links_preview_has_our_title_and_description(url):
 def test_a_links_preview_has_a_small_picture_at_the_public_address(url, headers, address):
     head = httpx.get(f"{url}?from=chat", headers=headers).text.partition("</head>")[0]
     pictures = re.findall(r'"(?:og|twitter):image" content="(.*?)"', head)
-    assert pictures == [f"{address or url}play/preview.png"] * 2
+    assert pictures == [f"{address or url}play/preview.png"]
     picture = httpx.get(f"{url}play/preview.png")
     assert picture.headers["content-type"] == "image/png" and len(picture.content) < 50_000
     size = re.findall(r'"og:image:(?:width|height)" content="(.*?)"', head)

@@ -27,10 +27,14 @@ def count(guesses: Iterable[str]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (-entry.students, key_of(entry.guess)))
 
 
+def right_for(tally: Sequence[Entry], word: str) -> list[Entry]:
+    keys = right_keys(word)
+    return [entry for entry in tally if key_of(entry.guess) in keys]
+
+
 def credit(tally: Sequence[Entry], word: str) -> list[Entry]:
     """With the guesses that are right for `word` as one entry, named after the commonest of them."""
-    keys = right_keys(word)
-    right = [entry for entry in tally if key_of(entry.guess) in keys]
+    right = right_for(tally, word)
     others = [entry for entry in tally if entry not in right]
     merged = [Entry(right[0].guess, total(right))] if right else []
     return sorted([*merged, *others], key=lambda entry: -entry.students)
@@ -53,6 +57,5 @@ def draw(tally: Sequence[Entry], number: float) -> Entry:
 
 def surprise_bits(tally: Sequence[Entry], word: str) -> float:
     """-log2 of the class's share for `word`, by additive smoothing, so that it is never infinite."""
-    keys = right_keys(word)
-    right = total([entry for entry in tally if key_of(entry.guess) in keys])
+    right = total(right_for(tally, word))
     return -math.log2((right + 1 / POSSIBLE_WORDS) / (total(tally) + 1))

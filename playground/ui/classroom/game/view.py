@@ -14,7 +14,6 @@ from playground.ui.framework.page import Page
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
 from playground.ui.widgets.explanations import spoken
 from playground.ui.widgets.export import csv_bytes
-from playground.ui.widgets.guesses import wording
 from playground.ui.widgets.guesses.weighing import Weighed, weigh
 from playground.ui.widgets.pickers import model_picker
 
@@ -92,9 +91,9 @@ def _render_sentence(page: Page, scene: GameScene, revealed: Round | None) -> No
 
 def _rows(run: Run, played: Round, most: int) -> list[Row]:
     """The commonest guesses, and the text's own word even if nobody chose it."""
-    counted, keys = played.tally, wording.right_keys(played.actual) if played.actual else set()
+    counted = played.tally
     entries, answers = counted[:most], tally.total(counted)
-    right = [entry for entry in counted if wording.key_of(entry.guess) in keys] or [Entry(played.actual, 0)]
+    right = tally.right_for(counted, played.actual) or [Entry(played.actual, 0)]
     if played.actual and right[0] not in entries:
         entries.append(right[0])
     is_actual = [entry in right for entry in entries]

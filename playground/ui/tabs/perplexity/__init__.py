@@ -48,7 +48,6 @@ TAB = Tab(
     render=render,
     facts=_FACTS,
     text_field="text",
-    link_note=lambda scene: "press_score" if scene.has_long_text else "",
     actions={
         "score": actions.score,
         "stop": tasks.stop_action("score a", "score b"),

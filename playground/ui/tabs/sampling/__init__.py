@@ -15,7 +15,6 @@ TAB = Tab(
     render=render,
     facts=FACTS,
     text_field="a_text",
-    link_note=lambda scene: "press_write" if scene.section == "continuations" else "",
     actions={
         "again": again,
         "write": writing.write,

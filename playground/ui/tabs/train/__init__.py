@@ -42,7 +42,6 @@ TAB = Tab(
     preview=lambda page, scene: model_picker(page, "models", scene.model),
     render=lambda page, scene: _SECTIONS[scene.section](page, scene),
     facts=FACTS,
-    link_note=lambda scene: "press_train" if scene.section == "neural" else "",
     actions={
         "merge": merges.step,
         "start": _start,
