@@ -127,7 +127,13 @@ class Taught(Predictor):
         return self.base.attention(context)
 
     def _changed(self, before: Prediction) -> Prediction:
-        return Prediction(before.logits + (before.hidden @ self._states.T) @ self.step.errors, before.hidden)
+        likeness = _product(before.hidden, self._states.T)
+        return Prediction(before.logits + _product(likeness, self.step.errors), before.hidden)
+
+
+def _product(rows: NDArray[np.floating], matrix: Matrix) -> NDArray[np.floating]:
+    """`rows @ matrix`. One row avoids BLAS, whose threads would spin on and triple the next step's time."""
+    return rows @ matrix if rows.ndim > 1 else np.einsum("i,ij->j", rows, matrix)
 
 
 def _step(key: str, descent: Descent, steps: int) -> Step:
