@@ -115,7 +115,8 @@ def _mark_control_tokens(
 
     In the model's own turns the latter stay, as do the tags of thinking: templates look for them there.
     """
-    special = {tokenizer.vocabulary.pieces[token_id] for token_id in tokenizer.vocabulary.special}
+    typed = "".join(message.content for message in messages)
+    special = {token.content for token in tokenizer.special_tokens.values() if token.content in typed}
     named = {tag for tag in _TAG.findall(template.source) if len(spell(tokenizer, tag)) == 1}
 
     def mark(text: str, names: Iterable[str]) -> str:
