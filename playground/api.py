@@ -149,24 +149,16 @@ def load_model(
     Without `device`, CUDA is used if present. A GPU that fails or disagrees gives way to the CPU.
     """
     window, budget = check_whole("window", window, 4), check_whole("cache_mb", cache_mb, 1) * MB
-    logit_bytes = budget * 3 // 8
+    cache_bytes = budget * 5 // 8  # For keys and values. The rest is for logits.
     if load := registered(name := os.fspath(name)):
         predictor = load(name)
     elif is_gguf(name):
-        predictor = Gguf(
-            name, window=window, cache_bytes=budget - logit_bytes, device=device, progress=progress
-        )
+        predictor = Gguf(name, window, cache_bytes, device, progress)
     else:
         from playground.models.transformer.model import Transformer  # It imports torch, which takes seconds.
 
-        predictor = Transformer(
-            repository(name),
-            window=window,
-            cache_bytes=budget - logit_bytes,
-            device=device,
-            progress=progress,
-        )
-    predictor.set_limits(window=window, logit_bytes=logit_bytes)
+        predictor = Transformer(repository(name), window, cache_bytes, device, progress)
+    predictor.set_limits(window=window, logit_bytes=budget - cache_bytes)
     return Model(predictor)
 
 

@@ -37,7 +37,7 @@ _SETTINGS = {
 
 class Gguf(BatchedPredictor):
     def __init__(
-        self, name: str, *, window: int, cache_bytes: int, device: str | None, progress: Progress | None
+        self, name: str, window: int, cache_bytes: int, device: str | None, progress: Progress | None
     ) -> None:
         """`cache_bytes` is for keys and values, which get room for two windows at least."""
         binding.check_installed(name)

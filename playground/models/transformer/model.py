@@ -25,7 +25,7 @@ class Transformer(BatchedPredictor):
     _passes: TorchPasses
 
     def __init__(
-        self, name: str, *, window: int, cache_bytes: int, device: str | None, progress: Progress | None
+        self, name: str, window: int, cache_bytes: int, device: str | None, progress: Progress | None
     ) -> None:
         """`cache_bytes` is for keys and values."""
         checkpoint = Checkpoint(name, progress)
