@@ -15,7 +15,7 @@ from benchmarks.harness import CLASS_CACHE_MB, MODEL, Row, prompt_of
 from benchmarks.visitor import Visitor
 from tests.browser.driving import serving
 
-SECONDS, STEPS = 8, 64
+SECONDS, STEPS = 20, 64
 PACE = 0.08
 """Seconds from one step of Play to the next, at its fastest."""
 
@@ -35,7 +35,7 @@ async def _play(url, seconds):
 
     async def play(student):
         while (start := time.perf_counter()) < end:
-            await student.step(STEPS)
+            await student.play(STEPS)
             await asyncio.sleep(max(0, start + PACE - time.perf_counter()))
             gaps.append(time.perf_counter() - start)
 

@@ -8,7 +8,7 @@ from benchmarks.harness import Row, prompt_of, serving_gradio
 PROMPT = "#prompt textarea, textarea#prompt"
 SLIDER = "#temperature input[type=range], input#temperature[type=range]"
 TYPED = " and then we went home"
-REPEATS, WARM_UP = 7, 2
+REPEATS, WARM_UP = 15, 2
 PAUSE = 0.5
 """Seconds between a reader's clicks."""
 _STEP, _BAR = "Next token after a pause (computed ahead)", "A click on a bar after a pause"

@@ -19,6 +19,9 @@ class Visitor:
         self.scene, self.shown, self.flags = None, {}, {}
         self.reading = set()
         """The answers that are still arriving."""
+        self._ahead, self._taken, self._news = {}, 0, asyncio.Event()
+        """Play's steps that have been sent ahead, by number, and how many of them have been shown."""
+        self._is_repeating = False
 
     async def write(self, prompt):
         await self.ask(_shows_prediction, edits={"prompt": prompt})
@@ -27,10 +30,28 @@ class Visitor:
         await self.ask(_shows_prediction, edits={"mode": "chat", "message": message})
 
     async def step(self, most):
-        """Start again after `most` tokens or a reply's end, so that the load stays the same."""
-        if len(self.scene["chosen"]) >= most or not self.flags["can_step"]:
-            await self.ask(_shows_prediction, action=["reset", None])
+        await self._start_again(most)
         await self.ask(_shows_prediction, action=["step", None])
+
+    async def play(self, most):
+        """One step as Play takes it. `requests.js` has the original."""
+        await self._start_again(most)
+        while self._taken + 1 not in self._ahead and self._is_repeating and self.reading:
+            self._news.clear()
+            await self._news.wait()
+        if not (ahead := self._ahead.get(self._taken + 1)):
+            self._is_repeating = True
+            return await self.ask(_shows_prediction, action=["step", None], repeating=True)
+        self._taken, self._latest = self._taken + 1, None
+        self._apply(ahead["patch"])
+        if ahead["renews"]:
+            self._send(lambda patch: True, {"repeating": True})
+
+    async def _start_again(self, most):
+        """After `most` tokens or a reply's end, so that the load stays the same."""
+        if len(self.scene["chosen"]) >= most or not self.flags["can_step"]:
+            self._is_repeating = False
+            await self.ask(_shows_prediction, action=["reset", None])
 
     async def start_scoring(self, text):
         await self.begin(["score", None], text=text)
@@ -69,19 +90,31 @@ class Visitor:
 
     async def ask(self, enough, **request):
         """Return at the first patch that is `enough`."""
-        self._latest = answered = asyncio.get_running_loop().create_future()
-        self.reading.add(task := asyncio.create_task(self._read(request, enough, answered)))
-        task.add_done_callback(self.reading.discard)
+        self._ahead, self._taken = {}, 0
+        task, answered = self._send(enough, request)
         await asyncio.wait([answered, task], return_when=asyncio.FIRST_COMPLETED)
         if not answered.done():
             raise task.exception() or AssertionError(f"the answer to {request} had no figures")
 
-    async def _read(self, request, enough, answered):
+    def _send(self, enough, request):
+        self._latest = answered = asyncio.get_running_loop().create_future()
         body = {"scene": self.scene, "shown": self.shown, **request}
+        self.reading.add(
+            task := asyncio.create_task(self._read(body, enough, answered, self._ahead, self._taken))
+        )
+        task.add_done_callback(self.reading.discard)
+        task.add_done_callback(lambda _: self._news.set())
+        return task, answered
+
+    async def _read(self, body, enough, answered, ahead, taken):
         async with self.session.post(self.url, json=body, headers=self.headers) as response:
             async for line in response.content:
+                patch = json.loads(line)
+                if body.get("repeating") and "ahead" in patch:
+                    ahead[taken + len(patch["ahead"]["path"])] = patch["ahead"]
+                    self._news.set()
                 if self._latest is answered:
-                    self._apply(patch := json.loads(line))
+                    self._apply(patch)
                     if enough(patch) and not answered.done():
                         answered.set_result(None)
 

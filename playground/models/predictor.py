@@ -4,6 +4,7 @@ A kind implements `predict`, which only computes. The rest of the package calls 
 """
 
 import math
+import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,6 +29,7 @@ __all__ = ["Context", "ExecutionPath", "Logits", "Prediction", "Predictor", "Tok
 _SHARED_CACHE = LogitCache(32 * MB)
 """For the models that `load_model` did not make, such as those that visitors train. There may be hundreds."""
 _CONTEXTS_A_BLOCK = 16
+_QUICK_SECONDS = 0.06
 
 
 class ExecutionPath(NamedTuple):
@@ -69,6 +71,7 @@ class Predictor(ABC):
     recommended: Mapping[str, float] = MappingProxyType({})
     """The sampling settings that its makers give, by the names of `Sampler`'s fields."""
     _logit_cache = _SHARED_CACHE
+    _was_quick = False
 
     def __init_subclass__(cls) -> None:
         """A `window` that is a property would hide the one that `set_limits` stores."""
@@ -150,15 +153,17 @@ class Predictor(ABC):
             cached = {context: self._logit_cache.get(self.identity, context) for context in contexts}
             found = {context: each for context, each in cached.items() if each is not None}
             if missing := [context for context in cached if context not in found]:
+                start = time.monotonic()
                 for context, each in zip(missing, self.predict_with_states(missing), strict=True):
                     each.logits.flags.writeable = each.hidden.flags.writeable = False
                     found[context] = each
+                vars(self)["_was_quick"] = time.monotonic() < start + _QUICK_SECONDS
             self._logit_cache.keep(self.identity, found)
         return [found[context] for context in contexts]
 
-    def knows(self, context: Context) -> bool:
-        """Whether `next_logits` would answer without running the model."""
-        return self._logit_cache.get(self.identity, context) is not None
+    def answers_soon(self, context: Context) -> bool:
+        """Whether the logits are cached, or else the model's last answer was quick."""
+        return self._was_quick or self._logit_cache.get(self.identity, context) is not None
 
     def set_limits(self, *, window: int, logit_bytes: int) -> None:
         """Cap the window, and give the model a logit cache of its own."""

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+import playground as pg
 from tests.browser.driving import go, settle
 from tests.browser.generate import GENERATED, TEMPERATURE, ids
 
@@ -61,7 +62,7 @@ def test_steps_that_were_sent_ahead_need_no_answer_and_are_those_that_the_server
     for _ in range(100):  # For a few seconds, the last test's visitor still counts as present.
         page.route("**/play/generate", note, times=1)
         go(page, "generate")
-        if '"index":2' in answers[-1]:
+        if '["step",null],' * 2 in answers[-1]:
             break
         page.wait_for_timeout(200)
 
@@ -78,6 +79,24 @@ def test_steps_that_were_sent_ahead_need_no_answer_and_are_those_that_the_server
             page.click("#step")
         assert ids(page, GENERATED) == []
     assert ids(page, GENERATED) == shown
+
+
+def test_play_writes_what_the_seed_draws_in_few_requests_and_loses_no_click(open_tiny, tiny):
+    page, asked = open_tiny(), []
+    page.fill(PROMPT, "a hat")
+    settle(page).on("request", lambda request: asked.append(request.url))
+    page.click("#play")
+    page.wait_for_selector(f"{GENERATED} >> nth=19")
+    page.click("#play")
+    written = ids(settle(page), GENERATED)
+    run = tiny.start("a hat", seed=1)
+    for _ in written:
+        run = run.step(pg.Sampler(top_k=5, top_p=0.9))
+    assert written == list(run.chosen) and len(asked) < len(written) / 2
+
+    page.click("#play")
+    page.click("#reset")
+    assert ids(settle(page), GENERATED) == []
 
 
 def test_a_click_that_awaits_its_answer_survives_a_change_of_language(open_tiny):

@@ -5,7 +5,7 @@ Whatever is left goes when the tab's code returns.
 """
 
 import base64
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -41,10 +41,10 @@ class Page(Canvas):
     send: Callable[[Patch], None] | None
     is_interim: bool = False
     """The scene is about to change, so only what is quick should be rendered."""
-    asked: Asked | None = None
+    asked: Asked = field(default_factory=Asked)
     _has_paused: bool = False
-    _sketches: list[Screen] = field(default_factory=list)
-    """What the browser would show after each action that has been sent ahead."""
+    _sketches: dict[str, Screen] = field(default_factory=dict)
+    """What the browser would show after each path of actions that has been sent ahead."""
 
     def __post_init__(self) -> None:
         self.library = replace(self.library, waiting=self._show_loading)
@@ -106,24 +106,27 @@ class Page(Canvas):
         `eager` work is for the next click, so it waits only if the visitor is typing or dragging.
         """
         self.before_long_work()
-        if eager and self.asked and not self.asked.edits:
+        if eager and not self.asked.edits:
             work.checkpoint(_FRAME if self.asked.action else 0)
         elif not self._has_paused:
             work.checkpoint(_QUIET)
             self._has_paused = True
         return work.urgency(work.Urgency.SPARE)
 
-    def ahead(self, action: str, scene: Scene, render: Callable[["Page"], object], *, index: int = 0) -> None:
-        """Send the scene that `action` would give and its rendering, so that it needs no round trip.
+    def ahead(
+        self, path: Sequence[Action], scene: Scene, render: Callable[["Page"], object], *, renews: bool
+    ) -> None:
+        """Send the scene that the actions of `path` would give and its rendering, to save the round trip.
 
-        Such patches form a chain, in which this one follows those before `index`.
+        The path less its last action must have been sent. A browser that shows a patch that `renews`
+        asks again at once, for more patches or for what this one lacks.
         """
-        before = self._sketches[index - 1] if index else self.screen
+        before = self._sketches[repr(path[:-1])] if path[:-1] else self.screen
         sketch = replace(self, screen=Screen(before.shown), send=None)
         sketch.screen.patch["scene"] = vars(scene)
         render(sketch)
-        self._sketches[index:] = [sketch.screen]
-        self.screen.patch["ahead"] = {"action": action, "index": index, "patch": sketch.screen.patch}
+        self._sketches[repr(path)] = sketch.screen
+        self.screen.patch["ahead"] = {"path": path, "renews": renews, "patch": sketch.screen.patch}
         self.flush()
 
     def show_reading(self, share: float | None) -> None:

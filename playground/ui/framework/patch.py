@@ -27,6 +27,8 @@ class Asked(BaseModel):
     action: Action | None = None
     aside: bool = False
     """Only do the action, such as a download, beside whatever else the tab is doing."""
+    repeating: bool = False
+    """The action is being repeated, as by Play, so what is sent ahead is waited for."""
     carried: Carried = Carried()
     display: Display = Display()
     shown: dict[str, list[str]] = Field(default={}, max_length=limits.PARTS_SHOWN)
@@ -53,9 +55,10 @@ class Download(TypedDict):
 
 
 class Ahead(TypedDict):
-    action: str
-    index: int
-    """How many patches computed ahead are shown before this one."""
+    path: Sequence[Action]
+    """The actions that lead from this answer's scene to the patch's."""
+    renews: bool
+    """Having shown it, the browser asks at once for more."""
     patch: "Patch"
 
 

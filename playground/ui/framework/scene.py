@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -193,6 +194,8 @@ MAIN_SETTINGS = ("temperature", "top_k", "top_p")
 """Their sliders are always in sight."""
 RARER_STAGES = [stage for stage in STAGES.values() if stage.name not in MAIN_SETTINGS]
 RARER_SETTINGS = (*(stage.name for stage in RARER_STAGES), "order")
+_sampler = lru_cache(1024, typed=True)(Sampler)
+"""A request asks for the same one several times, and each new one checks all of its settings."""
 
 
 class SamplerScene(ModelScene):
@@ -228,7 +231,7 @@ class SamplerScene(ModelScene):
 
     @property
     def sampler(self) -> Sampler:
-        return Sampler(
+        return _sampler(
             **{name: getattr(self, name) for name in STAGES},
             order=self.order,
             final_temperature=self.final_temperature if self.cooling else None,

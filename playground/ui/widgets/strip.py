@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -130,7 +130,7 @@ def render_strip(
             at_start=tokens.at_start and not first,
         )
         moved = [(e.start - start, e.end - start, e.first - first, e.stop - first) for e in chunk]
-        extras = [extra(index) for index in range(first, stop)]
+        extras = [tuple(extra(index)) for index in range(first, stop)]  # Plain tuples are hashed faster.
         _render_chunk(canvas, f"{slot}/{n}", excerpt, moved, extras, 0 if shift is None else first + shift)
 
 
@@ -189,11 +189,11 @@ def _render_chunk(
     slot: str,
     tokens: Tokens,
     shown: list[tuple[int, int, int, int]],
-    extras: list[Extra],
+    extras: list[tuple[Any, ...]],
     shift: int,
 ) -> None:
-    extents = map(Extent._make, shown)
-    canvas.html(slot, clipped_cards(canvas.t, tokens, extents, extras.__getitem__, shift=shift))
+    extents, extra = map(Extent._make, shown), [*map(Extra._make, extras)].__getitem__
+    canvas.html(slot, clipped_cards(canvas.t, tokens, extents, extra, shift=shift))
 
 
 def special_card(t: Texts, vocabulary: Vocabulary, token_id: int, extra: Extra = _NOTHING) -> Markup:

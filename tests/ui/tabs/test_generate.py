@@ -55,10 +55,12 @@ def test_bars_come_first_and_labels_of_fragments_follow(visit):
     assert "Leads to: 京" in charts[1]["data"][0]["hovertext"][0]
 
 
-def test_the_strip_is_sent_before_the_model_has_run(visit):
-    visitor = visit("generate").edit(prompt="a prompt that no other test types")
+@pytest.mark.parametrize(("quick_seconds", "is_slow"), [(0, True), (600, False)])
+def test_the_strip_is_sent_before_a_slow_model_has_run(visit, monkeypatch, quick_seconds, is_slow):
+    monkeypatch.setattr("playground.models.predictor._QUICK_SECONDS", quick_seconds)
+    visitor = visit("generate", prompt=f"a first prompt, {is_slow}").edit(prompt=f"a second one, {is_slow}")
     assert "prompt/1" in visitor.patches[0]["html"]
-    assert "charts" not in visitor.patches[0]
+    assert ("charts" not in visitor.patches[0]) == is_slow
 
 
 def test_a_slider_sends_the_chart_and_not_the_strip(visit):

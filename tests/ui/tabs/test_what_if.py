@@ -70,7 +70,7 @@ def test_learning_harms_japans_capital_and_its_slider_keeps_the_run_and_runs_no_
     assert rows(v)["␣Tokyo"] == pytest.approx((0.183, 0.079), abs=2e-3)
     assert v.text("loss") == "Loss 6.7 → 0.2 bits a token" and "“Tokyo” falls to" in v.text("finding")
     chosen = v.act("step").scene["chosen"]
-    monkeypatch.setattr("playground.ui.tabs.generate.view.limits.RUN_TOKENS", 1)  # Nothing is computed ahead.
+    monkeypatch.setattr("playground.ui.tabs.generate.ahead._send_steps", lambda *_, **__: None)
     monkeypatch.setattr(smol.predictor, "predict_with_states", lambda _: pytest.fail("the model ran"))
     assert v.edit(learn_steps=0).scene["chosen"] == chosen and "learned nothing yet" in v.text("finding")
     assert all(before == after for before, after in rows(v).values())

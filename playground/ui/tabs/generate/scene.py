@@ -121,6 +121,13 @@ class GenerateScene(WhatIfScene):
     def has_work(self) -> bool:
         return self.has_run
 
+    @property
+    def is_quick(self) -> bool:
+        """Nothing on show needs more of the model than the next token's logits."""
+        folds = self.tree_open or self.trace_open or self.layers_open or self.attention_open
+        in_details = folds or self.view == "character" or self.what_if == "model"
+        return not (self.why_open or self.word or (self.details and in_details))
+
     def shown_fields(self) -> set[str]:
         shown = super().shown_fields() | {"details", "mode", "chosen", "guess_first", "guess", "why_open"}
         chat = {"system", "turns", "message", "thinking"}

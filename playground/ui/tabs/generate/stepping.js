@@ -32,7 +32,9 @@ export function enableStepping(app) {
     [lastStepAt, hasMoved] = [performance.now(), false];
     clearTimeout(timer);
     find(panel.element, '[data-tool="play"]').setAttribute("aria-pressed", String(isPlaying));
-    if (isPlaying) panel.act(action);
+    if (!isPlaying) panel.stopRepeating();
+    else if (action === "step" && panel.flags.is_quick) panel.repeat(action);
+    else panel.act(action); // With a slow view open, each step ends the work on the last.
   }
 
   enableChat(app, () => {

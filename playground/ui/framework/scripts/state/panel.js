@@ -45,12 +45,12 @@ export class Panel {
     this.element = element;
     this.#outdated = new Outdated(element);
     this.#requests = new Requests({
-      ask: ({ edits, action }, onPatch) => {
+      ask: ({ edits, action, repeating }, onPatch) => {
         const { scene, carried } = this;
         this.#carriedAsSent = carried;
         return ask(
           name,
-          { edits, action, scene, carried, display: app.display(), shown: this.#shown },
+          { edits, action, repeating, scene, carried, display: app.display(), shown: this.#shown },
           onPatch,
         );
       },
@@ -171,6 +171,15 @@ export class Panel {
       if (!(error instanceof Unreachable)) throw error;
       this.complain(this.#problemOf(error));
     }
+  }
+
+  /** @param {string} name Of an action that will be asked for again and again, until `stopRepeating`. */
+  repeat(name) {
+    this.#requests.repeat([name, null]);
+  }
+
+  stopRepeating() {
+    this.#requests.stopRepeating();
   }
 
   refresh() {

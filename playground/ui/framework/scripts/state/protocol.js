@@ -16,6 +16,7 @@
  * @property {Display} display
  * @property {Carried} [carried]
  * @property {Shown} [shown]
+ * @property {boolean} [repeating] The action is being repeated, as by Play, so what is sent ahead is waited for.
  * @property {boolean} [aside] Only do the action, beside whatever else the panel is doing.
  */
 
@@ -46,7 +47,7 @@
 
 /** @typedef {{ text?: string, model?: string, preferred?: Edits }} Carried What the visitor last chose, on whatever tab. */
 /** @typedef {Record<string, string[]>} Shown The parts on show, each with the outputs that it rendered. */
-/** @typedef {{ action: string, index: number, patch: Patch }} Ahead What an action would render after `index` others. */
+/** @typedef {{ path: Action[], renews: boolean, patch: Patch }} Ahead What these actions would render, in turn. */
 
 /**
  * @typedef {object} Chart

@@ -12,18 +12,22 @@
 //     end of stream
 //
 // From any state, a lost connection leads to IDLE, and edits that got no scene are kept.
-// An answer may end with a chain of patches computed ahead. Their action shows the next one with no request,
-// and leads to IDLE. Anything else that the visitor asks for voids the chain.
+// An answer may end with patches computed ahead. Their actions are shown with no request, and lead to IDLE,
+// where only such patches are still taken from the answer. Anything else that the visitor asks for voids them.
 /** @import { Cause } from "./history.js" */
-/** @import { Action, Ahead, Edits, Patch } from "./protocol.js" */
-import { afterNextFrame } from "../output/frames.js";
+/** @import { Action, Edits, Patch } from "./protocol.js" */
+import { Future } from "./ahead.js";
 import { Unreachable } from "./server.js";
+
+/** From showing a patch that was computed ahead to asking for more: until it is painted, or for a pause. */
+const RENEWAL_MS = { soon: 30, afterPause: 150 };
 
 /**
  * @typedef {object} Sent Compared by identity, to know the newest answer.
  * @property {Edits} edits
  * @property {Action} [action]
  * @property {Cause} cause
+ * @property {boolean} [repeating]
  * @property {Edits} [refused] What stood refused in the text boxes when it was sent.
  */
 /** @typedef {{ name: "idle", sent?: undefined } | { name: "awaiting" | "outdated" | "streaming", sent: Sent }} State */
@@ -52,11 +56,14 @@ export class Requests {
    * @type {Edits}
    */
   #refused = {};
-  /**
-   * Each follows the one before it, and the first follows the scene on show.
-   * @type {Ahead[]}
-   */
-  #ahead = [];
+  /** From the scene on show. */
+  #future = new Future();
+  #renewal = 0;
+  #isRepeating = false;
+  /** @type {Sent | undefined} The request whose answer has not ended, whether or not its scene is on show. */
+  #open;
+  /** @type {Action | undefined} A repeated action that waits for its patch. */
+  #waiting;
   #client;
 
   /** @param {Client} client */
@@ -91,27 +98,66 @@ export class Requests {
 
   /** @param {Action} action */
   act(action) {
-    const [ahead, ...later] = this.#ahead;
-    const sent = { edits: {}, action, cause: this.#client.cause() };
-    if (ahead?.action === action[0]) {
-      this.#state = { name: "idle" };
-      this.#ahead = later;
-      this.#client.onPatch(ahead.patch, sent, false);
-      // Once that is painted, ask for the rest, and for the chain's next patch.
-      afterNextFrame(() => this.#awaited || this.#sendNext());
-    } else {
-      this.#queue.push(sent);
-      this.send();
-    }
+    this.#isRepeating = false;
+    this.#waiting = undefined;
+    if (!this.#showAhead(action)) this.#enqueue(action);
+  }
+
+  /**
+   * As `act`, where more of the same will follow. The server then sends their patches one after another,
+   * so this waits for its own while they are still coming.
+   * @param {Action} action
+   */
+  repeat(action) {
+    this.#isRepeating = true;
+    this.#waiting = undefined;
+    if (this.#showAhead(action)) return;
+    if (this.#open?.repeating) this.#waiting = action;
+    else this.#enqueue(action);
+  }
+
+  stopRepeating() {
+    if (this.#isRepeating) this.#renewIn(RENEWAL_MS.soon);
+    this.#isRepeating = false;
+    this.#waiting = undefined;
+  }
+
+  /** @param {Action} action */
+  #enqueue(action) {
+    this.#queue.push({ edits: {}, action, cause: this.#client.cause() });
+    this.send();
+  }
+
+  /**
+   * Returns whether the action's patch was there to show.
+   * @param {Action} action
+   */
+  #showAhead(action) {
+    const future = this.#future.after(action);
+    if (!future.ahead) return false;
+    this.#state = { name: "idle" };
+    this.#future = future;
+    this.#client.onBusy(true);
+    if (future.ahead.renews) this.#renewIn(RENEWAL_MS.soon);
+    else if (!this.#isRepeating) this.#renewIn(RENEWAL_MS.afterPause);
+    this.#client.onPatch(future.ahead.patch, { edits: {}, action, cause: this.#client.cause() }, true);
+    return true;
   }
 
   /** Send the oldest request, or else ask for the scene as it is: now, or once the awaited scene has come. */
   send() {
-    this.#ahead = [];
+    this.#future = new Future();
     this.#sendNext();
   }
 
+  /** @param {number} ms */
+  #renewIn(ms) {
+    clearTimeout(this.#renewal);
+    this.#renewal = setTimeout(() => this.#awaited || this.#sendNext(), ms);
+  }
+
   #sendNext() {
+    clearTimeout(this.#renewal);
     if (this.#queue.length) this.#client.onChange();
     const awaited = this.#awaited;
     if (awaited) {
@@ -119,7 +165,8 @@ export class Requests {
       return;
     }
     const { edits, action, cause = this.#client.cause() } = this.#queue.shift() ?? {};
-    const sent = { edits: { ...this.#refused, ...edits }, action, cause, refused: this.#refused };
+    const [refused, repeating] = [this.#refused, this.#isRepeating];
+    const sent = { edits: { ...refused, ...edits }, action, cause, refused, repeating };
     this.#state = { name: "awaiting", sent };
     this.#exchange(sent);
   }
@@ -144,7 +191,9 @@ export class Requests {
     const awaited = this.#awaited;
     if (awaited) this.#queue.unshift(awaited);
     this.#state = { name: "idle" };
-    this.#ahead = [];
+    this.#future = new Future();
+    this.#open = this.#waiting = undefined;
+    clearTimeout(this.#renewal);
     return awaited;
   }
 
@@ -158,20 +207,33 @@ export class Requests {
   /** @param {Sent} sent */
   async #exchange(sent) {
     const isNewest = () => this.#state.sent === sent;
+    const future = this.#future;
+    this.#open = sent;
     this.#client.onBusy(true);
     try {
-      await this.#client.ask(sent, (patch) => isNewest() && this.#receive(sent, patch));
-      if (!isNewest()) return;
-      if (this.#awaited) throw new Unreachable();
-      this.#state = { name: "idle" };
+      await this.#client.ask(sent, (patch) => {
+        if (isNewest()) this.#receive(sent, patch);
+        if (!patch.ahead) return;
+        future.add(patch.ahead);
+        if (this.#waiting) this.repeat(this.#waiting);
+      });
+      if (this.#awaited === sent) throw new Unreachable();
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
-      if (!isNewest()) return;
-      this.#takeBack();
-      this.#dropActions();
-      this.#client.onUnreachable(error);
+      if (isNewest()) {
+        this.#takeBack();
+        this.#dropActions();
+        this.#client.onUnreachable(error);
+        this.#client.onBusy(false);
+      }
     }
-    this.#client.onBusy(false);
+    if (isNewest()) {
+      this.#state = { name: "idle" };
+      this.#client.onBusy(false);
+    }
+    if (this.#open !== sent) return;
+    this.#open = undefined;
+    if (this.#waiting) this.repeat(this.#waiting);
   }
 
   /**
@@ -182,7 +244,6 @@ export class Requests {
     const before = this.#state;
     const isFirst = before.name !== "streaming";
     this.#state = { name: "streaming", sent };
-    if (patch.ahead) this.#ahead[patch.ahead.index] = patch.ahead;
     if (isFirst) {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
       if (patch.problem) this.#dropActions();
