@@ -130,7 +130,7 @@ def test_the_figures_can_be_read_and_chosen_before_plotly_has_come(open_page, se
     page.route("**/plotly.min.js", lambda route: None)
     page.goto(f"{server.url}#{links.encode('generate', {'details': details})}", wait_until="commit")
     chart = page.locator("#next-token-chart")
-    expect(chart).to_contain_text(re.compile(r"^18\.\d%.*Tokyo", re.DOTALL))
+    expect(chart).to_contain_text(re.compile(r"^␣Tokyo[^%]*\s18\.\d%", re.DOTALL))
     chart.click(position={"x": 200, "y": 10})
     expect(page.locator("#sentence .written")).to_have_text("Tokyo")
 
@@ -145,7 +145,7 @@ def test_the_opening_chart_is_plotlys_with_the_id_and_exact_figure_on_hover(open
     widths = [
         bar.bounding_box()["width"] for bar in settle(page).locator("#next-token-chart .point path").all()
     ]
-    written = percentages(" ".join(chart.locator(".bartext").all_text_contents()))
+    written = percentages(" ".join(chart.locator(".textpoint").all_text_contents()))[: len(widths)]
     assert [100 * width / sum(widths) for width in widths] == pytest.approx(written, abs=0.2)
 
 

@@ -1,8 +1,8 @@
 """A ranked list of probabilities as horizontal bars, with lines or brackets where sets end.
 
 Rows are placed by number, never by label: Plotly would merge two tokens that read alike.
-Plotly's time goes by the trace, and is worst for axis labels and annotations. So a figure is one bar
-trace that carries its percentages, one trace of all other text, and shapes for its lines.
+Plotly has the browser measure each axis label, annotation and bar's own text, which is most of its time.
+So a figure is one trace of bare bars, one trace of all text, and shapes for its lines.
 """
 
 from collections.abc import Sequence
@@ -197,39 +197,28 @@ def _traces(
 
     `sizes` are those of a label and a percentage. A bar longer than `long` holds its note inside.
     """
-    palette, labels, notes, figures = display.palette, [], [], []
+    palette, labels, figures = display.palette, [], []
     for bar, y in bars:
-        labels.append(
-            _Text(0, y + 2, bar.label + _SPACE, "left", sizes[0], palette.soft if bar.is_cut else palette.ink)
-        )
+        ink = palette.soft if bar.is_cut else palette.ink
+        labels.append(_Text(0, y + 2, bar.label + _SPACE, "left", sizes[0], ink))
         figure, note = charts.escape(percent(bar.probability)), _SPACE + charts.escape(bar.note)
         if bar.note and bar.probability > long:
-            notes.append(_Text(0, y, note, "right", _NOTE_SIZE, palette.ink))
+            figures.append(_Text(0, y, note, "right", _NOTE_SIZE, palette.ink))
         elif bar.note:
             figure += f'<span style="font-size:{display.px(_NOTE_SIZE)}px">{note}</span>'
-        if bar.before is not None:  # After the longer of its two bars.
+        ink = palette.soft
+        if bar.before is not None:
             was = f'<span style="color:{palette.soft}">{charts.escape(percent(bar.before))} →</span>'
-            notes.append(_Text(bar.length, y, f"&nbsp;{was} {figure}", "right", sizes[1], palette.ink))
-            figure = ""
-        figures.append(figure)
+            figure, ink = f"{was} {figure}", palette.ink
+        figures.append(_Text(bar.length, y + 1, f"\u00a0{figure}", "right", sizes[1], ink))
     marker = {
         "color": [bar.colour for bar, _ in bars],
         "opacity": [0.45 if bar.is_cut else 1 for bar, _ in bars],
         "cornerradius": 3,
     }
-    trace = _bar_trace(
-        [(bar.probability, y) for bar, y in bars],
-        unit * 0.62,
-        marker,
-        text=figures,
-        textposition="outside",
-        textfont={"size": display.px(sizes[1]), "color": palette.soft},
-        constraintext="none",
-        cliponaxis=False,
-        hovertext=[bar.hover for bar, _ in bars],
-        hoverinfo="text",
-    )
-    return [trace, _text_trace(display, [*labels, *notes, *texts])]
+    points, hovers = [(bar.probability, y) for bar, y in bars], [bar.hover for bar, _ in bars]
+    trace = _bar_trace(points, unit * 0.62, marker, hovertext=hovers, hoverinfo="text")
+    return [trace, _text_trace(display, [*labels, *figures, *texts])]
 
 
 def _bar_trace(points: Sequence[tuple[float, float]], width: float, marker: Json, **more: object) -> Json:

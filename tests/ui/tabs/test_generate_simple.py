@@ -43,7 +43,7 @@ def test_simple_has_one_percentage_a_row_no_hex_and_both_brackets(host):
     figure = go.Figure(chart["data"], chart["layout"])
     bars, texts = figure.data
     assert sum(bars.x) == pytest.approx(1, abs=1e-9)
-    assert "".join(bars.text + texts.text).count("%") == len(bars.x)
+    assert "".join(texts.text).count("%") == len(bars.x)
     bottoms = [float(bracket.path.rpartition(",")[2]) for bracket in figure.layout.shapes]
     assert [sum(y < bottom for y in bars.y) for bottom in bottoms] == [5, 6]
     assert not re.search(r"\b[89A-F][0-9A-F] [89AB][0-9A-F]\b", json.dumps(chart) + visitor.text("ruler"))

@@ -1,6 +1,7 @@
 """The chart of a distribution, as Generate, Sampling and `pg.show` build it."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -40,7 +41,7 @@ def test_what_is_blue_is_exactly_what_can_be_drawn_and_the_rest_says_why(sampler
             assert (bars["marker"]["opacity"][n] == 1) == is_drawable
             assert ("Cut by: " in bars["hovertext"][n]) != is_drawable
         assert start == np.isfinite(d.logits).sum()
-        written = " ".join([*bars["text"], *chart.data[1]["text"]])
+        written = " ".join(chart.data[1]["text"])
         assert ("cut by" in written) == (np.count_nonzero(d.final) < start)
 
 
@@ -52,4 +53,6 @@ def test_a_row_inside_both_sets_that_the_chain_cuts_says_so():
             ["in both", "top-p, which counts what top-k left as 100%"],
             ["in neither", "top-k"],
         ]
-        assert "cut by top-p" in chart.data[0]["text"][1]
+        texts = chart.data[1]
+        (y,) = (y for y, text in zip(texts["y"], texts["text"], strict=True) if "cut by top-p" in text)
+        assert y == pytest.approx(chart.data[0]["y"][1], abs=1)

@@ -20,12 +20,11 @@ export function paintBars(plot, { data, layout }) {
       if (trace.type === "bar") {
         const paint = { backgroundColor: own(trace.marker.color), opacity: own(trace.marker.opacity) ?? "" };
         frame.append(mark("bar", { top, width: across(x), height: `${trace.width}px`, ...paint }));
+      } else {
+        const font = { fontSize: `${trace.textfont.size[n]}px`, color: trace.textfont.color[n] };
+        const side = trace.textposition[n].endsWith("left") ? "before" : "after";
+        frame.append(mark(side, { top, left: across(x), ...font }, trace.text[n]));
       }
-      if (!trace.text) return;
-      const font = { fontSize: `${own(trace.textfont.size)}px`, color: own(trace.textfont.color) };
-      const side = own(trace.textposition).endsWith("left") ? "before" : "after";
-      const paddingLeft = trace.type === "bar" ? "3px" : "";
-      frame.append(mark(side, { top, left: across(x), paddingLeft, ...font }, trace.text[n]));
     });
   }
   for (const { path, line } of layout.shapes ?? []) {
