@@ -319,8 +319,8 @@ def test_costs_are_charted_worded_and_flagged(compare):
     visitor.edit(own_pair=True, reference="abc", translation="猫猫")
     assert "2.00 times as large, and a context window holds 50%" in visitor.text("cost")
     assert visitor.charts["costs"]["table"]["rows"][0][1] == "2.00× (6 / 3)"
-    assert len(visitor.act("add", "built-in/spaces").charts["costs"]["data"]) == 2
-    assert "Split on spaces is not in the chart" in visitor.text("cost-notes")
+    assert "†" in visitor.act("add", "built-in/spaces").charts["costs"]["data"][2]["text"][0]
+    assert "count is too low" in visitor.text("cost-notes")
     assert "is empty" in visitor.edit(reference="").text("cost")
 
 

@@ -28,8 +28,7 @@ def render(page: Page, scene: TokenizersScene) -> None:
     for place, outcome in as_loaded(page, scene.tokenizers, partial(_costs, page, scene)):
         name = scene.tokenizers[place]
         if isinstance(outcome, dict):
-            is_charted = page.library.tokenizer(name).algorithm != "wordlevel"
-            series[place] = Series(place, page.library.title(name), outcome, is_charted)
+            series[place] = Series(place, page.library.title(name), outcome)
             missing.pop(place, None)
         else:
             missing[place] = page.library.title(name), page.t.problem(outcome) if outcome else None
@@ -56,8 +55,7 @@ def _render_figures(
     rows = [(one.title, one.costs[code]) for one in series]
     fair = sorted((row for row in rows if not row[1].flattered), key=lambda row: -row[1].ratio)
     languages = {each: _language(page, each) for each in ([_OWN] if scene.own_pair else _translations())}
-    charted = [one for one in series if one.is_charted]
-    page.chart("costs", cost_chart(page, languages, code, charted) if charted else None)
+    page.chart("costs", cost_chart(page, languages, code, series) if series else None)
     page.render(
         "cost",
         "costs.headline",
@@ -67,12 +65,8 @@ def _render_figures(
         language=_language(page, code),
         reference=page.t("costs.first") if scene.own_pair else _language(page, "en"),
     )
-    page.render(
-        "cost-notes",
-        "costs.notes",
-        any_flattered=any(cost.flattered for one in charted for cost in one.costs.values()),
-        left_out=[one.title for one in series if not one.is_charted],
-    )
+    any_flattered = any(cost.flattered for one in series for cost in one.costs.values())
+    page.text("cost-notes", page.t("costs.flattered") if any_flattered else "")
     for one in series:
         ratio = one.costs[code].ratio
         facts_at(page, one.place, name=one.title, ratio=f"{ratio:.2f}", window=f"{1 / ratio:.0%}")

@@ -14,8 +14,6 @@ class Series:
     title: str
     costs: dict[str, Cost]
     """By language code."""
-    is_charted: bool
-    """Splitting on spaces says nothing of a language that has none: a whole sentence is one unknown token."""
 
 
 def _ratio(cost: Cost) -> str:
