@@ -4,13 +4,14 @@ import argparse
 import importlib
 from pathlib import Path
 
-from benchmarks.harness import HEADER, Bench
+from benchmarks.harness import HEADER, MODEL, Bench
 from benchmarks.room import LOADS
 
 PARTS = (
     "start",
     "page",
     "learning",
+    "what_if",
     "chat",
     "first_visit",
     "classroom",
@@ -23,6 +24,7 @@ PARTS = (
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
 parser.add_argument("--novel", type=Path, help="a Japanese text of about 320,000 characters")
+parser.add_argument("--model", default=MODEL, help="for the parts start, learning and what_if")
 parser.add_argument("--quick", action="store_true", help="few repetitions, only to see that it runs")
 parser.add_argument(
     "--load",
@@ -35,7 +37,7 @@ given = parser.parse_args()
 if unknown := set(given.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
-with Bench(given.novel, quick=given.quick, loads=given.load) as bench:
+with Bench(given.novel, quick=given.quick, loads=given.load, model=given.model) as bench:
     for part in given.parts or (["room"] if given.load else PARTS):
         module = importlib.import_module(f"benchmarks.{part}")
         print(f"\n### {module.__doc__.splitlines()[0].rstrip('.')}\n\n{HEADER}")

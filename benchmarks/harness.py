@@ -77,9 +77,9 @@ def serving_gradio(*arguments):
 class Bench(ExitStack):
     """Each of these is started when a benchmark first asks for it."""
 
-    def __init__(self, novel_path=None, *, quick=False, loads=()):
+    def __init__(self, novel_path=None, *, quick=False, loads=(), model=MODEL):
         super().__init__()
-        self._novel_path, self.quick, self.loads = novel_path, quick, loads
+        self._novel_path, self.quick, self.loads, self._served = novel_path, quick, loads, model
 
     def repeats(self, count):
         return 1 if self.quick else count
@@ -98,7 +98,7 @@ class Bench(ExitStack):
         """The server, once its model has loaded, with the seconds that its start took."""
         _ = self.browser  # Its own start is not the server's.
         began = time.perf_counter()
-        server = self.enter_context(serving("--model", MODEL))
+        server = self.enter_context(serving("--model", self._served))
         server.listened_after = time.perf_counter() - began
         with self.open(server.url):
             server.ready_after = time.perf_counter() - began

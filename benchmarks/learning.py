@@ -9,7 +9,7 @@ from benchmarks.page import REPEATS, SLIDER, painted
 
 def measure(bench):
     """Each move of the steps goes where this sentence has not yet been, or back over that ground."""
-    repeats = bench.repeats(3 * REPEATS)
+    repeats = bench.repeats(REPEATS)
 
     def slide(page, slider, key):
         page.focus(slider)

@@ -405,7 +405,8 @@ async def abandoned_training(room):
 
 
 LOADS = (
-    *(novel_in_tokenizers, novel_in_perplexity, different_novels, trained_tokenizers, same_characters),
-    *(different_characters, different_continuations, different_influences, different_corpora),
-    *(different_sentences, large_tokenizers, oversized_tokenizer, stalled_uploads, abandoned_training),
+    *(oversized_tokenizer, novel_in_tokenizers, novel_in_perplexity, different_novels, trained_tokenizers),
+    *(same_characters, different_characters, different_continuations, different_influences),
+    *(different_corpora, different_sentences, large_tokenizers, stalled_uploads, abandoned_training),
 )
+"""The oversized tokenizer is first, since its gigabyte on top of full caches would pass `MOST_MB`."""

@@ -4,7 +4,7 @@ import asyncio
 import json
 
 
-def _shows_prediction(patch):
+def shows_prediction(patch):
     """The next token's probabilities come as a chart, or as markup in a slot named after them."""
     markup = (html for slot, html in patch.get("html", {}).items() if slot.startswith("next"))
     return any(patch.get("charts", {}).values()) or any("%" in "".join(html) for html in markup)
@@ -24,14 +24,14 @@ class Visitor:
         self._is_repeating = False
 
     async def write(self, prompt):
-        await self.ask(_shows_prediction, edits={"prompt": prompt})
+        await self.ask(shows_prediction, edits={"prompt": prompt})
 
     async def chat(self, message):
-        await self.ask(_shows_prediction, edits={"mode": "chat", "message": message})
+        await self.ask(shows_prediction, edits={"mode": "chat", "message": message})
 
     async def step(self, most):
         await self._start_again(most)
-        await self.ask(_shows_prediction, action=["step", None])
+        await self.ask(shows_prediction, action=["step", None])
 
     async def play(self, most):
         """One step as Play takes it. `requests.js` has the original."""
@@ -41,7 +41,7 @@ class Visitor:
             await self._news.wait()
         if not (ahead := self._ahead.get(self._taken + 1)):
             self._is_repeating = True
-            return await self.ask(_shows_prediction, action=["step", None], repeating=True)
+            return await self.ask(shows_prediction, action=["step", None], repeating=True)
         self._taken, self._latest = self._taken + 1, None
         self._apply(ahead["patch"])
         if ahead["renews"]:
@@ -51,7 +51,7 @@ class Visitor:
         """After `most` tokens or a reply's end, so that the load stays the same."""
         if len(self.scene["chosen"]) >= most or not self.flags["can_step"]:
             self._is_repeating = False
-            await self.ask(_shows_prediction, action=["reset", None])
+            await self.ask(shows_prediction, action=["reset", None])
 
     async def start_scoring(self, text):
         await self.begin(["score", None], text=text)
