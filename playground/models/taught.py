@@ -131,6 +131,12 @@ class Taught(Predictor):
         return Prediction(before.logits + _product(likeness, self.step.errors), before.hidden)
 
 
+def is_learned(base: Predictor, ids: Context, steps: int) -> bool:
+    """Whether `Taught` would find all that it needs in the caches."""
+    key = fingerprint(base.identity, ids)
+    return bool(_DESCENTS.get(key) and _STEPS.get((key, steps)))
+
+
 def _product(rows: NDArray[np.floating], matrix: Matrix) -> NDArray[np.floating]:
     """`rows @ matrix`. One row avoids BLAS, whose threads would spin on and triple the next step's time."""
     return rows @ matrix if rows.ndim > 1 else np.einsum("i,ij->j", rows, matrix)

@@ -76,6 +76,13 @@ def test_learning_harms_japans_capital_and_its_slider_keeps_the_run_and_runs_no_
     assert all(before == after for before, after in rows(v).values())
 
 
+def test_a_long_sentence_that_is_learned_already_waits_for_no_turn(visit, monkeypatch):
+    monkeypatch.setattr("playground.ui.tabs.generate.what_if.runs._LIGHT_DESCENT", 0)
+    v = visit("generate", what_if="learn", learn_text="a hat is no cat", learn_steps=7)
+    monkeypatch.setattr("playground.runtime.queue.Queue.turn", lambda *_: pytest.fail("it queued"))
+    assert len(v.edit(temperature=0.5).act("step").scene["chosen"]) == 1
+
+
 def test_forbidden_tokens_are_struck_out_with_what_the_model_wanted_and_cannot_be_clicked(
     visit, smol, reference
 ):

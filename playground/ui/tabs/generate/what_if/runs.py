@@ -9,7 +9,7 @@ import numpy as np
 from playground.analysis.change import same_tokens
 from playground.generation.run import Run
 from playground.models.predictor import Context, Predictor
-from playground.models.taught import Taught
+from playground.models.taught import Taught, is_learned
 from playground.tokens.vocabulary import Vocabulary
 from playground.tokens.words import spell
 from playground.ui.framework.cache import cached
@@ -66,7 +66,7 @@ def _having_read(page: Page, scene: GenerateScene, before: Run) -> Runs:
 def _taught(page: Page, scene: GenerateScene, base: Predictor) -> Taught:
     ids = page.library.start(scene.model, scene.learn_text, 0).ids
     size = len(ids) * base.tokenizer.vocab_size
-    if size <= _LIGHT_DESCENT:
+    if size <= _LIGHT_DESCENT or is_learned(base, ids, scene.learn_steps):
         return Taught(base, ids, scene.learn_steps)
     if size <= _QUICK_DESCENT:
         return compute(page, _teach, base, ids, scene.learn_steps)
