@@ -37,7 +37,6 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "serve a class on the local network, and show the address and its QR code",
     },
     "share": {"action": "store_true", "help": "also get a temporary public link from Gradio"},
-    "key": {"help": "the secret in the host's own address (a new one at each start)"},
     "download": {"action": "store_true", "help": "download all that a lesson needs, and exit"},
     "device": {"help": "cpu, cuda, cuda:N or mps (CUDA if it works, or else the CPU)"},
     "window": {"type": int, "help": f"the most tokens that a model reads at once ({Settings.window})"},
@@ -76,8 +75,6 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
         parser.error(str(problem))
     if given["device"] and not re.fullmatch(r"cpu|mps|cuda(:\d+)?", given["device"]):
         parser.error(f"--device must be cpu, cuda, cuda:N or mps, not {given['device']!r}")
-    if given["key"] and not re.fullmatch(r"[\w-]{16,}", given["key"], re.ASCII):
-        parser.error("--key must have 16 or more letters, digits or hyphens")
     everywhere = given["lan"] or "SPACE_ID" in environment
     settings = Settings(
         models=tuple(given["model"] or ()),
@@ -85,7 +82,6 @@ def parse(arguments: Sequence[str], environment: Mapping[str, str]) -> tuple[Set
         lessons=tuple(given["lesson"] or ()),
         host=given["host"] or ("0.0.0.0" if everywhere else Settings.host),
         share=given["share"],
-        key=given["key"] or Settings.key,
         device="cpu" if on_zero_gpu(environment) else given["device"],
         **numbers,
     )

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from playground.ui.classroom import links
-from tests.browser.driving import KEY, launch_chromium, serving, settle
+from tests.browser.driving import launch_chromium, serving, settle
 from tests.texts import SMOL
 
 expect.set_options(timeout=60_000)
@@ -21,7 +21,6 @@ _SEEDED = """(seed) => {
     };
 }"""
 """Opens each tab on this seed, where the server would draw one."""
-_AS_HOST = f"""if (location.hostname === "127.0.0.1") localStorage["token-playground.key"] = '"{KEY}"'"""
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +69,6 @@ def open_page(browser, server):
             browser.new_context(locale=locale, viewport={"width": width, "height": height}, **options)
         )
         contexts[-1].add_init_script(f"({_SEEDED})({len(contexts)})")
-        contexts[-1].add_init_script(_AS_HOST)
         if details:
             contexts[-1].add_init_script(
                 """localStorage["token-playground.preferred"] = '{"details": true}'"""

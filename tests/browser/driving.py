@@ -1,7 +1,6 @@
 """Start the app and Chromium, for browser tests, benchmarks and the docs' pictures."""
 
 import os
-import secrets
 import shutil
 import socket
 import subprocess
@@ -11,7 +10,6 @@ from contextlib import contextmanager
 
 from tests.project import ROOT
 
-KEY = secrets.token_hex(16)
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -24,18 +22,17 @@ def free_port():
 def serving(
     *arguments, port=None, command=(sys.executable, "app.py"), cwd=ROOT, env=None, output=subprocess.DEVNULL
 ):
-    """Yields the process as soon as it listens. Its `url` is the page, and `hosts_url` the host's."""
+    """Yields the process as soon as it listens. Its `url` is the page."""
     port = port or free_port()
     no_openai = {"TOKEN_PLAYGROUND_TIKTOKEN_MIRROR": f"http://127.0.0.1:{free_port()}"}
     process = subprocess.Popen(
         [*command, "--port", str(port), *map(str, arguments)],
         cwd=cwd,
-        env=no_openai | {"TOKEN_PLAYGROUND_KEY": KEY} | os.environ | (env or {}),
+        env=no_openai | os.environ | (env or {}),
         stdout=output,
         stderr=output,
     )
     process.url = f"http://127.0.0.1:{port}/"
-    process.hosts_url = f"{process.url}#key={KEY}"
     try:
         deadline = time.monotonic() + 120
         while not _listens(port):

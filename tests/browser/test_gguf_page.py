@@ -14,7 +14,7 @@ def test_the_host_picks_one_of_ollamas_models(browser, tmp_path):
     environment = {"OLLAMA_MODELS": str(tmp_path), "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     with serving(env=environment) as server, browser.new_page(locale="en") as page:
         page.set_default_timeout(90_000)
-        page.goto(server.hosts_url)
+        page.goto(server.url)
         tab = settle(page).locator('[data-tab][data-panel="generate"]')
         picker = tab.locator('[data-slot="models"]')
         expect(picker.locator('optgroup[label="On this computer"] option')).to_have_count(2)

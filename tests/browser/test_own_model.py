@@ -4,19 +4,15 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import KEY, settle
+from tests.browser.driving import settle
 
 
-def test_the_pickers_last_option_asks_for_a_name(open_page, server, tiny_folder, tmp_path):
+def test_the_pickers_last_option_asks_for_a_name(open_page, tiny_folder, tmp_path):
     folder = shutil.copytree(tiny_folder, tmp_path / "my model")
-    address = server.url.replace("127.0.0.1", "tunnel.test")
-    page = open_page(address)
+    page = open_page()
     picker = page.locator('[data-panel="generate"] select[data-field="model"]')
     box, before = page.locator("#opening input"), picker.input_value()
     expect(box).to_be_hidden()
-    expect(picker).not_to_contain_text("Open by name…")
-    page.goto(f"{address}#key={KEY}")
-    expect(page).to_have_url(address)
 
     picker.select_option(label="Open by name…")
     box.press("Escape")

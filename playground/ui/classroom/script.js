@@ -2,8 +2,6 @@
 /** @import { App } from "../framework/scripts/app.js" */
 /** @import { Scene } from "../framework/scripts/state/protocol.js" */
 import { closest, find, findAll } from "../framework/scripts/elements.js";
-import { save } from "../framework/scripts/state/storage.js";
-import { takeFromAddress } from "./live/place.js";
 
 /**
  * Also shows the first tab: the one that the address links to, or else the session's.
@@ -15,12 +13,8 @@ export function enableClassroom(app) {
 
   /** The fragment is used once and removed, so that a reload keeps what the visitor has done since. */
   function openLink() {
-    const key = takeFromAddress("key");
-    if (key) {
-      save("localStorage", "key", encodeURIComponent(key));
-      app.go(app.tab);
-    } else if (/^#v\d/.test(location.hash)) share.act("restore", location.hash.slice(1));
-    else return false;
+    if (!/^#v\d/.test(location.hash)) return false;
+    share.act("restore", location.hash.slice(1));
     return true;
   }
 

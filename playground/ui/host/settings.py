@@ -1,9 +1,8 @@
 """What the host decides."""
 
 import ipaddress
-import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +16,6 @@ class Settings:
     host: str = "127.0.0.1"
     port: int | None = None
     share: bool = False
-    key: str = field(default=secrets.token_hex(16), repr=False)
-    """Whoever opens the page with it is the host. No address tells that: a tunnel ends on loopback too."""
     device: str | None = None
     """Where transformers run. By default on CUDA if it works, and otherwise on the CPU."""
     window: int = 1024
@@ -31,10 +28,6 @@ class Settings:
     def public(self) -> bool:
         """Others can reach the server."""
         return self.share or not is_loopback(self.host)
-
-    def is_hosts(self, key: str) -> bool:
-        """A public server has no host, since a class's phones could not follow them to their own models."""
-        return not self.public and secrets.compare_digest(key.encode(), self.key.encode())
 
 
 def is_loopback(host: str) -> bool:

@@ -65,8 +65,6 @@ def launch(host: Host) -> gr.Blocks:
         quiet=True,  # Or it would advise an argument of `launch()`, where users have a flag.
     )
     host.tunnel = app.share_url
-    if not settings.public:
-        print(f"* Open this, to download and open models too: {app.local_url}#key={settings.key}")
     print(f"* Running on local URL: {app.local_url}", flush=True)
     return app
 

@@ -11,11 +11,9 @@ from gradio.events import api
 from pydantic import model_validator
 
 from playground.analysis.scoring import Score
-from playground.api import Model
 from playground.generation.formats import Format
 from playground.generation.run import Run
 from playground.problems import Problem, check_whole
-from playground.resources import catalogue
 from playground.runtime import work
 from playground.runtime.admission import Admission
 from playground.sampling.sampler import Sampler
@@ -26,7 +24,7 @@ from playground.ui.framework.texts import texts_in
 from playground.ui.host import limits
 from playground.ui.host.host import Host
 from playground.ui.server import zero_gpu
-from playground.ui.server.routes import log_stack
+from playground.ui.server.routes import is_host, log_stack
 from playground.ui.tabs.generate.scene import check_prompt_size
 from playground.ui.widgets.export import check_rows
 from playground.ui.widgets.score import check_scorable
@@ -111,9 +109,8 @@ class HttpApi:
 
     def tokenize(self, text: str, tokenizer: str = "", request: gr.Request | None = None) -> Any:
         """The tokens of a text. Without a tokenizer's name, the default model's is used."""
-        with self._turn(request):
+        with self._turn(request) as library:
             asked = _Asked.checked({"text": text, "model": tokenizer})
-            library = self._library(asked.model)
             chosen = library.tokenizer(asked.model) if asked.model else library.model("").tokenizer
             tokens = chosen.tokenize(asked.text)
             check_rows(len(tokens))
@@ -136,11 +133,11 @@ class HttpApi:
         request: gr.Request | None = None,
     ) -> dict[str, Any]:
         """The most probable tokens after a prompt and the ids chosen since, with whole-vocabulary figures."""
-        with self._turn(request):
+        with self._turn(request) as library:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             asked = _Asked.checked({"prompt": prompt, "chosen": chosen or (), "model": model})
             shown = check_whole("count", count, 1, limits.API_CANDIDATES)
-            run = self._model(asked.model).start(asked.prompt).choose(*asked.chosen)
+            run = library.offered_model(asked.model).start(asked.prompt).choose(*asked.chosen)
             d, vocabulary = run.distribution(settings), run.prompt.vocabulary
             candidates = [
                 {
@@ -174,12 +171,12 @@ class HttpApi:
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Continue a prompt for some tokens, or to the end of the text. The last answer is the whole."""
-        with self._turn(request):
+        with self._turn(request) as library:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Asked.checked({"prompt": prompt, "model": model})
             kept = _format(format)
-            run = self._model(asked.model).start(asked.prompt, seed=seed, format=kept)
+            run = library.offered_model(asked.model).start(asked.prompt, seed=seed, format=kept)
         for longer in self._write(run, settings, length, request):
             yield _about(longer) | {"text": longer.text}
 
@@ -198,12 +195,14 @@ class HttpApi:
         request: gr.Request | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Reply to messages, each with a role and a content. The last answer is the whole."""
-        with self._turn(request):
+        with self._turn(request) as library:
             settings = _sampler(sampler, temperature=temperature, top_k=top_k, top_p=top_p)
             length = check_whole("tokens", tokens, 1, limits.RUN_TOKENS)
             asked = _Asked.checked({"messages": messages, "model": model})
             kept = _format(format)
-            run = self._model(asked.model).chat(asked.messages, seed=seed, thinking=thinking, format=kept)
+            run = library.offered_model(asked.model).chat(
+                asked.messages, seed=seed, thinking=thinking, format=kept
+            )
         assert run.chat
         prompt = {"prompt_ids": run.prompt.ids, "wrapping": run.chat.wrapping, "ignored": run.chat.ignored}
         for longer in self._write(run, settings, length, request):
@@ -222,9 +221,9 @@ class HttpApi:
         self, text: str, model: str = "", request: gr.Request | None = None
     ) -> Iterator[dict[str, Any]]:
         """How well a model predicts a text. The last answer is the whole."""
-        with self._turn(request):
+        with self._turn(request) as library:
             asked = _Asked.checked({"text": text, "model": model})
-            predictor = self._model(asked.model).predictor
+            predictor = library.offered_model(asked.model).predictor
             check_scorable(tokens := predictor.tokenizer.tokenize(asked.text))
             reading = zero_gpu.read_on(Score.unread(predictor, tokens))
         while True:
@@ -235,21 +234,13 @@ class HttpApi:
             if score.complete:
                 return
 
-    def _model(self, name: str) -> Model:
-        return self._library(name).offered_model(name)
-
-    def _library(self, name: str) -> Library:
-        """A caller is a visitor, but a server that is not public downloads the catalogue's names for them."""
-        may_download = not self.host.settings.public and catalogue.entry(name) is not None
-        return Library(self.host, texts_in("en"), "api", trusted=may_download)
-
     @contextmanager
-    def _turn(self, request: gr.Request | None) -> Iterator[None]:
-        assert request  # Gradio fills it in; the default lets it follow other defaults.
+    def _turn(self, request: gr.Request | None) -> Iterator[Library]:
+        assert request and request.request  # Gradio fills it in; the default lets it follow other defaults.
         visitor = f"api:{request.session_hash}"
         try:
             with self.admission.admit(visitor) as doing, work.doing(doing), work.urgency(work.Urgency.BULK):
-                yield
+                yield Library(self.host, texts_in("en"), visitor, is_host(self.host, request.request))
         except Problem as problem:
             raise gr.Error(texts_in("en").problem(problem), print_exception=False) from None
         except Exception as error:

@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Annotated
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect, Request
@@ -34,6 +34,7 @@ from playground.ui.framework.texts import LANGUAGES, Texts, texts_in
 from playground.ui.host import limits
 from playground.ui.host.bounds import check_json
 from playground.ui.host.host import Host
+from playground.ui.host.settings import is_loopback
 from playground.ui.server.panels import PANELS
 from playground.ui.server.streaming import PatchStream, SendPatch
 
@@ -49,8 +50,6 @@ class Sender(BaseModel):
     visitor: _Token
     page: _Token
     language: str
-    key: str = ""
-    """The host's, if this browser has opened their address."""
     aside: bool = False
     """No later request ends it."""
 
@@ -69,7 +68,7 @@ class Routes:
     async def _answer(self, request: Request, sender: Sender, doing: work.Work) -> Response:
         panel = PANELS[request.path_params["panel"]]
         asked = Asked.model_validate(json.loads(await read_json(request, limits.REQUEST_BYTES)))
-        t, trusted = texts_of(sender), self.host.settings.is_hosts(sender.key)
+        t, trusted = texts_of(sender), is_host(self.host, request)
 
         def answer(send: SendPatch) -> None:
             library = Library(self.host, t, sender.visitor, trusted)
@@ -121,6 +120,15 @@ class _Admitted:
         except (KeyError, ValueError, ClientDisconnect, TimeoutError):
             text, status = t("problem.bad_request"), 400
         await JSONResponse({"problem": {"text": text}}, status)(scope, receive, send)
+
+
+def is_host(host: Host, request: Request) -> bool:
+    """Whether a request is the host's own: to localhost, unproxied, on a server that others cannot reach."""
+    proxied = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-host"))
+    # A bare nginx adds no header and rewrites Host, but speaks HTTP/1.0 and passes the browser's Origin on.
+    proxied = proxied or request.scope["http_version"] == "1.0"
+    names = request.url.hostname, urlsplit(request.headers.get("origin", "//localhost")).hostname
+    return not host.settings.public and not proxied and all(is_loopback(name or "") for name in names)
 
 
 def log_stack(error: Exception) -> None:

@@ -3,11 +3,11 @@
 import io
 import json
 import re
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -47,8 +47,8 @@ def api(url):
     client.close()
 
 
-def sender(visitor="someone", page="page", **more):
-    return {"X-Playground": json.dumps({"visitor": visitor, "page": page, "language": "en", **more})}
+def sender(visitor="someone", page="page"):
+    return {"X-Playground": json.dumps({"visitor": visitor, "page": page, "language": "en"})}
 
 
 def ask(url, panel="generate", headers=None, **request):
@@ -74,11 +74,10 @@ def test_each_flag_has_an_environment_variable_and_the_flag_wins():
     assert parse([], {"TOKEN_PLAYGROUND_DOWNLOAD": "1"})[1]
 
 
-@pytest.mark.parametrize(("flag", "cause"), [("--window", "must be at least 4"), ("--key", "must have 16")])
-def test_a_bad_flag_is_named(capsys, flag, cause):
+def test_a_bad_flag_is_named(capsys):
     with pytest.raises(SystemExit):
-        parse([flag, "0"], {})
-    assert f"{flag} {cause}" in capsys.readouterr().err
+        parse(["--window", "0"], {})
+    assert "--window must be at least 4" in capsys.readouterr().err
 
 
 @pytest.fixture
@@ -117,21 +116,20 @@ def eventually(condition):
         time.sleep(0.01)
 
 
-def test_only_the_key_makes_the_host_though_all_come_from_loopback_as_through_a_tunnel(url, probe, host):
-    def is_trusted(**key):
-        return ask(url, "probe", sender(**key))["flags"]["trusted"]
-
-    assert is_trusted(key=host.settings.key)
-    assert not any([is_trusted(), is_trusted(key=""), is_trusted(key="0" * 32), is_trusted(key="鍵")])
-    assert host.settings.key not in httpx.get(url).text + httpx.get(f"{url}config").text
-    assert not Settings(share=True).is_hosts(Settings.key)
+def test_only_an_unproxied_request_to_localhost_is_the_hosts_own(url, probe):
+    assert ask(url, "probe")["flags"]["trusted"]
+    assert not ask(url, "probe", {"X-Forwarded-For": "127.0.0.2"})["flags"]["trusted"]
+    assert not ask(url, "probe", {"Host": "classroom.test"})["flags"]["trusted"]
+    assert ask(url, "probe", {"Origin": url.rstrip("/")})["flags"]["trusted"]
+    assert not ask(url, "probe", {"Origin": "http://classroom.test"})["flags"]["trusted"]
 
 
-def test_the_api_opens_no_path(api, tiny_folder, tmp_path):
-    folder = str(shutil.copytree(tiny_folder, tmp_path / "private"))
-    for endpoint in ("/tokenize", "/score"):
-        with pytest.raises(AppError, match="does not offer"):
-            api.predict("a", folder, api_name=endpoint)
+def test_a_request_as_a_bare_nginx_sends_it_is_a_visitors(url, probe):
+    connection = HTTPConnection(urlsplit(url).netloc)
+    connection._http_vsn, connection._http_vsn_str = 10, "HTTP/1.0"
+    with closing(connection):
+        connection.request("POST", "/play/probe", "{}", {"Host": urlsplit(url).netloc, **sender()})
+        assert b'"trusted":false' in connection.getresponse().read()
 
 
 def test_work_stops_when_its_visitor_leaves_or_asks_for_something_else(url, probe):

@@ -66,10 +66,11 @@ def test_a_base_model_can_continue_the_chat_as_a_script(visit, language, script)
     assert (scene["mode"], scene["prompt"], scene["chosen"]) == ("continue", script, [])
 
 
-def test_the_http_api_holds_a_reply_to_a_format(reasoning):
+def test_the_http_api_holds_a_reply_to_a_format(reasoning, monkeypatch):
+    monkeypatch.setattr(http_api, "is_host", lambda *_: True)
     api, request = (
         http_api.HttpApi(reasoning, Admission(2, 2)),
-        SimpleNamespace(session_hash="a"),
+        SimpleNamespace(request=object(), session_hash="a"),
     )
     *_, answer = api.chat([{"role": "user", "content": "a"}], format={"regex": r"\d{3}"}, request=request)
     assert answer["ended"] and re.fullmatch(r"\d{3}", answer["reply"])
@@ -78,8 +79,9 @@ def test_the_http_api_holds_a_reply_to_a_format(reasoning):
 def test_the_http_api_thinks_when_asked_and_answers_with_the_thinking_apart(reasoning, monkeypatch):
     turn = ids_of(reasoning, "<think>hm</think>Yes<end>")
     monkeypatch.setattr(http_api.Run, "step", lambda run, _: run.choose(turn[len(run.chosen)]))
+    monkeypatch.setattr(http_api, "is_host", lambda *_: True)
     api = http_api.HttpApi(reasoning, Admission(2, 2))
-    request = SimpleNamespace(session_hash="a")
+    request = SimpleNamespace(request=object(), session_hash="a")
 
     *_, off = api.chat([{"role": "user", "content": "a"}], request=request)
     *_, on = api.chat([{"role": "user", "content": "a"}], thinking=True, request=request)

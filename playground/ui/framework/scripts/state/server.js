@@ -14,8 +14,7 @@ const page = randomToken();
  *   No later request ends one that is `aside`.
  */
 export function post(path, body, { headers, aside = false, signal }) {
-  const key = load("localStorage", "key") ?? "";
-  const sender = JSON.stringify({ visitor, page, key, aside, language: document.documentElement.lang });
+  const sender = JSON.stringify({ visitor, page, aside, language: document.documentElement.lang });
   const url = new URL(`../../${path}`, import.meta.url);
   return fetch(url, { method: "POST", body, signal, headers: { "X-Playground": sender, ...headers } });
 }

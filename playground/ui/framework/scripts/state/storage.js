@@ -14,7 +14,7 @@
  * @property {Record<string, Edits[]>} [edits] By panel, what the server has not had or has refused.
  * @property {Record<string, string[]>} [made] By panel, the fields that hold the visitor's work.
  */
-/** @typedef {{ visitor: string, key: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, seat: Seat | null, teaching: Teaching | null, history: Entry[] }} Stored */
+/** @typedef {{ visitor: string, language: string, theme: string, session: Session, revealed: string, preferred: Edits, seat: Seat | null, teaching: Teaching | null, history: Entry[] }} Stored */
 
 /**
  * @template {keyof Stored} Name
