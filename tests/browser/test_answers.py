@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 import playground as pg
@@ -97,6 +98,16 @@ def test_play_writes_what_the_seed_draws_in_few_requests_and_loses_no_click(open
     page.click("#play")
     page.click("#reset")
     assert ids(settle(page), GENERATED) == []
+
+
+@pytest.mark.parametrize("status", [200, 429])
+def test_the_message_that_stops_play_stays(open_tiny, status):
+    page = open_tiny()
+    page.route("**/play/generate", lambda route: route.fulfill(status=status, body=PROBLEM), times=1)
+    page.click("#play")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+    page.wait_for_timeout(300)
+    assert page.inner_text("[data-panel=generate] .problem") == "No answer."
 
 
 def test_a_click_that_awaits_its_answer_survives_a_change_of_language(open_tiny):

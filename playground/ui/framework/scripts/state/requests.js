@@ -98,8 +98,7 @@ export class Requests {
 
   /** @param {Action} action */
   act(action) {
-    this.#isRepeating = false;
-    this.#waiting = undefined;
+    this.#endRepetition();
     if (!this.#showAhead(action)) this.#enqueue(action);
   }
 
@@ -116,8 +115,13 @@ export class Requests {
     else this.#enqueue(action);
   }
 
+  /** What was sent for a repeated action has less than a visitor who has paused should see. */
   stopRepeating() {
     if (this.#isRepeating) this.#renewIn(RENEWAL_MS.soon);
+    this.#endRepetition();
+  }
+
+  #endRepetition() {
     this.#isRepeating = false;
     this.#waiting = undefined;
   }
@@ -153,7 +157,7 @@ export class Requests {
   /** @param {number} ms */
   #renewIn(ms) {
     clearTimeout(this.#renewal);
-    this.#renewal = setTimeout(() => this.#awaited || this.#sendNext(), ms);
+    this.#renewal = setTimeout(() => this.#sendNext(), ms);
   }
 
   #sendNext() {
@@ -223,6 +227,7 @@ export class Requests {
       if (isNewest()) {
         this.#takeBack();
         this.#dropActions();
+        this.#endRepetition();
         this.#client.onUnreachable(error);
         this.#client.onBusy(false);
       }
@@ -248,6 +253,7 @@ export class Requests {
       this.#refused = patch.scene ? {} : this.#client.typed(sent.edits);
       if (patch.problem) this.#dropActions();
     }
+    if (patch.problem) this.#endRepetition(); // Or asking again would take the message down.
     this.#client.onPatch(patch, sent, isFirst);
     // Showing the patch may itself have sent the next request.
     const isDue = before.name === "outdated" || this.#queue.length > 0;
