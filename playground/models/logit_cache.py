@@ -27,8 +27,9 @@ class LogitCache:
         self._on_screen: Cache[tuple[str, str | None], dict[Context, _Entry]] = Cache(
             budget // 4, lambda shown: sum(entry.nbytes for entry in shown.values())
         )
-        self._visited: Cache[tuple[str, Context], _Entry] = Cache(budget // 2, lambda entry: entry.nbytes)
-        self._explored: Cache[tuple[str, Context], _Entry] = Cache(budget // 4, lambda entry: entry.nbytes)
+        share = budget * 3 // 8  # By default, room for all that is sent ahead, even of 262,144 logits each.
+        self._visited: Cache[tuple[str, Context], _Entry] = Cache(share, lambda entry: entry.nbytes)
+        self._explored: Cache[tuple[str, Context], _Entry] = Cache(share, lambda entry: entry.nbytes)
         self.budget = budget
 
     @property
