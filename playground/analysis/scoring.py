@@ -144,7 +144,8 @@ class Score:
     def totals(self) -> dict[str, float | None]:
         """By name, for JSON, which has no infinity: an infinite total is None."""
         names = ("total_bits", "cross_entropy", "perplexity", "bits_per_character", "bits_per_byte")
-        return {name: value if math.isfinite(value := getattr(self, name)) else None for name in names}
+        totals = {name: value if math.isfinite(value := getattr(self, name)) else None for name in names}
+        return totals | {"spelling_bits": self.spelling_bits}
 
     def context(self, index: int) -> Context:
         """The ids that the model was shown to predict token `index`."""

@@ -303,6 +303,7 @@ def test_a_model_cannot_win_by_not_knowing_the_characters(visit):
     assert "6 bytes" in v.text("totals_a") and "dropped" not in v.text("totals_a")
     assert "2.32 + 2.32 + 48.00 = 52.64" in v.text("working_a")
     assert "4.64 ÷ 2 tokens = 2.322" in v.text("working_a")
+    assert re.search(r"Spelling out 6 bytes.*?48\.00\s*52\.64", v.text("working_a"), re.DOTALL)
     rows = csv.DictReader(io.StringIO(v.act("export", "csv").downloaded().decode("utf-8-sig")))
     assert [row["spelling_bits"] for row in rows] == ["24", "24", "0", "0"]
 

@@ -29,6 +29,9 @@ def render_working(canvas: Canvas, letter: Letter, score: Score) -> None:
     ]
     if len(rest := surprisal[_MOST_ROWS:]):
         rows.append([t("score.more_tokens", n=len(rest)), "", "", decimals(rest.sum()), decimals(so_far[-1])])
+    if bits := score.spelling_bits:
+        spelling = t("working.spelling", n=bits // 8)
+        rows.append([spelling, "", probability_of_bits(bits), decimals(bits), decimals(score.total_bits)])
 
     def terms(write: Callable[[float], str]) -> list[str]:
         more = ["…"] if score.count > _TERMS else []
