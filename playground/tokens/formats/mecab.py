@@ -5,7 +5,8 @@ import importlib
 import mmap
 import re
 import unicodedata
-from functools import cache, lru_cache
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ _ANALYSES = 30
 """Of a word, among which its readings are looked for."""
 _WRITTEN, _KANA = 8, 17
 """Which of unidic-lite's features are the word as it is written, and in katakana."""
+_FEATURES_SIZE = slice(32, 36)
+"""Where a dictionary's header says how many bytes its features take."""
 
 
 class Morpheme(NamedTuple):
@@ -121,21 +124,27 @@ def readings(word: str) -> set[str]:
     }
 
 
-@lru_cache(maxsize=1024)
-def homophones(katakana: str) -> tuple[str, ...]:
-    """The dictionary's words that are read so: アメ is 雨 or 飴.
+def homophones(katakana: str) -> list[str]:
+    """The dictionary's words that are read so: アメ is 雨 or 飴."""
+    reading = katakana.encode()
+    words = re.findall(b"\n%b,(.*)" % re.escape(reading), _by_reading().get(reading[:3], b""))
+    return sorted({word.decode() for word in words})
 
-    MeCab looks words up only as they are written, so this searches its file, where each ends in a zero byte.
+
+@cache
+def _by_reading() -> dict[bytes, bytearray]:
+    """Lines of "reading,word", by the three bytes of their first kana: far smaller than a dict of words.
+
+    MeCab looks words up only as they are written, so this reads its file. That ends in each word's features.
     """
-    path, words = Path(importlib.import_module(DICTIONARIES[0]).DICDIR, "sys.dic"), set()
+    path = Path(importlib.import_module(DICTIONARIES[0]).DICDIR, "sys.dic")
+    entry = rb'\0(?:[^,]*+,){%d}([^,"]*+),(?:[^,]*+,){%d}([^,]*+)[^\0]*+' % (_WRITTEN, _KANA - _WRITTEN - 1)
+    lines: defaultdict[bytes, bytearray] = defaultdict(bytearray)
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        end = 0
-        while (found := data.find(f",{katakana},".encode(), end)) >= 0:
-            start, end = data.rfind(b"\0", 0, found) + 1, data.find(b"\0", found)
-            features = next(csv.reader([data[start:end].decode()]))
-            if features[_KANA] == katakana:
-                words.add(features[_WRITTEN])
-    return tuple(sorted(words))
+        features_start = len(data) - int.from_bytes(data[_FEATURES_SIZE], "little")
+        for word, reading in map(re.Match.groups, re.compile(entry).finditer(data, features_start)):
+            lines[reading[:3]] += b"\n%b,%b" % (reading, word)
+    return lines
 
 
 @cache

@@ -69,6 +69,15 @@ def test_the_right_guesses_share_the_words_row(visit):
     assert re.findall("<bdi>(.*?)<", game.html["reveal"]) == ["雨", "晴れ", "飴"]
 
 
+def test_a_guess_in_kana_gets_the_figure_of_its_word_in_a_free_round_as_in_guess_first(visit):
+    model, opening = "built-in/japanese-ngram", "朝から強い"
+    alone = visit("generate", "ja", model=model, prompt=opening, guess_first=True).edit(guess="あめ")
+    game = visit("game", "ja", model=model, opening=opening).act("start")
+    game.act("reveal", [["あめ", 2], ["雨", 1]])
+    assert re.findall("<bdi>(.*?)<", game.html["reveal"]) == ["あめ（雨）", "雨"]
+    assert re.findall(r'accent\)"></i>(.*?%)', game.html["reveal"]) == [alone.facts["guess_probability"]] * 2
+
+
 @given(st.lists(st.text("aAａßİ ’'　\u200b\u200d\u0301ハﾊﾟ゛東…", max_size=6), max_size=20))
 def test_every_guess_is_counted_once_and_found_again(guesses):
     entries = tally.count(guesses)

@@ -45,4 +45,4 @@ def test_a_reading_in_kana_counts_for_its_word_however_far_down_that_is(kana, wo
     likelier = "".join(f"冷たい{other}。" for other in "雨風雪手足石川海朝夜床壁空") * 9
     run = pg.train_ngram(f"{likelier}冷たい{word}。みんなでとしをたずねるかんタベ").start("冷たい")
     assert word not in likely_words(run, 12)
-    assert weigh_as_read(run, kana).spelling == word
+    assert weigh_as_read(run, [kana])[0].spelling == word

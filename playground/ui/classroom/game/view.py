@@ -14,7 +14,8 @@ from playground.ui.framework.page import Page
 from playground.ui.widgets.candidates import describe_in_words, find_completions_of, known_completions
 from playground.ui.widgets.explanations import spoken
 from playground.ui.widgets.export import csv_bytes
-from playground.ui.widgets.guesses.weighing import Weighed, weigh
+from playground.ui.widgets.guesses.weighing import Weighed, weigh, weigh_as_read
+from playground.ui.widgets.guesses.wording import key_of
 from playground.ui.widgets.pickers import model_picker
 
 _ROWS = 7
@@ -31,6 +32,12 @@ class Row(NamedTuple):
     share: float
     model: Weighed
     is_actual: bool
+
+    @property
+    def word(self) -> str:
+        """As the model would write it. A guess in kana stays, with the word that it counts for."""
+        guess, spelling = self.entry.guess, self.model.spelling.strip()
+        return spelling if self.is_actual or key_of(guess) == key_of(spelling) else f"{guess}（{spelling}）"
 
 
 class Surprise(NamedTuple):
@@ -97,9 +104,10 @@ def _rows(run: Run, played: Round, most: int) -> list[Row]:
     if played.actual and right[0] not in entries:
         entries.append(right[0])
     is_actual = [entry in right for entry in entries]
-    words = [played.actual if is_it else guess for (guess, _), is_it in zip(entries, is_actual, strict=True)]
+    others = iter(weigh_as_read(run, [entry.guess for entry in entries if entry not in right]))
+    weighed = [weigh(run, [played.actual])[0] if is_it else next(others) for is_it in is_actual]
     shares = [entry.students / answers if answers else 0 for entry in entries]
-    return list(map(Row, entries, shares, weigh(run, words), is_actual))
+    return list(map(Row, entries, shares, weighed, is_actual))
 
 
 def _reveal(page: Page, scene: GameScene, played: Round) -> Markup:

@@ -28,7 +28,7 @@ def render_guess(canvas: Canvas, scene: GenerateScene, run: Run) -> None:
 
 @part
 def _render_verdict(canvas: Canvas, run: Run, guess: str, is_as_charted: bool) -> None:
-    t, weighed = canvas.t, weigh_as_read(run, guess)
+    t, [weighed] = canvas.t, weigh_as_read(run, [guess])
     word = weighed.spelling.strip()
     # A long guess may be too unlikely for a float, and still possible.
     probability = percent(0 if math.isinf(weighed.bits) else max(weighed.probability, sys.float_info.min))

@@ -43,22 +43,13 @@ def weigh(run: Run, guesses: Sequence[str]) -> list[Weighed]:
     ]
 
 
-def weigh_as_read(run: Run, guess: str) -> Weighed:
-    """With no right answer to compare it with, a guess in kana is the likeliest word that is read so.
-
-    There may be thousands, so this is a beam search through their tokens.
-    """
-    words = {ids_of(run, word): word for word in in_kanji(guess)} if KANA.fullmatch(guess) else {}
-    [best], length = weigh(run, [guess]), 0
-    while words:
-        length += 1
-        bits = _bits_of(run, list({ids[:length] for ids in words}))
-        whole = [Weighed(words.pop(ids), length, bits[ids]) for ids in sorted(bits) if ids in words]
-        best = min([best, *whole], key=lambda weighed: weighed.bits)
-        starts = sorted((bits[start], start) for start in {ids[:length] for ids in words})
-        beams = [start for cost, start in starts[:_BEAMS] if cost < best.bits]
-        words = {ids: word for ids, word in words.items() if ids[:length] in beams}
-    return best
+def weigh_as_read(run: Run, guesses: Sequence[str]) -> list[Weighed]:
+    """As `weigh`, but a guess in kana is the likeliest word that is read so."""
+    weighed = weigh(run, guesses)
+    for n, guess in enumerate(guesses):
+        if KANA.fullmatch(guess) and (found := _likelier_in_kanji(run, guess, weighed[n].bits)):
+            weighed[n] = Weighed(in_kanji(guess)[found.form], found.tokens, found.bits)
+    return weighed
 
 
 class _Figures(NamedTuple):
@@ -72,6 +63,24 @@ class _Figures(NamedTuple):
 def _figures(run: Run) -> dict[str, _Figures]:
     """Empty at first, and filled by `weigh`. Guesses are known by their fingerprints, so none is kept."""
     return {}
+
+
+@cached(lambda figures: 0)
+def _likelier_in_kanji(run: Run, kana: str, to_beat: float) -> _Figures | None:
+    """Thousands of words may be read so, so this is a beam search through their tokens."""
+    forms = {ids_of(run, word): form for form, word in enumerate(in_kanji(kana))}
+    best, length = None, 0
+    while forms:
+        length += 1
+        bits = _bits_of(run, list({ids[:length] for ids in forms}))
+        for ids in sorted(bits.keys() & forms.keys()):
+            form = forms.pop(ids)
+            if bits[ids] < to_beat:
+                best, to_beat = _Figures(form, length, bits[ids]), bits[ids]
+        starts = sorted((bits[start], start) for start in {ids[:length] for ids in forms})
+        beams = [start for cost, start in starts[:_BEAMS] if cost < to_beat]
+        forms = {ids: form for ids, form in forms.items() if ids[:length] in beams}
+    return best
 
 
 def _likeliest(run: Run, forms: list[list[Ids]]) -> list[_Figures]:

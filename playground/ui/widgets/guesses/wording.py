@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import regex
 
-from playground.runtime import work
 from playground.tokens.formats import mecab
 from playground.tokens.segmenting import JAPANESE, SPACED_LETTER, find_words
 
 _CONTEXT = 50
 """Characters."""
 _LONGEST_COMPOUND = 8
-"""Kana. Each part takes a search of the dictionary."""
+"""Kana."""
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}ー]+")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _TO_KATAKANA = {code: code + 0x60 for code in (*range(ord("ぁ"), ord("ゖ") + 1), ord("ゝ"), ord("ゞ"))}
@@ -84,7 +83,6 @@ def in_kanji(kana: str) -> list[str]:
     """What is read so. The dictionary lacks 図書館 and お茶, so any two of its words may be joined."""
 
     def written(part: str) -> list[str]:
-        work.checkpoint()
         return [part.translate(_TO_HIRAGANA), *filter(_KANJI.search, mecab.homophones(part))]
 
     whole = kana.translate(_TO_KATAKANA)
