@@ -353,6 +353,23 @@ def test_the_pretrained_model_takes_the_same_test_in_bits_a_character(visit, smo
     assert float(re.search(r"character ([\d.]+)", shown)[1]) == pytest.approx(float(ngram), abs=0.006)
 
 
+def test_a_model_that_is_still_loading_when_train_is_pressed_takes_the_test_too(tiny, tiny_folder):
+    host, has_trained = Host(Settings(models=(str(tiny_folder),))), threading.Event()
+    host._models._load = lambda *_: has_trained.wait(60) and tiny
+    visitor = Visitor(host, "train").edit(section="neural", width=4).upload("file", SMALL)
+    apply = visitor._apply
+
+    def load_after_training(patch):
+        apply(patch)
+        if visitor.flags["has_neural"] and not visitor.flags["running"]:
+            has_trained.set()
+
+    visitor._apply = load_after_training
+    expected = tiny.score(hold_out(SMALL.decode()).held_out).bits_per_character
+    assert float(visitor.act("start").facts["pretrained_bits"]) == pytest.approx(expected, abs=0.006)
+    assert not visitor.flags["can_start"]
+
+
 def test_an_ngram_that_has_counted_the_held_out_text_never_stands_in_for_a_pretrained_model():
     host = Host(Settings(models=("built-in/japanese-ngram",)))
     Visitor(host, "generate").edit()

@@ -1,12 +1,14 @@
 """The small neural model, trained live, against the n-grams of the same text, tokens and split."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from playground.analysis.scoring import Score
 from playground.api import Model
 from playground.generation.run import Run
 from playground.models.predictor import Predictor
+from playground.problems import Problem
 from playground.sampling.sampler import Sampler
 from playground.ui.framework import charts, tasks
 from playground.ui.framework.cache import cached
@@ -75,11 +77,10 @@ def render(page: Page, scene: TrainScene) -> None:
     task, rival = task_of(page, scene), pretrained_of(page, scene, dataset)
     ngrams = held_out_scores(counted, "kneser_ney", 1.0)
     best_ngram = min(ngrams, key=lambda ngram: ngram.bits)
-    in_order: list[Task[Any]] = [task, rival.task] if rival else [task]
 
     def show() -> None:
         training = task.state if task.state and task.state.points else None
-        running = any(each.is_running for each in in_order)
+        running = task.is_running or bool(rival and rival.task.is_running)
         done = bool(training and training.done and (not rival or rival.score.complete))
         page.flags(can_start=not (running or done), running=running, has_neural=training is not None)
         paused = task.state is not None and not (running or done)
@@ -90,9 +91,17 @@ def render(page: Page, scene: TrainScene) -> None:
         page.chart("loss", _chart(page, training, ngrams, best_ngram))
         _show_progress(page, task, rival)
 
-    for each in in_order:  # One after the other, or the large model's long steps would hold up the curve.
-        tasks.run(page, [each], show)
-        _keep(page, scene, task)
+    # One after the other, or the large model's long steps would hold up the curve.
+    was_training = task.is_running
+    tasks.run(page, [task], show)
+    _keep(page, scene, task)
+    if was_training:  # The pretrained model may still have been loading when Train was pressed.
+        with suppress(Problem):
+            page.library.model(scene.model)
+        if rival := pretrained_of(page, scene, dataset):
+            rival.task.start()
+    if rival:
+        tasks.run(page, [rival.task], show)
 
 
 def _show_progress(page: Page, task: "Task[Training]", rival: Pretrained | None) -> None:
