@@ -62,7 +62,7 @@ def describe_in_words(
 
 def _in_words(t: Texts, run: Run, token_id: int, completion: Completion | None) -> tuple[Label, str]:
     vocabulary = run.prompt.vocabulary
-    if token_id in run.end_ids:
+    if token_id == _usual_end(run):
         return (), t("fragment.end_of_turn" if run.chat else "fragment.end_of_text")
     label = vocabulary.label(token_id, after=run.pending)
     if any(span.kind == "invalid" for span in label):
@@ -77,6 +77,13 @@ def _in_words(t: Texts, run: Run, token_id: int, completion: Completion | None) 
         return label_text(text), t("fragment.and_unknown" if text else "fragment.unknown")
     character, p = completion[0]
     return label_text(text + character), t("fragment.part" if p >= 0.5 else "fragment.or_other")
+
+
+def _usual_end(run: Run) -> int | None:
+    """Any other end token goes by its own name, so that no two read alike."""
+    if run.chat and run.chat.end_id is not None:
+        return run.chat.end_id
+    return min(run.end_ids, default=None)
 
 
 def find_completions(run: Run, d: Distribution, count: int) -> bool:

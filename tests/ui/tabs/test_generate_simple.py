@@ -7,7 +7,9 @@ import plotly.graph_objects as go
 import pytest
 
 import playground as pg
+from playground.generation.run import Run
 from playground.runtime import work
+from playground.ui.framework.texts import texts_in
 from playground.ui.host.host import Host
 from playground.ui.host.settings import Settings
 from playground.ui.tabs.generate.scene import GenerateScene
@@ -246,3 +248,10 @@ def test_show_draws_a_chat_an_influence_the_layers_and_attention(chat_host, smol
     assert "Without “Eiffel”, “Paris”" in pg.show(influence, tokenizer=smol.tokenizer).html
     assert "“Paris” is the favourite" in pg.show(run, view="layers").html
     assert "(an attention sink)" in pg.show(run, view="attention").html
+
+
+def test_of_two_end_tokens_only_the_usual_one_goes_by_words(smol, monkeypatch):
+    monkeypatch.setattr(Run, "end_ids", frozenset({0, 2}))
+    t = texts_in("en")
+    describe = candidates.describe_in_words(t, smol.start("Hi"), {})
+    assert [describe(token_id).name(t) for token_id in (0, 2)] == ["end of text", "<|im_end|>"]
