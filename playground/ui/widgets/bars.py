@@ -20,8 +20,8 @@ _SPACE = "\u2002"
 _HEADING = 0.65
 """Rows."""
 _COLUMNS = {
-    False: {"wide": (1.34, 1.8, 2.4), "projector": (1.42, 1.9, 2.5), "narrow": (1.55, 2.0, 2.45)},
-    True: {"wide": (1.8, 2.35, 3.0), "projector": (2.2, 2.8, 3.5), "narrow": (3.1, 3.9, 4.7)},
+    False: {"wide": (1.34, 1.8, 2.45), "projector": (1.42, 1.9, 2.5), "narrow": (1.7, 2.25, 3.05)},
+    True: {"wide": (1.9, 2.45, 3.35), "projector": (2.35, 3.05, 4.0), "narrow": (3.8, 5.0, 6.7)},
 }
 """Where the two brackets and the right edge stand, in longest bars. Two percentages a row need more room."""
 
@@ -39,7 +39,7 @@ class Bar:
     is_cut: bool = False
     """It cannot be drawn, and is pale."""
     note: str = ""
-    """A few words in small print: after the percentage, or inside a bar that leaves no room there."""
+    """A few words in small print, after the percentage."""
     before: float | None = None
     """Its probability before a change, shown as a thin bar below."""
     heading: str = ""
@@ -174,8 +174,8 @@ def bracket_chart(
         if bar.heading:
             heading = charts.escape(bar.heading)
             texts.append(_Text(0, y - unit * (1 + _HEADING) / 2, heading, "right", 12, display.palette.soft))
-    sizes = (17, 14) if display.narrow else (19, 15)
-    data = _traces(display, bars, texts, unit, sizes=sizes, long=0.55 * full)
+    sizes = (17, 12 if has_before else 14) if display.narrow else (19, 15)
+    data = _traces(display, bars, texts, unit, sizes=sizes, long=(0.2 if display.narrow else 0.55) * full)
     if has_before:
         earlier = [(bar.before or 0, y + unit * 0.42) for bar, y in bars]
         data.append(_bar_trace(earlier, unit * 0.13, {"color": display.palette.soft}, hoverinfo="skip"))
@@ -195,22 +195,23 @@ def _traces(
 ) -> list[Json]:
     """The bars, each with its y, and then their labels with the other `texts`.
 
-    `sizes` are those of a label and a percentage. A bar longer than `long` holds its note inside.
+    `sizes` are those of a label and a percentage. A bar longer than `long` leaves no room for a note
+    after its end, so its percentage and note are written over it.
     """
     palette, labels, figures = display.palette, [], []
     for bar, y in bars:
         ink = palette.soft if bar.is_cut else palette.ink
         labels.append(_Text(0, y + 2, bar.label + _SPACE, "left", sizes[0], ink))
-        figure, note = charts.escape(percent(bar.probability)), _SPACE + charts.escape(bar.note)
-        if bar.note and bar.probability > long:
-            figures.append(_Text(0, y, note, "right", _NOTE_SIZE, palette.ink))
-        elif bar.note:
+        figure, x, ink = charts.escape(percent(bar.probability)), bar.length, palette.soft
+        if bar.note:
+            note = _SPACE + charts.escape(bar.note)
             figure += f'<span style="font-size:{display.px(_NOTE_SIZE)}px">{note}</span>'
-        ink = palette.soft
+            if bar.length > long:
+                x, ink = 0, palette.ink
         if bar.before is not None:
             was = f'<span style="color:{palette.soft}">{charts.escape(percent(bar.before))} →</span>'
             figure, ink = f"{was} {figure}", palette.ink
-        figures.append(_Text(bar.length, y + 1, f"\u00a0{figure}", "right", sizes[1], ink))
+        figures.append(_Text(x, y + 1, f"\u00a0{figure}", "right", sizes[1], ink))
     marker = {
         "color": [bar.colour for bar, _ in bars],
         "opacity": [0.45 if bar.is_cut else 1 for bar, _ in bars],
