@@ -44,3 +44,10 @@ def test_at_a_projector_a_bar_of_three_lines_leaves_the_rulers_end_in_sight(open
         open_step(page, 'prompt = "The"', look="とても長い解説です。" * 7).locator(".segments").bounding_box()
     )
     assert ruler["y"] + ruler["height"] <= page.locator("#step").bounding_box()["y"]
+
+
+def test_the_strip_stays_at_its_end_when_the_bar_grows(open_page):
+    page = open_step(open_page(), f'prompt = "{"word " * 40}"', look="A long explanation. " * 12)
+    hidden = "(strip) => [strip.scrollTop, strip.scrollHeight - strip.clientHeight - strip.scrollTop]"
+    above, below = page.locator("#tokens").evaluate(hidden)
+    assert above > 0 and below <= 1

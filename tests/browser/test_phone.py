@@ -8,11 +8,17 @@ from playwright.sync_api import expect
 
 from playground.ui.classroom import links
 from tests.browser.driving import settle, use_tool
+from tests.browser.generate import click_bar, ids
 from tests.texts import SMOL
 
 PHONE = {"width": 360, "height": 700, "has_touch": True, "is_mobile": True}
 HIDDEN_PX = "(box) => box.scrollHeight - box.clientHeight"
 LEARNING = {"what_if": "learn", "learn_text": "The capital of the Moon is Berlin."}
+
+
+def bottom(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["y"] + box["height"]
 
 
 @pytest.fixture
@@ -37,13 +43,32 @@ def test_a_phone_has_the_switches_in_one_row_the_models_whole_name_and_room_for_
     expect(settle(page).locator(".paper [data-copy]")).to_be_visible()
 
 
-def test_the_sentence_shows_its_first_line_at_a_projector_and_on_a_phone_with_room(open_scene):
+def test_two_lines_show_whole_and_a_projectors_chart_shrinks_to_fit_and_takes_clicks(open_scene):
     two_lines = "むかしむかし、ある村に" * 5
     page = open_scene(LEARNING | {"prompt": two_lines})
     use_tool(page, "projector")
     phone = open_scene({"prompt": two_lines}, **PHONE | {"height": 844})
     for visitor in (page, phone):
         assert settle(visitor).locator(".lines:visible").evaluate(HIDDEN_PX) <= 1
+
+    assert bottom(page, "#next-token-chart") <= page.locator(".sliders").bounding_box()["y"]
+    fallen = page.evaluate("document.querySelector('#next-token-chart').data[0].hovertext[5]")
+    assert f"ID: {ids(click_bar(page, 5))[-1]}<" in fallen
+
+
+def test_a_small_phone_shows_whole_lines_the_charts_words_and_the_ruler(open_scene):
+    scene = {"prompt": "one\ntwo\nthree\nThe", "top_p": 0.99}
+    page = open_scene(scene, locale="ja", **PHONE | {"height": 640})
+    lines = "(box) => (box.scrollTop / parseFloat(getComputedStyle(box).lineHeight))"
+    assert page.locator(".lines:visible").evaluate(lines) == pytest.approx(2, abs=0.1)
+    assert bottom(page, ".segments") <= page.locator(".dock").bounding_box()["y"]
+    chart = page.locator("#next-token-chart").bounding_box()
+    count = page.locator("#next-token-chart text", has_text=re.compile("Top-p")).bounding_box()
+    assert count["x"] + count["width"] <= chart["x"] + chart["width"]
+
+    page.click("#what-if")
+    page.click(".what-if-menu .menu-items > button")
+    expect(page.locator(".stage .number:visible")).to_have_count(0)
 
 
 def test_a_saved_picture_has_the_change_the_sentence_and_one_line_of_settings(open_scene):

@@ -23,7 +23,7 @@ export function enableLessons(app) {
   enablePacing(app);
   enableBuilder(app);
 
-  // The Generate tab fits its loop into what the bar leaves of the window.
+  // A problem that is scrolled into view must not end up under the bar.
   const heights = new ResizeObserver(() =>
     root.style.setProperty("--lesson-height", `${lesson.element.offsetHeight}px`),
   );

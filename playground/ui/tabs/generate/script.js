@@ -10,6 +10,18 @@ export function enableGenerate(app) {
   enableSentence(app, panel);
   enableStepping(app);
 
+  // A lesson, a change and a growing sentence all take room from the loop.
+  const resizes = new ResizeObserver(() => {
+    showLastToken(panel.element);
+    fitCharts(panel.element);
+  });
+  function watchSizes() {
+    resizes.disconnect();
+    for (const part of findAll(panel.element, "#tokens, .predict, .predict > *")) resizes.observe(part);
+  }
+  app.root.addEventListener("languageswitch", watchSizes);
+  watchSizes();
+
   panel.onPatch(({ scene }) => {
     if (!scene) return;
     panel.element.classList.toggle("simple", !scene.details);
@@ -21,7 +33,7 @@ export function enableGenerate(app) {
     const strip = find(panel.element, "#tokens");
     if (strip.classList.contains("plain") === Boolean(scene.details)) {
       strip.classList.toggle("plain");
-      requestAnimationFrame(() => strip.scrollTo(strip.scrollWidth, strip.scrollHeight));
+      requestAnimationFrame(() => showLastToken(panel.element));
     }
   });
 
@@ -34,4 +46,20 @@ export function enableGenerate(app) {
       button.setAttribute("aria-pressed", String(button === chosen));
     }
   });
+}
+
+/** @param {HTMLElement} tab */
+function showLastToken(tab) {
+  const strip = find(tab, "#tokens");
+  strip.scrollTo(strip.scrollWidth, strip.scrollHeight);
+}
+
+/**
+ * The server chooses a chart's height without knowing how much room is left for it.
+ * @param {HTMLElement} tab
+ */
+function fitCharts(tab) {
+  const charts = find(tab, ".charts");
+  const room = find(tab, ".predict").getBoundingClientRect().bottom - charts.getBoundingClientRect().top;
+  charts.style.transform = charts.offsetHeight > room + 1 ? `scale(${room / charts.offsetHeight})` : "";
 }

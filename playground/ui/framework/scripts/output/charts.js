@@ -150,7 +150,8 @@ class Figure {
       listening.abort();
       const isDrag = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > CLICK_PX;
       if (down.button || isDrag) return;
-      const y = up.clientY - this.#plot.getBoundingClientRect().top;
+      const shown = this.#plot.getBoundingClientRect(); // It may be scaled down to fit.
+      const y = ((up.clientY - shown.top) * this.#plot.offsetHeight) / shown.height;
       const action = this.#chart?.bands.find(([top, bottom]) => top <= y && y < bottom)?.[2];
       // A finger never leaves, so the label that its tap opens would stay over the next chart.
       this.#plot.classList.toggle("unlabelled", Boolean(action) && down.pointerType === "touch");
