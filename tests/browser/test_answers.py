@@ -102,7 +102,7 @@ def test_play_writes_what_the_seed_draws_in_few_requests_and_loses_no_click(open
 
 @pytest.mark.parametrize("status", [200, 429])
 def test_the_message_that_stops_play_stays(open_tiny, status):
-    page = open_tiny()
+    page = open_tiny(tolerate=["429"])
     page.route("**/play/generate", lambda route: route.fulfill(status=status, body=PROBLEM), times=1)
     page.click("#play")
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")

@@ -52,8 +52,8 @@ def test_two_lines_show_whole_and_a_projectors_chart_shrinks_to_fit_and_takes_cl
         assert settle(visitor).locator(".lines:visible").evaluate(HIDDEN_PX) <= 1
 
     assert bottom(page, "#next-token-chart") <= page.locator(".sliders").bounding_box()["y"]
-    fallen = page.evaluate("document.querySelector('#next-token-chart').data[0].hovertext[5]")
-    assert f"ID: {ids(click_bar(page, 5))[-1]}<" in fallen
+    fourth = page.evaluate("document.querySelector('#next-token-chart').data[0].hovertext[3]")
+    assert f"Id: {ids(click_bar(page, 3))[-1]}<" in fourth
 
 
 def test_a_small_phone_shows_whole_lines_the_charts_words_and_the_ruler(open_scene):

@@ -61,7 +61,7 @@ export function enableSentence(app, panel) {
     const corner = stage.getBoundingClientRect();
     part(".return").style.setProperty("--blank", `${Math.round(left + width / 2 - corner.left)}px`);
     // The loop takes the height that the window has left for it.
-    stage.style.setProperty("--above", `${Math.round(corner.top + scrollY)}px`);
+    stage.style.setProperty("--above", `${corner.top + scrollY}px`);
   }
 
   function showScene() {
