@@ -41,9 +41,11 @@ class ChangeView(DistributionView):
         edges = sorted(size for size in {top, *d.sets.values(), *d.left.values(), d.possible} if size >= top)
         if self.before[d.order[d.possible :]].any():
             edges.append(len(d.order))
+        named: list[Row] = []
         for start, end in pairwise(edges):
+            is_headed = rows[-1] in named
             named = [self._token(rank) for rank in ranks if start <= rank < end]
-            if named:
+            if named and not is_headed:
                 named[0] = named[0]._replace(
                     heading=t("change.forbidden" if self.is_masked else "change.fell")
                 )

@@ -9,6 +9,7 @@ import playground as pg
 from playground.tokens.display.labels import label_text
 from playground.ui.framework.charts import Display
 from playground.ui.framework.texts import texts_in
+from playground.ui.widgets.changes import ChangeView
 from playground.ui.widgets.distribution import Candidate, DistributionView
 
 SAMPLERS = st.builds(
@@ -56,3 +57,12 @@ def test_a_row_inside_both_sets_that_the_chain_cuts_says_so():
         texts = chart.data[1]
         (y,) = (y for y, text in zip(texts["y"], texts["text"], strict=True) if "cut by top-p" in text)
         assert y == pytest.approx(chart.data[0]["y"][1], abs=1)
+
+
+@pytest.mark.parametrize(("top_k", "headings"), [(2, 1), (3, 1), (4, 2), (6, 1)])
+def test_tokens_that_fell_share_a_heading_unless_another_row_parts_them(top_k, headings):
+    sampler = pg.Sampler(top_k=top_k, top_p=1)
+    after, before = sampler.apply([6, 5, 4, 3, 2, 1]), sampler.apply([0, 0, 9, 0, 9, 0])
+    view = DistributionView(texts_in("en"), Display(), after, lambda n: Candidate(label_text(f"#{n}")))
+    chart = ChangeView.of(view, before, is_masked=False).brackets(2)
+    assert chart.data[1]["text"].count("Fell the most") == headings
