@@ -43,6 +43,15 @@ def test_a_phone_has_the_switches_in_one_row_the_models_whole_name_and_room_for_
     expect(settle(page).locator(".paper [data-copy]")).to_be_visible()
 
 
+def test_on_a_tablet_the_header_and_the_switches_hold_their_words(open_scene):
+    page = open_scene({}, locale="ja")
+    spill = "(box) => Math.max(box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight)"
+    for width in (701, 768, 901, 1001, 1024, 1081):
+        page.set_viewport_size({"width": width, "height": 900})
+        for row in ("header", ".modes"):
+            assert settle(page).locator(row).evaluate(spill) <= 1, (row, width)
+
+
 def test_two_lines_show_whole_and_a_projectors_chart_shrinks_to_fit_and_takes_clicks(open_scene):
     two_lines = "むかしむかし、ある村に" * 5
     page = open_scene(LEARNING | {"prompt": two_lines})
